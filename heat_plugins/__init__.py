@@ -1,0 +1,1 @@
+"""Heat resource types that tag what they create."""
