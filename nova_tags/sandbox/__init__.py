@@ -1,0 +1,1 @@
+"""A real OpenStack cloud on loopback, for development, tests and the demo."""

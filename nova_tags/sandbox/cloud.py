@@ -1,0 +1,128 @@
+"""Bring a sandbox up and down."""
+
+import shutil
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Collection
+from concurrent import futures
+
+from nova_tags.sandbox import config, layout, processes, seed
+
+START_TIMEOUT = 600
+# Nova's compute hosts register with Placement as they start.
+NEEDS = {'nova': ['keystone', 'placement']}
+
+Report = Callable[[str], None]
+
+
+def up(sandbox: layout.Sandbox, report: Report, without: Collection[str] = ()) -> None:
+    """Start every service that is not running.
+
+    ``without`` names the hosts, of ``nova`` and ``heat``, to leave stock.
+    """
+    stopped = [name for name in layout.SERVICES if not processes.find(sandbox, name)]
+    processes.check_ports_are_free(sandbox, stopped)
+    for directory in ('etc', 'log', 'run'):
+        (sandbox.root / directory).mkdir(parents=True, exist_ok=True)
+    sandbox.save()
+    config.write_stock(sandbox)
+    if 'nova' not in without:
+        config.install_into_nova(sandbox)
+    if 'heat' not in without:
+        config.install_into_heat(sandbox)
+    _Launch(sandbox, stopped, report, sync_tag_store='nova' not in without).run()
+
+
+def restart(sandbox: layout.Sandbox, services: Collection[str], report: Report) -> None:
+    """Restart services with their configuration files as they now stand."""
+    processes.stop(sandbox, services)
+    processes.check_ports_are_free(sandbox, services)
+    _Launch(sandbox, services, report, sync_tag_store=False).run()
+
+
+def down(sandbox: layout.Sandbox, services: Collection[str] = layout.SERVICES) -> None:
+    processes.stop(sandbox, services)
+
+
+class _Launch:
+    """Starts services side by side; if one fails, stops all that it started."""
+
+    def __init__(
+        self,
+        sandbox: layout.Sandbox,
+        services: Collection[str],
+        report: Report,
+        sync_tag_store: bool,
+    ) -> None:
+        self._sandbox = sandbox
+        self._services = services
+        self._report = report
+        self._sync_tag_store = sync_tag_store
+        self._deadline = time.monotonic() + START_TIMEOUT
+        self._ready = set(layout.SERVICES) - set(services)
+        self._cancelled = threading.Event()
+
+    def run(self) -> None:
+        try:
+            with futures.ThreadPoolExecutor(len(layout.SERVICES)) as pool:
+                try:
+                    jobs = [pool.submit(self._start, name) for name in self._services]
+                    for job in futures.as_completed(jobs):
+                        job.result()
+                finally:
+                    self._cancelled.set()
+            self._once('resources', seed.resources)
+        except BaseException:
+            processes.stop(self._sandbox, self._services)
+            raise
+
+    def _start(self, service: str) -> None:
+        self._once(f'{service} database', lambda _: self._create_database(service))
+        if service == 'nova' and self._sync_tag_store:
+            self._run('sync_tag_store', service)
+        self._wait(service, lambda: self._ready.issuperset(NEEDS.get(service, [])))
+        child = processes.spawn(self._sandbox, 'serve', service)
+        ports = [self._sandbox.port(api) for api in layout.SERVICES[service]]
+        self._wait(service, lambda: all(map(processes.is_listening, ports)), child)
+        if service == 'keystone':
+            self._once('users and catalog', seed.identity)
+        self._ready.add(service)
+        self._report(f'{service} is up at {self._sandbox.url(service)}')
+
+    def _create_database(self, service: str) -> None:
+        # An interrupted first start may have left half a schema.
+        shutil.rmtree(self._sandbox.data(service), ignore_errors=True)
+        self._sandbox.data(service).mkdir(parents=True)
+        self._run('prepare', service)
+
+    def _once(self, what: str, create: Callable[[layout.Sandbox], None]) -> None:
+        marker = self._sandbox.root / 'run' / f'{what.replace(" ", "-")}.done'
+        if not marker.exists():
+            create(self._sandbox)
+            marker.touch()
+            self._report(f'created {what}')
+
+    def _run(self, task: str, service: str) -> None:
+        child = processes.spawn(self._sandbox, task, service)
+        self._wait(service, lambda: child.poll() is not None)
+        if child.returncode:
+            raise self._failure(service, 'failed')
+
+    def _wait(
+        self,
+        service: str,
+        condition: Callable[[], bool],
+        child: subprocess.Popen[bytes] | None = None,
+    ) -> None:
+        while not condition():
+            if child and child.poll() is not None:
+                raise self._failure(service, 'failed')
+            if time.monotonic() > self._deadline:
+                raise self._failure(service, f'took over {START_TIMEOUT} s')
+            if self._cancelled.wait(0.1):
+                raise futures.CancelledError
+
+    def _failure(self, service: str, what: str) -> layout.SandboxError:
+        log = self._sandbox.log_file(service)
+        return layout.SandboxError(f'Starting {service} {what}. See {log}')

@@ -1,0 +1,74 @@
+"""Write the services' configuration from the files in ``etc/``."""
+
+import configparser
+import shlex
+import shutil
+import sys
+from importlib import resources
+from pathlib import Path
+
+import jinja2
+
+from nova_tags.sandbox import layout
+
+STOCK_ETC = Path(sys.prefix, 'etc')
+NOVA_PIPELINES = (
+    'composite:openstack_compute_api_v21',
+    'composite:openstack_compute_api_v21_legacy_v2_compatible',
+)
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader('nova_tags.sandbox', 'etc'),
+    undefined=jinja2.StrictUndefined,
+    keep_trailing_newline=True,
+    trim_blocks=True,
+)
+_templates.filters['shell'] = shlex.quote
+
+
+def render(sandbox: layout.Sandbox, template: str, **values: object) -> str:
+    return _templates.get_template(template).render(
+        sandbox=sandbox,
+        stock_etc=STOCK_ETC,
+        password=layout.PASSWORD,
+        region=layout.REGION,
+        **values,
+    )
+
+
+def write_stock(sandbox: layout.Sandbox) -> None:
+    """Configure a cloud that has none of our parts."""
+    for service in layout.SERVICES:
+        text = render(
+            sandbox, f'{service}.conf', service=service, data=sandbox.data(service)
+        )
+        sandbox.config_file(service).write_text(text)
+    shutil.copy(STOCK_ETC / 'nova/api-paste.ini', sandbox.etc)
+    (sandbox.root / 'clouds.yaml').write_text(render(sandbox, 'clouds.yaml'))
+
+
+def install_into_nova(sandbox: layout.Sandbox) -> None:
+    """Make the edits that docs/install.md asks of an operator."""
+    paste_file = sandbox.etc / 'api-paste.ini'
+    paste = configparser.ConfigParser(interpolation=None)
+    paste.optionxform = str  # type: ignore[assignment,method-assign]
+    paste.read(paste_file)
+    paste.read_string(render(sandbox, 'nova-tags-paste.ini'))
+    for pipeline in NOVA_PIPELINES:
+        *filters, app = paste[pipeline]['keystone'].split()
+        paste[pipeline]['keystone'] = ' '.join([*filters, 'ec2_tags', app])
+    with paste_file.open('w') as file:
+        paste.write(file)
+    _append(sandbox.config_file('nova'), render(sandbox, 'nova-tags.conf'))
+
+
+def install_into_heat(sandbox: layout.Sandbox) -> None:
+    """Make the edits that docs/install.md asks of an operator."""
+    plugin_dir = resources.files('heat_plugins') / 'plugin'
+    text = render(sandbox, 'heat-tags.conf', plugin_dir=plugin_dir)
+    _append(sandbox.config_file('heat'), text)
+
+
+def _append(path: Path, text: str) -> None:
+    with path.open('a') as file:
+        file.write('\n' + text)
