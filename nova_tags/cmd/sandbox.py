@@ -27,7 +27,7 @@ def main() -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from nova_tags.sandbox import cloud
+    from nova_tags.sandbox import cloud, demo
 
     started = time.monotonic()
 
@@ -42,6 +42,9 @@ def _run(arguments: argparse.Namespace) -> None:
         report(f'ready; to use it: source {root / "demo.env"}')
         return
     sandbox = layout.Sandbox.load(root)
+    if arguments.command == 'demo':
+        demo.run(sandbox)
+        return
     services = arguments.service or list(layout.SERVICES)
     if arguments.command == 'restart':
         cloud.restart(sandbox, services, report)
@@ -77,7 +80,8 @@ def _parser() -> argparse.ArgumentParser:
     up = commands.add_parser('up', help='start the cloud and return once it is ready')
     down = commands.add_parser('down', help='stop what "up" started')
     restart = commands.add_parser('restart', help='restart with DIR/etc as it stands')
-    for command in (up, down, restart):
+    demo = commands.add_parser('demo', help='make a tagged stack, and find its servers')
+    for command in (up, down, restart, demo):
         command.add_argument('dir', type=Path, metavar='DIR', help='holds its data')
     for command in (down, restart):
         command.add_argument(

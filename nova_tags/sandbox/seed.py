@@ -2,10 +2,7 @@
 
 from typing import Any
 
-import openstack
-import yaml
-
-from nova_tags.sandbox import config, layout
+from nova_tags.sandbox import clients, config, layout
 
 ROLES = {'service': ['admin', 'service'], 'demo': ['member'], 'other': ['member']}
 FLAVORS = {'m1.small': (64, 1), 'm1.large': (128, 2)}
@@ -13,28 +10,8 @@ IMAGE = 'F19-x86_64'
 NETWORK = 'private'
 
 
-def connect(sandbox: layout.Sandbox, cloud: str) -> Any:
-    clouds = yaml.safe_load((sandbox.root / 'clouds.yaml').read_text())['clouds']
-    connection = openstack.connect(
-        load_yaml_config=False, load_envvars=False, **clouds[cloud]
-    )
-    # Loopback only, whatever proxy the environment names.
-    connection.session.session.trust_env = False
-    return connection
-
-
-def create_ec2_keys(connection: Any) -> dict[str, str]:
-    """Do as ``openstack ec2 credentials create`` does."""
-    response = connection.identity.post(
-        f'/users/{connection.current_user_id}/credentials/OS-EC2',
-        json={'tenant_id': connection.current_project_id},
-        raise_exc=True,
-    )
-    return response.json()['credential']
-
-
 def identity(sandbox: layout.Sandbox) -> None:
-    keystone = connect(sandbox, 'admin').identity
+    keystone = clients.connect(sandbox, 'admin').identity
     _ensure(keystone, 'role', name='heat_stack_user')
     roles = {role.name: role for role in keystone.roles()}
     password = {'password': layout.PASSWORD}
@@ -55,19 +32,21 @@ def identity(sandbox: layout.Sandbox) -> None:
                 keystone, 'endpoint', where, service_id=service.id, interface=interface
             )
 
-    keys = create_ec2_keys(connect(sandbox, 'demo'))
-    (sandbox.root / 'demo.env').write_text(config.render(sandbox, 'demo.env', keys=keys))
+    keys = clients.create_ec2_keys(clients.connect(sandbox, 'demo'))
+    (sandbox.root / 'demo.env').write_text(
+        config.render(sandbox, 'demo.env', keys=keys)
+    )
 
 
 def resources(sandbox: layout.Sandbox) -> None:
-    cloud = connect(sandbox, 'admin')
+    cloud = clients.connect(sandbox, 'admin')
     for name, (ram, vcpus) in FLAVORS.items():
         if not cloud.compute.find_flavor(name):
             cloud.compute.create_flavor(name=name, ram=ram, vcpus=vcpus, disk=1)
     for host, zone in layout.COMPUTE_ZONES.items():
-        aggregate = cloud.compute.find_aggregate(zone) or cloud.compute.create_aggregate(
-            name=zone, availability_zone=zone
-        )
+        aggregate = cloud.compute.find_aggregate(
+            zone
+        ) or cloud.compute.create_aggregate(name=zone, availability_zone=zone)
         if not aggregate.hosts:
             cloud.compute.add_host_to_aggregate(aggregate, host)
     if not cloud.image.find_image(IMAGE):

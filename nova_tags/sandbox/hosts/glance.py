@@ -11,7 +11,9 @@ def prepare(sandbox: layout.Sandbox) -> None:
 
 def serve(sandbox: layout.Sandbox) -> support.Applications:
     # Glance's WSGI module insists on this file name.
-    shutil.copy(sandbox.config_file('glance'), sandbox.data('glance') / 'glance-api.conf')
+    shutil.copy(
+        sandbox.config_file('glance'), sandbox.data('glance') / 'glance-api.conf'
+    )
     os.environ['OS_GLANCE_CONFIG_DIR'] = str(sandbox.data('glance'))
     from glance.wsgi import api
 

@@ -27,7 +27,9 @@ class Hypervisor(fake.FakeDriver):
         super().init_host(host)
         self._set_nodes([host])
         # The stock driver forgets its guests, and Nova would then stop them.
-        for server in objects.InstanceList.get_by_host(context.get_admin_context(), host):
+        for server in objects.InstanceList.get_by_host(
+            context.get_admin_context(), host
+        ):
             self.instances[server.uuid] = fake.FakeInstance(
                 server.name, server.power_state, server.uuid
             )

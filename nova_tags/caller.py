@@ -1,0 +1,19 @@
+"""Who is asking."""
+
+import dataclasses
+
+from oslo_context import context as oslo_context
+
+from nova_tags import remote
+
+
+@dataclasses.dataclass(frozen=True)
+class Caller:
+    context: oslo_context.RequestContext
+    remote: remote.Remote
+    # An EC2 caller stays inside its project, even if it is an admin.
+    confined: bool = False
+
+    @property
+    def project_id(self) -> str:
+        return self.context.project_id or ''

@@ -1,0 +1,25 @@
+"""What the client raises."""
+
+
+class ClientError(Exception):
+    """A request did not succeed."""
+
+
+class Refused(ClientError):
+    """The cloud refused the request, and changed nothing."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class NotFound(Refused):
+    pass
+
+
+class NotInstalled(Refused):
+    pass
+
+
+class Unavailable(ClientError):
+    """No usable answer came. A change may or may not have been made."""

@@ -1,0 +1,1 @@
+"""The EC2 endpoint: a paste application in nova-api."""

@@ -1,0 +1,80 @@
+"""What can go wrong with a tag request. Each endpoint words these its own way."""
+
+from collections.abc import Sequence
+
+
+class TagError(Exception):
+    """A request was refused, and changed nothing."""
+
+
+class InvalidInput(TagError):
+    pass
+
+
+class TooManyTags(InvalidInput):
+    pass
+
+
+class TooManyResources(InvalidInput):
+    pass
+
+
+class TooManyFilters(InvalidInput):
+    pass
+
+
+class InvalidMarker(InvalidInput):
+    pass
+
+
+class MalformedId(InvalidInput):
+    def __init__(self, ids: Sequence[str]) -> None:
+        subject = 'ID {} is' if len(ids) == 1 else 'IDs {} are'
+        super().__init__(f'The {subject.format(_listed(ids))} not valid')
+        self.ids = ids
+
+
+class AmbiguousId(InvalidInput):
+    def __init__(self, given: str, candidates: Sequence[str]) -> None:
+        super().__init__(
+            f'The ID {quoted(given)} matches several resources. '
+            f'Use one of their UUIDs: {", ".join(sorted(candidates))}'
+        )
+
+
+class Forbidden(TagError):
+    pass
+
+
+class ReservedKey(Forbidden):
+    def __init__(self, key: str) -> None:
+        super().__init__(
+            f"The tag key {quoted(key)} is reserved, as it starts with 'aws:'"
+        )
+
+
+class NotFound(TagError):
+    """Resources are unknown or someone else's; the caller cannot tell which."""
+
+    def __init__(self, resource_type: str, ids: Sequence[str], noun: str) -> None:
+        subject = 'ID {} does' if len(ids) == 1 else 'IDs {} do'
+        super().__init__(f'The {noun} {subject.format(_listed(ids))} not exist')
+        self.resource_type = resource_type
+        self.ids = ids
+
+
+class Unavailable(TagError):
+    """A database or service behind us gave no usable answer."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f'{what} is not available. Try again later.')
+
+
+def quoted(text: str) -> str:
+    """Make a user's text safe and short enough for a message or a log line."""
+    return repr(text if len(text) <= 140 else text[:140] + '...')
+
+
+def _listed(ids: Sequence[str]) -> str:
+    # One pair of quotes around them all, as AWS has it: clients parse this.
+    return "'{}'".format(', '.join(quoted(each)[1:-1] for each in ids))

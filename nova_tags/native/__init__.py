@@ -1,0 +1,1 @@
+"""The native API: a paste filter in Nova's compute pipelines."""

@@ -1,0 +1,75 @@
+"""Who may do what. Operators override these rules in Nova's policy file."""
+
+from oslo_config import cfg
+from oslo_context import context as oslo_context
+from oslo_policy import policy
+
+from nova_tags import errors
+
+READ = 'ec2_tags:read'
+READ_ALL_PROJECTS = 'ec2_tags:read:all_projects'
+WRITE = 'ec2_tags:write'
+WRITE_ALL_PROJECTS = 'ec2_tags:write:all_projects'
+WRITE_RESERVED = 'ec2_tags:write:reserved'
+
+_READS = ['GET /os-ec2-tags', 'GET /os-ec2-tags/{type}/{id}', 'GET /servers?tag:{key}']
+_WRITES = [
+    'POST /os-ec2-tags',
+    'PATCH /os-ec2-tags/{type}/{id}',
+    'DELETE /os-ec2-tags/{type}/{id}',
+]
+_RULES = [
+    (
+        READ,
+        'role:reader or role:member or role:admin',
+        "Read the tags of one's own project, on either API.",
+        _READS,
+    ),
+    (READ_ALL_PROJECTS, 'role:admin', 'Read the tags of any project.', _READS),
+    (
+        WRITE,
+        'role:member or role:admin',
+        "Change the tags of one's own project, on either API.",
+        _WRITES,
+    ),
+    (WRITE_ALL_PROJECTS, 'role:admin', 'Change the tags of any project.', _WRITES),
+    (
+        WRITE_RESERVED,
+        'service_roles:service',
+        "Change 'aws:' tags, as Heat does with a service token beside the user's.",
+        _WRITES[:2],
+    ),
+]
+
+
+def list_rules() -> list[policy.DocumentedRuleDefault]:
+    return [
+        policy.DocumentedRuleDefault(
+            name,
+            check,
+            description,
+            [{'method': r.split()[0], 'path': r.split()[1]} for r in routes],
+            scope_types=['project'],
+        )
+        for name, check, description, routes in _RULES
+    ]
+
+
+class Policy:
+    def __init__(self, conf: cfg.ConfigOpts) -> None:
+        self._enforcer = policy.Enforcer(conf)
+        # The file is shared with Nova, whose rules we do not know.
+        self._enforcer.skip_undefined_check = True
+        self._enforcer.register_defaults(list_rules())
+        # Now, since a first load by several threads at once can deny one of them.
+        self._enforcer.load_rules()
+
+    def allows(self, context: oslo_context.RequestContext, rule: str) -> bool:
+        target = {'project_id': context.project_id}
+        return bool(
+            context.project_id and self._enforcer.authorize(rule, target, context)
+        )
+
+    def require(self, context: oslo_context.RequestContext, rule: str) -> None:
+        if not self.allows(context, rule):
+            raise errors.Forbidden(f"Policy doesn't allow {rule} to be performed.")

@@ -1,0 +1,1 @@
+"""The types of resource that take tags: does one exist, and whose is it?"""

@@ -1,0 +1,134 @@
+"""From the ids that callers give to the tags that they may reach."""
+
+import collections
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from nova_tags import errors, ids, rules
+from nova_tags.caller import Caller
+from nova_tags.resources import base, types
+from nova_tags.store.tags import Holder
+
+
+class Reference(NamedTuple):
+    # None for a UUID that came without a type.
+    type: base.ResourceType | None
+    id: ids.ResourceId
+
+
+def reference(text: str, stated: base.ResourceType | None = None) -> Reference | None:
+    """Return None if ``text`` is no id, or is one of another type than stated."""
+    if not (parsed := ids.parse(text)):
+        return None
+    if parsed.prefix is None:
+        return Reference(stated, parsed)
+    implied = types.BY_PREFIX.get(parsed.prefix)
+    return Reference(implied, parsed) if implied and stated in (None, implied) else None
+
+
+def references(
+    given: Sequence[tuple[str, base.ResourceType | None]],
+) -> list[Reference]:
+    if len(given) > rules.MAX_RESOURCES:
+        raise errors.TooManyResources(
+            f'A request can name at most {rules.MAX_RESOURCES} resources'
+        )
+    parsed = {each: reference(*each) for each in given}
+    if malformed := [text for (text, _), found in parsed.items() if not found]:
+        raise errors.MalformedId(malformed)
+    return [found for found in parsed.values() if found]
+
+
+def tag_project(
+    caller: Caller, resource: base.Resource, all_projects: bool
+) -> str | None:
+    """Return the project whose tags the caller works with on a resource, if any."""
+    if resource.shared or resource.owner == caller.project_id:
+        return caller.project_id
+    return resource.owner if all_projects else None
+
+
+def resolve(
+    caller: Caller, wanted: Sequence[Reference], all_projects: bool = False
+) -> dict[Reference, Holder]:
+    """Leave out what does not exist or is out of the caller's reach."""
+    found: dict[Reference, Holder] = {}
+    for each_type in types.TYPES.values():
+        pending = [r for r in wanted if r.type in (None, each_type) and r not in found]
+        if pending:
+            found.update(_resolve_type(caller, each_type, pending, all_projects))
+    return found
+
+
+def resolve_all(
+    caller: Caller, wanted: Sequence[Reference], all_projects: bool = False
+) -> list[Holder]:
+    found = resolve(caller, wanted, all_projects)
+    if missing := [each for each in wanted if each not in found]:
+        first = (missing[0].type or types.INSTANCE).name
+        alike = all(each.type and each.type.name == first for each in missing)
+        given = [each.id.given for each in missing]
+        raise errors.NotFound(first, given, first if alike else 'resource')
+    return [found[each] for each in wanted]
+
+
+def stems(caller: Caller, texts: Iterable[str]) -> dict[str, set[str]]:
+    """Turn a filter's values into UUID stems, by type. What is no id names nothing."""
+    given = [each for each in map(reference, texts) if each]
+    by_type: dict[str, set[str]] = {name: set() for name in types.TYPES}
+    for each in given:
+        for name in [each.type.name] if each.type else types.TYPES:
+            by_type[name].update(filter(None, [each.id.stem]))
+    for holder in resolve(caller, [r for r in given if r.id.stem is None]).values():
+        by_type[holder.resource_type].add(holder.resource_id)
+    return by_type
+
+
+def live(
+    caller: Caller, holders: Collection[Holder], all_projects: bool
+) -> set[Holder]:
+    """Return the holders whose resources exist and are still their projects' to tag."""
+    by_type = collections.defaultdict(list)
+    for holder in holders:
+        by_type[types.TYPES[holder.resource_type]].append(holder)
+    alive = set()
+    for each_type, members in by_type.items():
+        uuids = {holder.resource_id for holder in members}
+        found = {each.id: each for each in each_type.find(caller, uuids, all_projects)}
+        for holder in members:
+            if not (resource := found.get(holder.resource_id)):
+                continue
+            # No service tells an admin what is shared with a third project.
+            own = holder.project_id == caller.project_id
+            shared = resource.shared if own else each_type.can_be_shared
+            if shared or resource.owner == holder.project_id:
+                alive.add(holder)
+    return alive
+
+
+def _resolve_type(
+    caller: Caller,
+    each_type: base.ResourceType,
+    wanted: Sequence[Reference],
+    all_projects: bool,
+) -> dict[Reference, Holder]:
+    short_ids = [each.id.given for each in wanted if each.id.stem is None]
+    meanings = each_type.find_short_ids(caller, short_ids) if short_ids else {}
+    stems_by_reference = {
+        each: [each.id.stem] if each.id.stem else meanings.get(each.id.given, [])
+        for each in wanted
+    }
+    all_stems = {stem for some in stems_by_reference.values() for stem in some}
+    holders = collections.defaultdict(set)
+    for resource in each_type.find(caller, all_stems, all_projects):
+        if project_id := tag_project(caller, resource, all_projects):
+            for stem in ids.stems_of(resource.id):
+                holders[stem].add(Holder(project_id, each_type.name, resource.id))
+    found = {}
+    for each, its_stems in stems_by_reference.items():
+        matches = {holder for stem in its_stems for holder in holders[stem]}
+        if len(matches) > 1:
+            raise errors.AmbiguousId(each.id.given, [m.resource_id for m in matches])
+        if matches:
+            found[each] = matches.pop()
+    return found

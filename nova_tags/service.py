@@ -1,0 +1,185 @@
+"""The tag service: authorise, check, change and find. Endpoints only translate."""
+
+import functools
+from collections.abc import Collection, Iterator, Sequence
+
+from keystoneauth1 import identity, loading
+from oslo_config import cfg
+from oslo_context import context as oslo_context
+
+from nova_tags import conf as options
+from nova_tags import errors, filters, ids, paging, patterns, policy, remote, rules
+from nova_tags.caller import Caller
+from nova_tags.resources import base, lookup, types
+from nova_tags.store import database
+from nova_tags.store.tags import Change, Holder, Tag, Tags, TagStore
+
+MAX_PAGE_SIZE = 1000
+_ROW_FILTER_ALIASES = {'key': 'tag-key', 'value': 'tag-value'}
+
+
+class TagService:
+    def __init__(self, conf: cfg.ConfigOpts) -> None:
+        options.register(conf)
+        self.conf = conf
+        self.http = loading.load_session_from_conf_options(conf, options.GROUP)
+        self._policy = policy.Policy(conf)
+        self._store = TagStore(database.Database.from_config(conf))
+
+    def caller(
+        self,
+        context: oslo_context.RequestContext,
+        auth: identity.BaseIdentityPlugin,
+        confined: bool = False,
+    ) -> Caller:
+        services = remote.Remote(self.conf, self.http, auth, context.global_id)
+        return Caller(context, services, confined)
+
+    def authorize(self, caller: Caller, rule: str) -> None:
+        self._policy.require(caller.context, rule)
+
+    def show(self, caller: Caller, reference: lookup.Reference) -> tuple[Holder, Tags]:
+        self.authorize(caller, policy.READ)
+        all_projects = self._may(caller, policy.READ_ALL_PROJECTS)
+        holders = lookup.resolve_all(caller, [reference], all_projects)
+        return self._store.tags_of(holders).popitem()
+
+    def check(self, caller: Caller, edit: rules.Edit) -> None:
+        """Refuse an edit that the caller could make to no resource."""
+        self.authorize(caller, policy.WRITE)
+        if edit.reserved_keys and not self._may(caller, policy.WRITE_RESERVED):
+            raise errors.ReservedKey(edit.reserved_keys[0])
+
+    def change(
+        self,
+        caller: Caller,
+        references: Sequence[lookup.Reference],
+        edit: rules.Edit,
+        skip_missing: bool = False,
+    ) -> list[Change]:
+        """Make the edit to every resource, or to none."""
+        self.check(caller, edit)
+        all_projects = self._may(caller, policy.WRITE_ALL_PROJECTS)
+        if skip_missing:
+            holders = list(lookup.resolve(caller, references, all_projects).values())
+        else:
+            holders = lookup.resolve_all(caller, references, all_projects)
+        return self._store.update(
+            holders, lambda holder, tags: edit.apply(tags, f"'{ec2_id(holder)}'")
+        )
+
+    def list_tags(
+        self,
+        caller: Caller,
+        given: Sequence[filters.Filter],
+        limit: int | None,
+        marker: str | None = None,
+        all_projects: bool = False,
+    ) -> tuple[Iterator[Tag], str | None]:
+        """Return the tags that pass every filter, and the next page's marker.
+
+        Without a limit, they are read only as the iterator is consumed.
+        """
+        project_id = self._scope(caller, all_projects)
+        filters.check_limits(given)
+        after = paging.decode(marker, 4) if marker else None
+        search = _TagSearch(caller, given)
+        batches = self._store.scan(
+            project_id,
+            search.types,
+            search.stems,
+            search.conditions,
+            after,
+            batch_size=limit + 1 if limit else 2 * MAX_PAGE_SIZE,
+        )
+        tags = (
+            tag
+            for batch in batches
+            for tag in _of_live_resources(caller, batch, search, all_projects)
+        )
+        if not limit:
+            return tags, None
+        page, marker = paging.take(tags, limit, lambda tag: tag.position)
+        return iter(page), marker
+
+    def matching(
+        self,
+        caller: Caller,
+        resource_type: base.ResourceType,
+        given: Sequence[filters.Filter],
+        all_projects: bool = False,
+    ) -> set[str]:
+        """Return the UUIDs that pass every tag filter, deleted resources' too."""
+        project_id = self._scope(caller, all_projects)
+        conditions = [filters.tag_condition(each) for each in given]
+        return self._store.matching(project_id, resource_type.name, conditions)
+
+    def tags_of(
+        self, caller: Caller, resource_type: base.ResourceType, uuids: Collection[str]
+    ) -> dict[str, Tags]:
+        """Return the caller's own tags on resources that it has already found."""
+        self.authorize(caller, policy.READ)
+        holders = [
+            Holder(caller.project_id, resource_type.name, uuid) for uuid in uuids
+        ]
+        return {h.resource_id: tags for h, tags in self._store.tags_of(holders).items()}
+
+    def _may(self, caller: Caller, rule: str) -> bool:
+        return not caller.confined and self._policy.allows(caller.context, rule)
+
+    def _scope(self, caller: Caller, all_projects: bool) -> str | None:
+        self.authorize(
+            caller, policy.READ_ALL_PROJECTS if all_projects else policy.READ
+        )
+        return None if all_projects else caller.project_id
+
+
+@functools.cache
+def get() -> TagService:
+    """Return the one service that both endpoints of this process share."""
+    return TagService(cfg.CONF)
+
+
+def ec2_id(holder: Holder | Tag) -> str:
+    return types.TYPES[holder.resource_type].ec2_id(holder.resource_id)
+
+
+class _TagSearch:
+    """A tag list's filters, sorted by how they are applied."""
+
+    def __init__(self, caller: Caller, given: Sequence[filters.Filter]) -> None:
+        self.types = list(types.TYPES)
+        self.conditions = []
+        self.stems: set[str] | None = None
+        self._id_filters = []
+        for name, values in given:
+            if name == 'resource-type':
+                self.types = list(filter(patterns.AnyOf(values).matches, self.types))
+            elif name == 'resource-id':
+                wanted = patterns.AnyOf(values)
+                stems = lookup.stems(caller, wanted.exact)
+                self._id_filters.append((stems, wanted))
+                if not wanted.wild:
+                    self.types = [each for each in self.types if stems[each]]
+                    self.stems = set().union(*stems.values())
+            else:
+                name = _ROW_FILTER_ALIASES.get(name, name)
+                self.conditions.append(
+                    filters.tag_condition(filters.Filter(name, values))
+                )
+
+    def wants(self, holder: Holder) -> bool:
+        return all(
+            stems[holder.resource_type].intersection(ids.stems_of(holder.resource_id))
+            or wanted.matches(ec2_id(holder))
+            or wanted.matches(holder.resource_id)
+            for stems, wanted in self._id_filters
+        )
+
+
+def _of_live_resources(
+    caller: Caller, tags: Sequence[Tag], search: _TagSearch, all_projects: bool
+) -> list[Tag]:
+    holders = map(Holder._make, {tag[:3] for tag in tags})
+    alive = lookup.live(caller, list(filter(search.wants, holders)), all_projects)
+    return [tag for tag in tags if tag[:3] in alive]

@@ -1,0 +1,262 @@
+"""Reading and writing tag rows."""
+
+import collections
+import contextlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+import tenacity
+from oslo_db import exception as db_exception
+from sqlalchemy.dialects import mysql, postgresql, sqlite
+
+from nova_tags import filters, paging, patterns, sql
+from nova_tags.store import database, schema
+
+_NAME = 'The tag database'
+_TAG = schema.tags.c
+_PRIMARY_KEY = list(schema.tags.primary_key)
+# More subqueries or LIKE pieces than these cost a planner more than they save.
+_MAX_SUBQUERIES = 3
+_MAX_LIKE_PIECES = 4
+
+Tags = dict[str, str]
+
+
+class Holder(NamedTuple):
+    """One project's set of tags on one resource."""
+
+    project_id: str
+    resource_type: str
+    resource_id: str
+
+
+class Tag(NamedTuple):
+    project_id: str
+    resource_type: str
+    resource_id: str
+    key: str
+    value: str
+
+    @property
+    def position(self) -> Sequence[str]:
+        return self[:4]
+
+
+class Change(NamedTuple):
+    holder: Holder
+    before: Tags
+    after: Tags
+
+
+class TagStore:
+    """Wherever ``project_id`` may be None, that means every project."""
+
+    def __init__(self, db: database.Database) -> None:
+        self._db = db
+
+    def tags_of(self, holders: Collection[Holder]) -> dict[Holder, Tags]:
+        with self._reading() as connection:
+            return _read(connection, holders)
+
+    def scan(
+        self,
+        project_id: str | None,
+        resource_types: Collection[str],
+        stems: Collection[str] | None,
+        conditions: Sequence[filters.TagCondition],
+        after: Sequence[str] | None,
+        batch_size: int,
+    ) -> Iterator[list[Tag]]:
+        """Yield the tags that meet every condition, in batches, in a stable order."""
+        order = _PRIMARY_KEY if project_id is None else _PRIMARY_KEY[1:]
+        query = (
+            sa.select(schema.tags)
+            .where(_in_project(project_id), _TAG.resource_type.in_(resource_types))
+            .where(*map(_may_meet, conditions))
+            .order_by(*order)
+        )
+        if stems is not None:
+            query = query.where(sql.starts_with_any(_TAG.resource_id, stems))
+        while True:
+            page = (
+                query.where(_follows(order, after[-len(order) :])) if after else query
+            )
+            with self._reading() as connection:
+                rows = list(map(Tag._make, connection.execute(page.limit(batch_size))))
+            yield [
+                row
+                for row in rows
+                if all(each.matches(row.key, row.value) for each in conditions)
+            ]
+            if len(rows) < batch_size:
+                return
+            after = rows[-1].position
+            # A small page that is not full yet is skipping many rows.
+            batch_size = max(batch_size, min(2 * batch_size, 1000))
+
+    def matching(
+        self,
+        project_id: str | None,
+        resource_type: str,
+        conditions: Sequence[filters.TagCondition],
+    ) -> set[str]:
+        """Return the resources that have, for each condition, a tag that meets it."""
+        scope = _in_project(project_id), _TAG.resource_type == resource_type
+        leaders = sorted(conditions, key=_vagueness)[:_MAX_SUBQUERIES]
+        found: set[str] | None = None
+        with self._reading() as connection:
+            for condition in conditions:
+                query = sa.select(_TAG.resource_id, _TAG.tag_key, _TAG.tag_value)
+                for other in leaders:
+                    if other is not condition:
+                        theirs = sa.select(_TAG.resource_id).where(
+                            *scope, _may_meet(other)
+                        )
+                        query = query.where(
+                            _TAG.resource_id.in_(theirs.correlate(None))
+                        )
+                rows = connection.execute(query.where(*scope, _may_meet(condition)))
+                met = {row[0] for row in rows if condition.matches(row[1], row[2])}
+                if not (found := met if found is None else found & met):
+                    break
+        return found or set()
+
+    def update(
+        self, holders: Collection[Holder], edit: Callable[[Holder, Tags], Tags]
+    ) -> list[Change]:
+        """Give every holder the tags that ``edit`` returns; or, if it raises, none."""
+        if not holders:
+            return []
+        with database.unavailable_on_failure(_NAME):
+            # One order for all writers keeps them from deadlocking.
+            return self._update(sorted(set(holders)), edit)
+
+    @tenacity.retry(
+        # InnoDB's gap locks and Galera's certification can still pick a victim.
+        retry=tenacity.retry_if_exception_type(db_exception.DBDeadlock),
+        wait=tenacity.wait_random_exponential(multiplier=0.01, max=0.5),
+        stop=tenacity.stop_after_delay(10),
+        reraise=True,
+    )
+    def _update(
+        self, holders: Sequence[Holder], edit: Callable[[Holder, Tags], Tags]
+    ) -> list[Change]:
+        with self._db.engine.begin() as connection:
+            # First, so that the snapshot which we read is taken under the locks.
+            _lock(connection, holders)
+            changes = [
+                Change(holder, tags, edit(holder, tags))
+                for holder, tags in _read(connection, holders).items()
+            ]
+            _write(connection, changes)
+        return changes
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[sa.Connection]:
+        with (
+            database.unavailable_on_failure(_NAME),
+            self._db.engine.begin() as connection,
+        ):
+            yield connection
+
+
+def _read(connection: sa.Connection, holders: Iterable[Holder]) -> dict[Holder, Tags]:
+    found: dict[Holder, Tags] = {holder: {} for holder in holders}
+    groups: dict[tuple[str, str], dict[str, Tags]] = collections.defaultdict(dict)
+    for holder, tags in found.items():
+        groups[holder.project_id, holder.resource_type][holder.resource_id] = tags
+    for (project_id, resource_type), by_id in groups.items():
+        for batch in paging.batches(by_id, sql.BATCH_SIZE):
+            query = (
+                sa.select(_TAG.resource_id, _TAG.tag_key, _TAG.tag_value)
+                .where(_TAG.project_id == project_id)
+                .where(_TAG.resource_type == resource_type, _TAG.resource_id.in_(batch))
+                .order_by(_TAG.resource_id, _TAG.tag_key)
+            )
+            for resource_id, key, value in connection.execute(query):
+                by_id[resource_id][key] = value
+    return found
+
+
+def _lock(connection: sa.Connection, holders: Sequence[Holder]) -> None:
+    table = schema.resources
+    counted = {'writes': table.c.writes + sa.literal_column('1')}
+    statement: sa.Insert
+    if connection.dialect.name in schema.MYSQL_DIALECTS:
+        statement = mysql.insert(table).on_duplicate_key_update(counted)
+    else:
+        dialect: Any = sqlite if connection.dialect.name == 'sqlite' else postgresql
+        statement = dialect.insert(table).on_conflict_do_update(
+            index_elements=table.primary_key, set_=counted
+        )
+    connection.execute(statement, [{**each._asdict(), 'writes': 1} for each in holders])
+
+
+def _write(connection: sa.Connection, changes: Iterable[Change]) -> None:
+    old, new = [], []
+    for holder, before, after in changes:
+        row = holder._asdict()
+        old += [{**row, 'tag_key': key} for key, _ in before.items() - after.items()]
+        new += [
+            {**row, 'tag_key': key, 'tag_value': value}
+            for key, value in after.items() - before.items()
+        ]
+    if old:
+        same_row = [column == sa.bindparam(column.name) for column in _PRIMARY_KEY]
+        connection.execute(schema.tags.delete().where(*same_row), old)
+    if new:
+        connection.execute(schema.tags.insert(), new)
+
+
+def _in_project(project_id: str | None) -> sa.ColumnElement[bool]:
+    return sa.true() if project_id is None else _TAG.project_id == project_id
+
+
+def _follows(
+    columns: Sequence[sa.Column[str]], position: Sequence[str]
+) -> sa.ColumnElement[bool]:
+    # Spelled out, since MariaDB uses no index for a comparison of row values.
+    column, value = columns[0], position[0]
+    if len(columns) == 1:
+        return column > value
+    later = sa.or_(
+        column > value, sa.and_(column == value, _follows(columns[1:], position[1:]))
+    )
+    return sa.and_(column >= value, later)
+
+
+def _may_meet(condition: filters.TagCondition) -> sa.ColumnElement[bool]:
+    """Select every tag that meets the condition, and perhaps a few more.
+
+    LIKE has no "one or none", and ignores letter case on SQLite, so the condition
+    itself has the last word on each row.
+    """
+    return sa.and_(
+        _may_match(_TAG.tag_key, condition.keys),
+        _may_match(_TAG.tag_value, condition.values),
+    )
+
+
+def _may_match(
+    column: sa.ColumnElement[str], wanted: patterns.AnyOf | None
+) -> sa.ColumnElement[bool]:
+    if wanted is None:
+        return sa.true()
+    return sa.or_(
+        column.in_(sorted(wanted.exact)) if wanted.exact else sa.false(),
+        *(column.like(_like(pattern), escape='!') for pattern in wanted.wild),
+    )
+
+
+def _like(pattern: patterns.Pattern) -> str:
+    *leading, last = pattern.pieces
+    specials = {ord(character): '!' + character for character in '!%_'}
+    return '%'.join(p.translate(specials) for p in [*leading[:_MAX_LIKE_PIECES], last])
+
+
+def _vagueness(condition: filters.TagCondition) -> int:
+    return sum(
+        2 if part is None else bool(part.wild)
+        for part in (condition.keys, condition.values)
+    )
