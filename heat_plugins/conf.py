@@ -1,0 +1,34 @@
+"""Our options in heat.conf."""
+
+from keystoneauth1 import loading
+from oslo_config import cfg
+
+GROUP = 'ec2_tags'
+
+OPTIONS = [
+    *loading.get_auth_common_conf_options(),
+    cfg.StrOpt(
+        'default_network',
+        help='The name or id of the network for an AWS::EC2::Instance that has no '
+        'SubnetId. Where a project sees no such network, its only network with a '
+        'subnet is used.',
+    ),
+    cfg.BoolOpt(
+        'copy_tags_to_metadata',
+        default=False,
+        help='Copy all of the Tags of AWS::EC2::Instance and AWS::EC2::Volume to their '
+        "metadata, for guests that read them there. 'metering.' keys always are.",
+    ),
+    cfg.FloatOpt(
+        'timeout',
+        default=10,
+        min=0.1,
+        help='Seconds to wait for the tag API to answer.',
+    ),
+]
+cfg.CONF.register_opts(OPTIONS, GROUP)
+settings = cfg.CONF[GROUP]
+
+
+def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
+    return [(GROUP, OPTIONS)]

@@ -1,0 +1,98 @@
+"""AWS::EC2::Instance."""
+
+from typing import Any
+
+from heat.common import exception
+from heat.engine.resources.aws.ec2 import instance
+
+from heat_plugins import default_network, zones
+from heat_plugins.member_plan import MemberPlan
+from heat_plugins.tagging import declared, metadata, mirrored
+from heat_plugins.tagging.declared import Tags
+
+# In the resource's data: the port that stock Heat made for SubnetId, and such ports
+# that are to go once they are off the server.
+_PORT, _OLD_PORTS = 'port_id', 'old_port_ids'
+
+
+class UnknownZone(exception.HeatException):
+    msg_fmt = 'The AvailabilityZone "%(zone)s" is not available. Use one of: %(zones)s'
+
+
+class Instance(mirrored.TaggedWithCopies, instance.Instance):
+    """A Nova server, with EC2 tags."""
+
+    ec2_type = 'instance'
+    copies_class = metadata.InServer
+    properties_schema = {
+        **instance.Instance.properties_schema,
+        instance.Instance.TAGS: declared.list_schema(),
+    }
+
+    def declared_tags(self, props: Any) -> Tags:
+        return super().declared_tags(props) | dict.fromkeys(
+            self.unasked_keys(), self.stack.id
+        )
+
+    def unasked_keys(self) -> list[str]:
+        return self._plan.ref_keys
+
+    @property
+    def _plan(self) -> MemberPlan:
+        return MemberPlan.of(self.stack.t if self.stack.owner_id else None)
+
+    def _get_nova_metadata(self, properties: Any) -> Tags | None:
+        return self.copies_at_create()
+
+    def handle_create(self) -> Any:
+        if asked := self.properties[self.AVAILABILITY_ZONE]:
+            # An admin may add ":HOST:NODE", and may then leave out the zone.
+            zone, known = asked.partition(':')[0], zones.available(self)
+            if zone and zone not in known:
+                raise UnknownZone(zone=zone, zones=', '.join(known))
+        elif zone := self._plan.zones.get(self.name):
+            self.properties.data = {
+                **self.properties.data,
+                self.AVAILABILITY_ZONE: zone,
+            }
+        return super().handle_create()
+
+    def _availability_zone(self) -> str | None:
+        return zones.of_server(self, self.resource_id)
+
+    def _build_nics(self, *args: Any, **kwargs: Any) -> Any:
+        nics = super()._build_nics(*args, **kwargs)
+        if nics or self.action == self.UPDATE:
+            return nics
+        return [{'net-id': default_network.find(self)}]
+
+    def _update_network_interfaces(self, server: Any, prop_diff: Any) -> Any:
+        steps = super()._update_network_interfaces(server, prop_diff)
+        for step in steps:
+            if step.handler == 'interface_attach' and not step.handler_kwargs:
+                step.handler_kwargs = {'net_id': default_network.find(self)}
+        return steps
+
+    def _port_data_delete(self) -> None:
+        """Put the deletion off: Neutron lets no member delete a port that is in use."""
+        if port := self.data().get(_PORT):
+            self.data_set(_OLD_PORTS, ' '.join([*self._old_ports, port]))
+            self.data_delete(_PORT)
+
+    def check_update_complete(self, updaters: Any) -> bool:
+        return super().check_update_complete(updaters) and self._delete_old_ports()
+
+    def check_delete_complete(self, server_id: str | None) -> bool:
+        return super().check_delete_complete(server_id) and self._delete_old_ports()
+
+    @property
+    def _old_ports(self) -> list[str]:
+        return self.data().get(_OLD_PORTS, '').split()
+
+    def _delete_old_ports(self) -> bool:
+        if ports := self._old_ports:
+            for port in ports:
+                with self.client_plugin('neutron').ignore_not_found:
+                    self.client('neutron').delete_port(port)
+            self.data_delete(_OLD_PORTS)
+        return True

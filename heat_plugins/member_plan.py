@@ -1,0 +1,29 @@
+"""What a group tells its members besides their properties.
+
+It travels in the Mappings of the group's hidden template. As properties, these would
+make members differ, and a rolling update takes one that differs to be out of date.
+"""
+
+import dataclasses
+from typing import Any, Self
+
+_SECTION, _NAME = 'Mappings', 'NovaTags'
+
+
+@dataclasses.dataclass(frozen=True)
+class MemberPlan:
+    # Each member's zone. It is read only when the member's server is made.
+    zones: dict[str, str] = dataclasses.field(default_factory=dict)
+    # Tags that the group added, whose value is its Ref: the id of the members' stack,
+    # which does not exist yet when the first members are defined.
+    ref_keys: list[str] = dataclasses.field(default_factory=list)
+
+    @classmethod
+    def of(cls, template: Any) -> Self:
+        plan = (template.t.get(_SECTION) or {}).get(_NAME, {}) if template else {}
+        return cls(plan.get('Zones', {}), plan.get('Tags', {}).get('Ref', []))
+
+    def put_in(self, template: Any) -> None:
+        template.t[_SECTION] = {
+            _NAME: {'Zones': self.zones, 'Tags': {'Ref': self.ref_keys}}
+        }

@@ -1,0 +1,1 @@
+"""The directory for Heat's ``plugin_dirs``. Heat imports every module in it."""

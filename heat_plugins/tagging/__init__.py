@@ -1,0 +1,1 @@
+"""The tagging logic that every overridden type shares."""

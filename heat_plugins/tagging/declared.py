@@ -1,0 +1,110 @@
+"""The tags that templates and stacks ask for."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from heat.common import exception
+from heat.engine import function, properties, resource
+
+from nova_tags import errors, rules
+
+Tags = dict[str, str]
+
+KEY, VALUE, PROPAGATE_AT_LAUNCH = 'Key', 'Value', 'PropagateAtLaunch'
+
+
+def list_schema(**more_fields: properties.Schema) -> properties.Schema:
+    """Return the schema of the AWS types' ``Tags``."""
+    # ANY, since Heat's STRING refuses 1.5 and turns true into "True".
+    fields = {
+        name: properties.Schema(
+            properties.Schema.ANY, f"The tag's {name.lower()}.", required=True
+        )
+        for name in (KEY, VALUE)
+    }
+    return properties.Schema(
+        properties.Schema.LIST,
+        'EC2 tags.',
+        schema=properties.Schema(
+            properties.Schema.MAP, schema={**fields, **more_fields}
+        ),
+        update_allowed=True,
+    )
+
+
+def map_schema() -> properties.Schema:
+    """Return the schema of the native types' ``ec2_tags``."""
+    return properties.Schema(
+        properties.Schema.MAP,
+        'EC2 tags, as a map of key to value.',
+        update_allowed=True,
+    )
+
+
+def pairs(value: Any) -> list[tuple[Any, Any]]:
+    """Return the keys and values of a property of either schema."""
+    if isinstance(value, Mapping):
+        return list(value.items())
+    return [(tag[KEY], tag[VALUE]) for tag in value or []]
+
+
+def to_tags(given: Iterable[tuple[Any, Any]]) -> Tags:
+    tags: Tags = {}
+    for raw_key, raw_value in given:
+        key = _text(raw_key, 'A tag key')
+        value = _text(raw_value, f'The value of tag {errors.quoted(key)}')
+        if tags.setdefault(key, value) != value:
+            raise errors.InvalidInput(
+                f'The tag {errors.quoted(key)} is given twice, with different values'
+            )
+    return tags
+
+
+def for_resource(subject: resource.Resource, own: Iterable[tuple[Any, Any]]) -> Tags:
+    """Return a resource's own tags over those of its stacks, all checked."""
+    tags: Tags = {}
+    try:
+        for _, stack in subject.stack.object_path_in_stack():
+            tags |= to_tags(_stack_pairs(stack.tags))
+        tags |= to_tags(own)
+        if reserved := rules.Edit(tags).reserved_keys:
+            raise errors.ReservedKey(reserved[0])
+    except errors.TagError as error:
+        raise invalid(subject, str(error)) from None
+    return tags
+
+
+def known_pairs(subject: resource.Resource, name: str) -> list[tuple[Any, Any]]:
+    """Return as much of a property as is known before the stack is built."""
+    try:
+        given = pairs(subject.properties[name])
+    except (ValueError, TypeError):
+        # Heat reports a property of the wrong shape, once it can tell.
+        return []
+    waits = any(function.dependencies(subject.properties.data.get(name)))
+    if subject.stack.strict_validate and not waits:
+        return given
+    # Keys still to come are blank, or alike in the part that is known.
+    return list({str(key): (key, value) for key, value in given if key}.values())
+
+
+def invalid(subject: resource.Resource, message: str) -> Exception:
+    path = [subject.stack.t.RESOURCES, subject.name]
+    return exception.StackValidationFailed(
+        error='Tag error', path=path, message=message
+    )
+
+
+def _stack_pairs(stack_tags: Iterable[str]) -> list[tuple[str, str]]:
+    # Spaces go, since people type "--tags 'a=1, b=2'".
+    parts = (tag.partition('=') for tag in stack_tags)
+    return [(k.strip(), v.strip()) for k, equals, v in parts if equals and k.strip()]
+
+
+def _text(value: Any, subject: str) -> str:
+    if value is None or isinstance(value, str):
+        return value or ''
+    if isinstance(value, bool | int | float):
+        return json.dumps(value)
+    raise errors.InvalidInput(f'{subject} must be text, not a list or a map')

@@ -1,0 +1,51 @@
+"""What Heat has written to a resource, so that it later touches nothing else.
+
+Each record is an entry in the resource's data: a JSON object that maps a tag's key to
+a fingerprint of its value. Fingerprints keep it within the column's size, and keep the
+values of hidden parameters out of Heat's database.
+"""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Mapping
+
+from heat.engine import resource
+
+# Tags that are known to have been written.
+TAGS = 'ec2_tags'
+# Tags of a write that got no answer, and so may have been written.
+UNSURE = 'ec2_tags_unsure'
+# Copies of tags in the resource's metadata.
+METADATA = 'ec2_tags_metadata'
+
+Fingerprints = dict[str, str]
+
+
+def fingerprint(value: str) -> str:
+    return hashlib.sha256(value.encode(errors='surrogatepass')).hexdigest()[:16]
+
+
+def fingerprints(tags: Mapping[str, str]) -> Fingerprints:
+    return {key: fingerprint(value) for key, value in tags.items()}
+
+
+def differing(recorded: Fingerprints, actual: Mapping[str, str]) -> list[str]:
+    """Return the recorded keys that are missing from ``actual`` or changed in it."""
+    return sorted(key for key, _ in recorded.items() - fingerprints(actual).items())
+
+
+def read(subject: resource.Resource, name: str) -> Fingerprints | None:
+    # Whoever adopts a resource supplies its data, so this may be anything.
+    with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
+        return {k: str(v) for k, v in json.loads(subject.data()[name]).items()}
+    return None
+
+
+def write(subject: resource.Resource, name: str, value: Fingerprints | None) -> None:
+    if value == read(subject, name):
+        return
+    if value is None:
+        subject.data_delete(name)
+    else:
+        subject.data_set(name, json.dumps(value, sort_keys=True))

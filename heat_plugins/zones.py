@@ -1,0 +1,32 @@
+"""Availability zones."""
+
+import collections
+from collections.abc import Iterable, Mapping, Sequence
+
+from heat.engine import resource
+
+
+def available(subject: resource.Resource) -> list[str]:
+    listed = subject.client('nova').availability_zones.list(detailed=False)
+    return sorted(zone.zoneName for zone in listed if zone.zoneState['available'])
+
+
+def of_server(subject: resource.Resource, server_id: str | None) -> str | None:
+    if server_id:
+        with subject.client_plugin('nova').ignore_not_found:
+            server = subject.client('nova').servers.get(server_id)
+            return getattr(server, 'OS-EXT-AZ:availability_zone', None) or None
+    return None
+
+
+def spread(
+    members: Iterable[str], placed: Mapping[str, str], zones: Sequence[str]
+) -> dict[str, str]:
+    """Put each member that has no place yet in the zone that has the fewest."""
+    result = dict(placed)
+    counts = collections.Counter(placed.values())
+    for member in members if zones else ():
+        if member not in result:
+            result[member] = min(zones, key=counts.__getitem__)
+            counts[result[member]] += 1
+    return result
