@@ -1,0 +1,33 @@
+PYTHON ?= python3
+SANDBOX ?= .sandbox
+PORT ?=
+
+PIP_INSTALL = -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+# pbr takes the version from git, which a copy of the source may lack.
+ifeq ($(wildcard .git),)
+export PBR_VERSION ?= 0.0.0
+endif
+
+.PHONY: demo down test
+
+demo: .venv/installed
+	@.venv/bin/nova-tags-sandbox up "$(SANDBOX)" $(if $(PORT),--port $(PORT))
+	@.venv/bin/nova-tags-sandbox demo "$(SANDBOX)"
+
+down: .venv/installed
+	@.venv/bin/nova-tags-sandbox down "$(SANDBOX)"
+
+test: .venv-tox/installed
+	.venv-tox/bin/tox
+
+.venv/installed: pyproject.toml requirements.txt constraints.txt
+	@echo "Installing nova-tags and OpenStack into .venv; this takes a few minutes."
+	$(PYTHON) -m venv .venv
+	.venv/bin/python $(PIP_INSTALL) -e '.[sandbox]'
+	@touch $@
+
+.venv-tox/installed: constraints.txt
+	$(PYTHON) -m venv .venv-tox
+	.venv-tox/bin/python $(PIP_INSTALL) tox
+	@touch $@

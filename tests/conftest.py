@@ -1,0 +1,104 @@
+"""One sandbox for the whole run, shared by all of pytest's workers.
+
+Set NOVA_TAGS_SANDBOX to a sandbox's directory to use that, and leave it running.
+"""
+
+import contextlib
+import fcntl
+import os
+import pathlib
+import shutil
+import subprocess
+import sys
+import tempfile
+
+import hypothesis
+import pytest
+
+from nova_tags.sandbox import layout
+
+SANDBOX_VARIABLE = 'NOVA_TAGS_SANDBOX'
+# Clear of the demo's ports, and below those that the kernel hands out.
+FIRST_PORT = os.environ.get('NOVA_TAGS_TEST_PORT', '18100')
+
+hypothesis.settings.register_profile(
+    'seeded', derandomize=True, database=None, deadline=None
+)
+hypothesis.settings.load_profile('seeded')
+pytest.register_assert_rewrite('tests.support')
+
+
+def sandbox_dir():
+    return pathlib.Path(os.environ[SANDBOX_VARIABLE]).resolve()
+
+
+def run_sandbox(*arguments):
+    command = pathlib.Path(sys.executable).with_name('nova-tags-sandbox')
+    subprocess.run([command, *arguments], check=True)
+
+
+def pytest_configure(config):
+    os.environ['AWS_EC2_METADATA_DISABLED'] = 'true'
+    os.environ['no_proxy'] = layout.HOST
+    if SANDBOX_VARIABLE not in os.environ:
+        os.environ[SANDBOX_VARIABLE] = tempfile.mkdtemp(prefix='nova-tags-')
+        config.owns_sandbox = True
+
+
+def pytest_sessionfinish(session, exitstatus):
+    if getattr(session.config, 'owns_sandbox', False):
+        if layout.Sandbox(sandbox_dir()).settings_file.exists():
+            run_sandbox('down', sandbox_dir())
+            if exitstatus:
+                print(f"\nThe services' logs are in {sandbox_dir() / 'log'}")
+                return
+        shutil.rmtree(sandbox_dir())
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: bool(item.get_closest_marker('disruptive')))
+
+
+@contextlib.contextmanager
+def locked(name, mode):
+    with (sandbox_dir() / f'{name}.lock').open('w') as file:
+        fcntl.flock(file, mode)
+        yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    with contextlib.ExitStack() as stack:
+        if 'sandbox' in item.fixturenames:
+            alone = item.get_closest_marker('disruptive')
+            # The queue keeps newcomers from passing a test that waits to be alone.
+            with locked('queue', fcntl.LOCK_EX):
+                mode = fcntl.LOCK_EX if alone else fcntl.LOCK_SH
+                stack.enter_context(locked('use', mode))
+        return (yield)
+
+
+@pytest.fixture(scope='session')
+def sandbox():
+    with locked('start', fcntl.LOCK_EX):
+        if not (sandbox_dir() / 'run' / 'resources.done').exists():
+            run_sandbox('up', sandbox_dir(), '--port', FIRST_PORT)
+    return layout.Sandbox.load(sandbox_dir())
+
+
+@pytest.fixture(scope='session')
+def cloud(sandbox):
+    from tests.support import cloud
+
+    return cloud.Cloud(sandbox)
+
+
+@pytest.fixture
+def project(cloud):
+    """A plain member of a new, empty project."""
+    return cloud.new_member()
+
+
+@pytest.fixture(scope='module')
+def module_project(cloud):
+    return cloud.new_member()
