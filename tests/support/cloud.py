@@ -32,7 +32,7 @@ def ec2_id(resource_uuid, resource_type='instance'):
     return f'{PREFIXES[resource_type]}-{resource_uuid.replace("-", "")[:17]}'
 
 
-def wait_for(probe, timeout=180):
+def wait_for(probe, timeout=90):
     deadline = time.monotonic() + timeout
     while not (result := probe()):
         assert time.monotonic() < deadline, 'timed out'

@@ -1,0 +1,165 @@
+import uuid
+from concurrent import futures
+
+import pytest
+from alembic import autogenerate, migration
+from hypothesis import given
+from hypothesis import strategies as st
+
+import db_migrations
+from nova_tags import errors, filters, rules
+from nova_tags.store import database, schema
+from nova_tags.store.tags import Holder, TagStore
+
+AWKWARD = [
+    'env',
+    'Env',
+    'env ',
+    'énv',
+    'e\u0301nv',
+    '😀',
+    '😁',
+    'ß',
+    'ss',
+    '%',
+    '_',
+    '!',
+    '\\',
+]
+
+
+@pytest.fixture(scope='module')
+def store(db):
+    return TagStore(db)
+
+
+def holders(count):
+    project = uuid.uuid4().hex
+    return sorted(Holder(project, 'instance', str(uuid.uuid4())) for _ in range(count))
+
+
+def write(store, targets, tags):
+    return store.update(targets, lambda _, held: rules.Edit(tags).apply(held, 'it'))
+
+
+def conditions(*given):
+    return [filters.tag_condition(filters.Filter(*each)) for each in given]
+
+
+def scan(store, project, *given, after=None, batch_size=100):
+    batches = store.scan(
+        project, ['instance'], None, conditions(*given), after, batch_size
+    )
+    return [tag for batch in batches for tag in batch]
+
+
+def test_migrations_make_the_schema_and_can_be_run_again(db):
+    db.migrate()
+    with db.engine.connect() as connection:
+        context = migration.MigrationContext.configure(
+            connection, opts={'version_table': db_migrations.VERSION_TABLE}
+        )
+        assert autogenerate.compare_metadata(context, schema.metadata) == []
+
+
+def test_texts_that_look_alike_stay_apart_and_sort_by_code_point(store):
+    (holder,) = holders(1)
+    write(store, [holder], {text: text for text in AWKWARD})
+    project = holder.project_id
+    assert [tag.key for tag in scan(store, project, batch_size=2)] == sorted(AWKWARD)
+    for text in AWKWARD:
+        assert [t.key for t in scan(store, project, ('tag-value', [text]))] == [text]
+        assert [t.key for t in scan(store, project, ('tag-key', [text]))] == [text]
+
+
+def test_the_longest_tag_fits(store):
+    (holder,) = holders(1)
+    tags = {
+        ''.join(map(chr, range(0x1F300, 0x1F380))): ''.join(
+            map(chr, range(0x20000, 0x20100))
+        )
+    }
+    write(store, [holder], tags)
+    assert store.tags_of([holder]) == {holder: tags}
+
+
+TEXT = st.text('aAé😀%_! ', max_size=3)
+PATTERN = st.text('aAé😀%_! **??\\\x00', max_size=4)
+FILTER = st.tuples(
+    st.sampled_from(['tag-key', 'tag-value', 'tag:a']), st.lists(PATTERN, max_size=3)
+)
+
+
+@given(
+    st.lists(
+        st.dictionaries(st.just('a') | TEXT.filter(bool), TEXT), min_size=1, max_size=4
+    ),
+    st.lists(FILTER, min_size=1, max_size=5),
+)
+def test_searches_agree_with_checking_every_tag(store, tag_sets, given_filters):
+    held = dict(zip(holders(len(tag_sets)), tag_sets, strict=True))
+    store.update(held, lambda holder, _: held[holder])
+    project = next(iter(held)).project_id
+    wanted = conditions(*given_filters)
+    assert store.matching(project, 'instance', wanted) == {
+        holder.resource_id
+        for holder, tags in held.items()
+        if all(any(each.matches(*tag) for tag in tags.items()) for each in wanted)
+    }
+    assert scan(store, project, given_filters[0], batch_size=2) == [
+        (*holder, *tag)
+        for holder, tags in held.items()
+        for tag in sorted(tags.items())
+        if wanted[0].matches(*tag)
+    ]
+
+
+def test_a_scan_resumes_after_any_position(store):
+    targets = holders(3)
+    write(store, targets, {'a': '', 'b': ''})
+    everything = scan(store, targets[0].project_id)
+    assert len(everything) == 6
+    for place, tag in enumerate(everything, 1):
+        assert scan(store, tag.project_id, after=tag.position) == everything[place:]
+
+
+def test_projects_keep_their_own_tags_on_one_resource(store):
+    (ours,) = holders(1)
+    theirs = ours._replace(project_id=uuid.uuid4().hex)
+    write(store, [ours], {'k': 'ours'})
+    write(store, [theirs], {'k': 'theirs'})
+    assert [tag.value for tag in scan(store, ours.project_id)] == ['ours']
+    assert not store.matching(
+        ours.project_id, 'instance', conditions(('tag:k', ['theirs']))
+    )
+
+
+def test_one_resource_over_the_limit_leaves_all_unchanged(store):
+    first, full = holders(2)
+    write(store, [full], {f'k{n}': '' for n in range(50)})
+    with pytest.raises(errors.TooManyTags):
+        write(store, [first, full], {'extra': ''})
+    assert store.tags_of([first]) == {first: {}}
+
+
+def test_racing_writers_never_pass_the_limit(store):
+    targets = holders(3)
+
+    def add_three(number):
+        try:
+            return write(
+                store, targets[:: number % 2 or -1], {f'{number}{c}': '' for c in 'abc'}
+            )
+        except errors.TooManyTags:
+            return None
+
+    with futures.ThreadPoolExecutor(8) as pool:
+        accepted = list(filter(None, pool.map(add_three, range(40))))
+    assert len(accepted) == 16
+    assert [len(tags) for tags in store.tags_of(targets).values()] == [48] * 3
+
+
+def test_a_database_without_tables_is_unavailable(tmp_path):
+    bare = TagStore(database.Database(f'sqlite:///{tmp_path}/bare.db'))
+    with pytest.raises(errors.Unavailable):
+        bare.tags_of(holders(1))
