@@ -12,6 +12,7 @@ from heat.engine.resources.openstack.heat import instance_group
 from heat.objects import resource as resource_objects
 
 from heat_plugins import events, zones
+from heat_plugins.indexing import targets
 from heat_plugins.member_plan import MemberPlan
 from heat_plugins.tagging import declared, failures, nested
 
@@ -183,6 +184,6 @@ class AutoScalingGroup(
 
 
 class AutoScalingResourceGroup(
-    _KeepsMembersWithTagFailures, native.AutoScalingResourceGroup
+    _KeepsMembersWithTagFailures, targets.ReadByIndex, native.AutoScalingResourceGroup
 ):
     """A scaling group of any resource."""

@@ -8,7 +8,7 @@ from heat.engine import resource
 from oslo_config import cfg
 
 from heat_plugins import events
-from heat_plugins.tagging import declared, failures, keeper
+from heat_plugins.tagging import abandonment, declared, failures, keeper
 from heat_plugins.tagging.declared import Tags
 from nova_tags import client, errors, rules
 
@@ -152,6 +152,11 @@ class Tagged(resource.Resource):
         if self.abandon_in_progress or self.t.deletion_policy() == self.t.RETAIN:
             self.release_tags()
         yield from super().delete()
+
+    def prepare_abandon(self) -> Any:
+        if self.stack.owner_id:
+            abandonment.release_if_abandoned(self)
+        return super().prepare_abandon()
 
     def release_tags(self) -> None:
         """Take the ``aws:`` tags off a resource that is leaving Heat's care."""

@@ -1,0 +1,207 @@
+"""Functions whose results depend on the scope's indexes."""
+
+import contextlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from heat.common import exception
+from heat.engine import function
+
+from heat_plugins.indexing.scope import IndexFailure, Scope
+
+_ABSENT = object()
+
+
+class Node(function.Function):
+    def __init__(self, scope: Scope, definition: Any, name: str, args: Any) -> None:
+        super().__init__(definition, name, args)
+        self.scope = scope
+
+
+class Once(Node):
+    """Is the same for every member, and so is resolved for the first only."""
+
+    def result(self) -> Any:
+        if id(self) not in self.scope.cache:
+            try:
+                value = function.resolve(self.args, nullable=True)
+            except exception.UserParameterMissing:
+                # As stock Heat's group does, for templates validated without values.
+                value = None
+            self.scope.cache[id(self)] = value
+        return self.scope.cache[id(self)]
+
+
+class Filled(Node):
+    """Its argument's result, with the indexes put into all text, keys included."""
+
+    variables: Collection[str] = ()
+
+    def result(self) -> Any:
+        return self._fill(function.resolve(self.args, nullable=True))
+
+    def _fill(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self.scope.fill(value, self.variables)
+        if isinstance(value, Mapping):
+            return {self._fill(key): self._fill(each) for key, each in value.items()}
+        return list(map(self._fill, value)) if isinstance(value, list) else value
+
+
+class FilledKeys(Filled):
+    def result(self) -> Any:
+        return {
+            self._fill(k): value for k, value in function.resolve(self.args).items()
+        }
+
+
+class _Digits(str):
+    def __eq__(self, other: object) -> bool:
+        return str(self) == (str(other) if type(other) is int else other)
+
+    __hash__ = str.__hash__
+
+
+class Comparable(Filled):
+    """An index in a condition, where it equals both 0 and '0'."""
+
+    def result(self) -> Any:
+        return _Digits(super().result())
+
+
+class Choice(Node):
+    """``if``, whose arguments are the condition and the two branches."""
+
+    def result(self) -> Any:
+        condition, if_true, if_false = self.args
+        holds = function.resolve(condition)
+        if not isinstance(holds, bool):
+            holds = self.stack.t.conditions(self.stack).is_enabled(holds)
+        return function.resolve(if_true if holds else if_false, nullable=True)
+
+    def validate(self) -> None:
+        function.validate(self.args[0])
+
+    def dependencies(self, path: str) -> Iterator[Any]:
+        for branch in self.args[1:]:
+            # One that no member takes may name a resource that a condition turned off.
+            with contextlib.suppress(exception.InvalidTemplateReference):
+                yield from function.dependencies(branch, path)
+
+
+class Parameter(Node):
+    """``get_param`` or ``Ref``, for which a missing entry is an error."""
+
+    # The arguments as they were written.
+    written: Any = None
+
+    def result(self) -> Any:
+        # A map may really have the variable as a key, which works on stock Heat.
+        if (found := self._as_written()) is not _ABSENT:
+            return found
+        name, *path = _as_list(function.resolve(self.args))
+        if name not in self.stack.parameters:
+            return self.scope.missing('The list of parameters', name)
+        try:
+            value = self.stack.parameters[name]
+        except exception.UserParameterMissing:
+            return None
+        for key in path:
+            if (value := _entry(value, key)) is _ABSENT:
+                return self.scope.missing(f'The parameter "{name}"', key)
+        return value
+
+    def _as_written(self) -> Any:
+        if id(self) not in self.scope.cache:
+            name, *path = _as_list(self.written)
+            value = _ABSENT
+            with contextlib.suppress(exception.UserParameterMissing):
+                if isinstance(name, str) and name in self.stack.parameters:
+                    value = self.stack.parameters[name]
+            for key in path:
+                value = _entry(value, key)
+            self.scope.cache[id(self)] = value
+        return self.scope.cache[id(self)]
+
+
+class Selection(Node):
+    """``Fn::Select``, for which a missing entry is an error."""
+
+    stock: Any = None
+    collection_name = ''
+
+    def result(self) -> Any:
+        key, collection = (function.resolve(each) for each in self.args)
+        if isinstance(collection, list | Mapping):
+            found = _entry(collection, key)
+            return (
+                self.scope.missing(self.collection_name, key)
+                if found is _ABSENT
+                else found
+            )
+        # Text that holds JSON, or something not resolved yet.
+        found = self.stock(self.stack, self.fn_name, [key, collection]).result()
+        if found == '' and collection:
+            return self.scope.missing(self.collection_name, key)
+        return found
+
+
+class Attribute(Node):
+    """``get_attr`` or ``Fn::GetAtt``, asked of the resource itself."""
+
+    def result(self) -> Any:
+        name, *path = function.resolve(self.args)
+        if self._proxy('unknown').action == 'INIT':
+            return None
+        target = self.scope.resource(name)
+        if not path:
+            return {
+                key: target.FnGetAtt(key) for key in target.attributes if key != 'show'
+            }
+        if (value := target.FnGetAtt(*path)) is None and len(path) > 1:
+            # Heat answers None both for a null and for a path that leads nowhere.
+            held = target.FnGetAtt(path[0])
+            for key in path[1:]:
+                if held is not None and (held := _entry(held, key)) is _ABSENT:
+                    self.scope.missing(f'The attribute "{path[0]}" of "{name}"', key)
+                    break
+        return value
+
+    def dependencies(self, path: str) -> Iterator[Any]:
+        yield from super().dependencies(path)
+        yield self._proxy(path)
+
+    def _proxy(self, path: str) -> Any:
+        name = function.resolve(self.args[0])
+        try:
+            return self.stack[name]
+        except KeyError:
+            raise exception.InvalidTemplateReference(resource=name, key=path) from None
+
+
+class IndexedName(Node):
+    """A reference to a resource whose name holds the variable."""
+
+    def validate(self) -> None:
+        raise IndexFailure(
+            reason=f'The index cannot be part of the resource name "{self.args}": Heat '
+            f'works out dependencies before members exist. Put those resources in a '
+            f'group too, and use get_attr: [GROUP, "resource.%index%"]'
+        )
+
+    def result(self) -> None:
+        if self.scope.strict:
+            self.validate()
+
+
+def _as_list(arguments: Any) -> Sequence[Any]:
+    return arguments if isinstance(arguments, list) and arguments else [arguments]
+
+
+def _entry(collection: Any, key: Any) -> Any:
+    with contextlib.suppress(LookupError, TypeError, ValueError):
+        if isinstance(collection, Mapping):
+            return collection[key]
+        if isinstance(collection, Sequence):
+            return collection[int(key)]
+    return _ABSENT

@@ -1,0 +1,94 @@
+"""The state that a group's functions are resolved in."""
+
+import contextlib
+import weakref
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from heat.common import exception
+from heat.engine import function
+from heat.objects import resource as resource_objects
+
+
+class IndexFailure(exception.HeatException):
+    msg_fmt = '%(reason)s'
+
+
+class Scope:
+    def __init__(self, stack: Any) -> None:
+        self._stack = weakref.ref(stack)
+        # The index that each variable stands for. One that is absent stays as text.
+        self.indexes: dict[str, str] = {}
+        # Whether a failed lookup is an error, or the empty string as in stock Heat.
+        self.strict = False
+        # What is the same for every member, kept for one pass over them.
+        self.cache: dict[Any, Any] = {}
+
+    @property
+    def stack(self) -> Any:
+        return self._stack()
+
+    @contextlib.contextmanager
+    def at(self, variable: str, index: str | None, strict: bool) -> Iterator[None]:
+        before = self.indexes, self.strict
+        if index is not None:
+            self.indexes = {**self.indexes, variable: index}
+        self.strict = strict
+        try:
+            yield
+        finally:
+            self.indexes, self.strict = before
+
+    def fill(self, text: str, variables: Collection[str]) -> str:
+        for variable, index in self.indexes.items():
+            if variable in variables:
+                text = text.replace(variable, index)
+        return text
+
+    def missing(self, what: str, key: Any) -> str:
+        if self.strict:
+            raise IndexFailure(reason=f'{what} has no entry "{key}"')
+        return ''
+
+    def resource(self, name: str) -> Any:
+        """Return a resource itself: Heat passes on only attributes that it foresaw."""
+        if ('resource', name) not in self.cache:
+            found = self.stack[name]
+            if self.stack.in_convergence_check and found.id is not None:
+                found._load_data(
+                    resource_objects.Resource.get_obj(found.context, found.id)
+                )
+            self.cache['resource', name] = found
+        return self.cache['resource', name]
+
+
+def mentions(snippet: Any, variables: Collection[str]) -> bool:
+    if isinstance(snippet, str):
+        return any(variable in snippet for variable in variables)
+    if isinstance(snippet, Mapping):
+        return any(
+            mentions(part, variables) for item in snippet.items() for part in item
+        )
+    return isinstance(snippet, list) and any(
+        mentions(each, variables) for each in snippet
+    )
+
+
+def substitute(value: Any, variable: str, index: str) -> Any:
+    """Do as stock Heat does to a member's resolved properties: values, not keys."""
+    if isinstance(value, str):
+        return value.replace(variable, index)
+    if isinstance(value, Mapping):
+        return {key: substitute(each, variable, index) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [substitute(each, variable, index) for each in value]
+    return value
+
+
+def unparse(snippet: Any) -> Any:
+    """Return a parsed snippet as it was written, with both branches of every ``if``."""
+    if isinstance(snippet, function.Function):
+        return {snippet.fn_name: unparse(snippet.args)}
+    if isinstance(snippet, Mapping):
+        return {key: unparse(value) for key, value in snippet.items()}
+    return [unparse(each) for each in snippet] if isinstance(snippet, list) else snippet

@@ -1,0 +1,76 @@
+from tests.support import stacks
+from tests.support.cloud import aws_tags
+from tests.support.stacks import Stack, hot, resource
+
+TYPES = {
+    'server': 'instance',
+    'cinder': 'volume',
+    'volume': 'volume',
+    'vpc': 'vpc',
+    'subnet': 'subnet',
+    'group': 'security-group',
+    'port': 'network-interface',
+}
+
+
+def everything(tags):
+    listed = tags and aws_tags(tags)
+    return hot(
+        {
+            'server': stacks.server(ec2_tags=tags, metadata={'own': '1'}),
+            'cinder': resource('OS::Cinder::Volume', size=1, ec2_tags=tags),
+            'volume': stacks.volume(tags),
+            'vpc': resource('AWS::EC2::VPC', CidrBlock='10.4.0.0/16', Tags=listed),
+            'subnet': resource(
+                'AWS::EC2::Subnet',
+                CidrBlock='10.4.0.0/24',
+                VpcId={'get_resource': 'vpc'},
+                Tags=listed,
+            ),
+            'group': stacks.security_group(tags),
+            'port': resource(
+                'AWS::EC2::NetworkInterface',
+                SubnetId={'get_resource': 'subnet'},
+                Tags=listed,
+            ),
+        }
+    )
+
+
+def test_every_type_carries_its_own_its_stacks_and_the_automatic_tags(project):
+    own = {'env': 'own', 'metering.m': 1}
+    stack = Stack(project, everything(own), tags='env=stack, team=a=b,plain')
+    ids = {name: stack[name] for name in TYPES}
+
+    def assert_all_have(expected):
+        for name, kind in TYPES.items():
+            assert project.tags.get(kind, ids[name]) == expected | stack.automatic_tags(
+                name
+            )
+
+    def metadata():
+        return project.server(ids['server'])[
+            'metadata'
+        ], project.sdk.block_storage.get_volume(ids['volume']).metadata
+
+    assert_all_have({'env': 'own', 'metering.m': '1', 'team': 'a=b'})
+    assert metadata() == ({'own': '1', 'metering.m': '1'}, {'metering.m': '1'})
+
+    project.tags.change(
+        [(kind, ids[name]) for name, kind in TYPES.items()], {'theirs': 'x'}
+    )
+    stack.update(everything({'new': True}), tags='env=stack')
+    assert_all_have({'env': 'stack', 'new': 'true', 'theirs': 'x'})
+    assert metadata() == ({'own': '1'}, {})
+    stack.check()
+
+    project.tags.change(
+        [(kind, ids[name]) for name, kind in TYPES.items()], remove=['new']
+    )
+    stack.check('CHECK_FAILED')
+    stack.update(converge=True)
+    assert_all_have({'env': 'stack', 'new': 'true', 'theirs': 'x'})
+
+    stack.update(everything(None), tags=[])
+    assert_all_have({'theirs': 'x'})
+    stack.delete()

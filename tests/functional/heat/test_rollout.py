@@ -1,0 +1,127 @@
+"""Switching the plugin on and off, and living through an outage of the tag API."""
+
+import contextlib
+import sqlite3
+
+import pytest
+
+from tests.support import stacks
+from tests.support.stacks import Stack, hot, instance, user_tags
+
+pytestmark = pytest.mark.disruptive
+
+
+def test_stacks_from_stock_heat_get_their_tags_with_nothing_replaced(
+    sandbox, cloud, project
+):
+    def template(tags):
+        port = stacks.resource('OS::Neutron::Port', network='private')
+        return hot(
+            {
+                'port': port,
+                'box': instance(tags, NetworkInterfaces=[{'get_resource': 'port'}]),
+                'disk': stacks.volume(tags),
+                'native': stacks.resource_group(1, stacks.server()),
+                'launch': stacks.launch_configuration(),
+                'group': stacks.scaling_group(
+                    tags, AvailabilityZones=['nova'], VPCZoneIdentifier=[cloud.subnet]
+                ),
+            }
+        )
+
+    def everything():
+        members = [*stack.members('native').values(), *stack.members('group').values()]
+        return [stack['box'], stack['disk'], *members]
+
+    tags = {'stays': '1', 'changes': '1', 'goes': '1'}
+    with stacks.heat_with(sandbox, plugin=False):
+        stack = Stack(project, template(tags))
+    box, disk, native, member = made = everything()
+    assert not list(project.tags.list())
+
+    stack.update()
+    assert everything() == made
+    assert stack.tags('box') == tags | stack.automatic_tags('box')
+    assert stack.tags('disk', 'volume') == tags | stack.automatic_tags('disk')
+    assert project.tags.get('instance', native) == stack.automatic_tags('native')
+    metering = dict.fromkeys(
+        ['metering.groupname', 'metering.AutoScalingGroupName'], stack['group']
+    )
+    assert user_tags(project.tags.get('instance', member)) == tags | metering
+    assert project.server(member)['metadata'] == tags | metering
+    assert project.server(box)['metadata'] == tags
+
+    stack.update(template({'stays': '1', 'changes': '2'}))
+    assert everything() == made
+    assert project.server(box)['metadata'] == {'stays': '1'}
+    assert project.sdk.block_storage.get_volume(disk).metadata == {'stays': '1'}
+
+
+def test_stacks_still_delete_with_the_plugin_off(sandbox, project):
+    propagated = [{'Key': 'a', 'Value': 1.5, 'PropagateAtLaunch': True}]
+    resources = {
+        'box': instance({'a': 1.5}),
+        'native': stacks.server(ec2_tags={'a': '1'}),
+        'firewall': stacks.security_group({'a': '1'}),
+        'launch': stacks.launch_configuration(),
+        'group': stacks.scaling_group(propagated),
+    }
+    stack = Stack(project, hot(resources))
+    with stacks.heat_with(sandbox, plugin=False):
+        stack.delete()
+    assert not list(project.sdk.compute.servers())
+
+
+def test_an_option_copies_all_tags_to_metadata(sandbox, project):
+    with stacks.heat_with(sandbox, settings='copy_tags_to_metadata = true\n'):
+        stack = Stack(
+            project, hot({'box': instance({'a': '1', 'b': '1', 'no/fit': '1'})})
+        )
+        assert project.server(stack['box'])['metadata'] == {'a': '1', 'b': '1'}
+        stack.update(hot({'box': instance({'a': '2'})}))
+        assert project.server(stack['box'])['metadata'] == {'a': '2'}
+
+
+@contextlib.contextmanager
+def tag_api_down(sandbox):
+    path = sandbox.data('nova') / 'api.db'
+    with contextlib.closing(
+        sqlite3.connect(path, timeout=60, isolation_level=None)
+    ) as db:
+        db.execute('ALTER TABLE ec2_tags RENAME TO away')
+        try:
+            yield
+        finally:
+            db.execute('ALTER TABLE away RENAME TO ec2_tags')
+
+
+def test_while_the_tag_api_is_down_only_stacks_that_ask_for_tags_fail(sandbox, project):
+    plain_template = hot(
+        {
+            'box': instance(),
+            'launch': stacks.launch_configuration(),
+            'group': stacks.scaling_group(),
+        }
+    )
+    with tag_api_down(sandbox):
+        plain = Stack(project, plain_template, None)
+        retried, deleted = (
+            Stack(project, hot({'box': instance({'a': '1'})}), None) for _ in range(2)
+        )
+        plain.wait('CREATE_COMPLETE')
+        retried.wait('CREATE_FAILED')
+        deleted.wait('CREATE_FAILED')
+        assert 'The tag database is not available' in plain.warnings('box')[0]
+        assert 'The tag database is not available' in retried.reason
+        orphan = deleted['box']
+        deleted.delete()
+        assert project.server(orphan) is None
+
+    servers = plain['box'], retried['box']
+    plain.update(expect=None)
+    retried.update()
+    plain.wait('UPDATE_COMPLETE')
+    assert (plain['box'], retried['box']) == servers
+    assert plain.tags('box') == plain.automatic_tags('box')
+    assert retried.tags('box') == {'a': '1', **retried.automatic_tags('box')}
+    assert len(list(project.tags.list(key=stacks.GROUP_NAME))) == 1
