@@ -98,7 +98,7 @@ class ResourceGroup(
             return super().build_resource_definition(res_name, res_defn)
         if res_name not in by_index:
             raise scope.IndexFailure(
-                reason=f'For index {res_name}: a list or map in resource_def has no entry'
+                reason=f'For index {res_name}: a list or map has no entry'
             )
         return self._definition(res_name, by_index[res_name], keep_nulls=False)
 

@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 from heat.engine import function
 
 from heat_plugins.indexing import nodes
-from heat_plugins.indexing.scope import Scope, mentions
+from heat_plugins.indexing.scope import IndexFailure, Scope, mentions
 
 _IF = ('if', 'Fn::If')
 _ATTRIBUTE = ('get_attr', 'Fn::GetAtt')
+_TAKING_PLAIN_TEXT = ('Fn::Split', 'Fn::MemberListToMap')
 _BOOLEAN = ('not', 'and', 'or', 'Fn::Not', 'Fn::And', 'Fn::Or')
 # Functions that replace placeholders: where these are, and where the text is.
 _REPLACING: dict[str, tuple[Any, Any]] = {
@@ -72,7 +73,7 @@ class Compiler:
         return literally or self.depends_on_index(snippet)
 
     def _parts(self, snippet: Any) -> Any:
-        """Compile what a list or a map holds, keeping the shape that functions check."""
+        """Compile the parts of a list or a map, whose shape functions check."""
         if isinstance(snippet, Mapping) and not self._call(snippet):
             return {key: self.compile(value) for key, value in snippet.items()}
         if isinstance(snippet, list):
@@ -89,7 +90,13 @@ class Compiler:
         if name in ('get_resource', 'Ref', *_ATTRIBUTE) and self._names_resources(
             name, target
         ):
-            return self._node(nodes.IndexedName, name, target)
+            raise IndexFailure(
+                reason=f'The index cannot be part of the resource name "{target}": Heat '
+                f'works out dependencies before members exist. Put those resources in '
+                f'a group too, and use get_attr: [GROUP, "resource.%index%"]'
+            )
+        if name == 'get_resource':
+            return self.definition.t.parse(self.definition, {name: args})
         if name in _ATTRIBUTE and is_list:
             return self._node(nodes.Attribute, name, self._parts(args))
         if name in ('get_param', 'Ref') and mentions(args, self.variables):
@@ -103,6 +110,10 @@ class Compiler:
             selection = self._node(nodes.Selection, name, self._parts(args))
             selection.stock, selection.collection_name = stock, self._describe(args[1])
             return selection
+        if name in _TAKING_PLAIN_TEXT:
+            call = self._node(nodes.Call, name, self._parts(args))
+            call.stock = stock
+            return call
         return stock(self.definition, name, self._parts(args))
 
     def _choice(self, name: str, args: list[Any]) -> Any:
@@ -152,6 +163,8 @@ class Compiler:
 
     def _names_resources(self, function_name: str, target: Any) -> bool:
         if not mentions(target, self.variables):
+            return False
+        if isinstance(target, str) and target in self.definition:
             return False
         if function_name != 'Ref' or not isinstance(target, str):
             return function_name != 'Ref'

@@ -18,6 +18,8 @@ DEFAULT_VARIABLE = '%index%'
 # They are resolved by the outer group, as the inner one's stack has no parameters.
 _RESOLVED = 'nova_tags:members'
 
+_FUNCTION_ERRORS = (exception.HeatException, ValueError, TypeError, LookupError)
+
 # A resource_def with its functions resolved: type, properties and metadata.
 Resolved = dict[str, Any]
 
@@ -29,14 +31,13 @@ class Members(function.Function):
     dependencies.
     """
 
-    def __init__(self, compiler: Compiler, written: Any, group_name: str) -> None:
+    def __init__(self, compiler: Compiler, written: Any) -> None:
         super().__init__(
             compiler.definition, 'resource_def', _compile(compiler, written)
         )
         self._scope = compiler.scope
         self._variable = compiler.variables[0]
         self._written = written
-        self._group_name = group_name
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (self._written,)
@@ -58,17 +59,9 @@ class Members(function.Function):
         self._scope.cache = {}
 
     def stored(self) -> names.Stored:
-        if names.Stored not in self._scope.cache:
-            stack = self._scope.stack
-            # An update is validated on a copy of the stack that has no id but this.
-            arn = stack.parameters[stack.parameters.PARAM_STACK_ID]
-            self._scope.cache[names.Stored] = names.stored(
-                stack.context, arn.rpartition('/')[2], self._group_name
-            )
-        return self._scope.cache[names.Stored]
+        return self._scope.stored()
 
     def resolve(self, index: str, strict: bool) -> Resolved:
-        self._scope.cache[_Inner] = self
         return _resolve(self._scope, self.args, self._variable, index, strict)
 
 
@@ -81,7 +74,9 @@ def indexed(definition: Any, stack: Any) -> Any:
     some_function = next(_functions(parsed), None)
     if isinstance(parsed, Members) or not some_function or not some_function.stack:
         return definition
-    compiler = Compiler(Scope(stack), some_function.stack, (_variable(properties),))
+    compiler = Compiler(
+        Scope(stack, definition.name), some_function.stack, (_variable(properties),)
+    )
     written = unparse(parsed)
     all_variables = tuple(variables(properties, some_function.stack))
     if not Compiler(
@@ -89,14 +84,21 @@ def indexed(definition: Any, stack: Any) -> Any:
     ).depends_on_index(written):
         return definition
     changed = copy.copy(definition)
-    members = Members(compiler, written, definition.name)
+    try:
+        members = Members(compiler, written)
+    except _FUNCTION_ERRORS as error:
+        # Stock Heat may have accepted it, and a stored stack has to load.
+        if stack.id is not None:
+            return definition
+        path = [stack.t.RESOURCES, definition.name, ResourceGroup.RESOURCE_DEF]
+        raise exception.StackValidationFailed(path=path, message=str(error)) from error
     changed._properties = {**properties, ResourceGroup.RESOURCE_DEF: members}
     changed._dep_names = changed._all_dep_attrs = changed._rendering = None
     return changed
 
 
 def variables(properties: Any, definition: Any) -> Iterator[str]:
-    """Yield the variable of a group with these parsed properties, and of groups in it."""
+    """Yield the variables of a group, given its properties, and of groups in it."""
     while isinstance(properties := _taken(properties), Mapping):
         yield _variable(properties)
         member = _taken(properties.get(ResourceGroup.RESOURCE_DEF))
@@ -119,7 +121,7 @@ class _Inner(nodes.Node):
         others, member = self.args
         properties = function.resolve(others)
         strict = self.scope.strict
-        needed, spare = names.in_use(properties, self._stored())
+        needed, spare = names.in_use(properties, self.scope.stored())
         members = {}
         for index in needed + spare:
             # With spares, any member may be the one that goes.
@@ -150,12 +152,6 @@ class _Inner(nodes.Node):
             finished(shared, i) == finished(own, i) for i, own in members.items()
         )
         return shared if same else None
-
-    def _stored(self) -> names.Stored:
-        found = self.scope.cache[_Inner].stored()
-        for index in self.scope.indexes.values():
-            found = names.stored(self.scope.stack.context, found.nested_stack_id, index)
-        return found
 
 
 def _compile(compiler: Compiler, written: Any) -> Any:
@@ -189,7 +185,7 @@ def _resolve(
     try:
         with scope.at(variable, index, strict):
             return function.resolve(compiled)
-    except (exception.HeatException, ValueError, TypeError, LookupError) as error:
+    except _FUNCTION_ERRORS as error:
         cause = f'There is no entry {error}' if isinstance(error, KeyError) else error
         raise IndexFailure(reason=f'For index {index}: {cause}') from error
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from heat.objects import resource as resource_objects
 from heat.objects import resource_data
+from oslo_utils import uuidutils
 
 
 class Stored(NamedTuple):
@@ -16,8 +17,8 @@ class Stored(NamedTuple):
 
 
 def stored(context: Any, stack_id: str | None, name: str) -> Stored:
-    row = stack_id and resource_objects.Resource.get_by_name_and_stack(
-        context, name, stack_id
+    row = uuidutils.is_uuid_like(stack_id) and (
+        resource_objects.Resource.get_by_name_and_stack(context, name, stack_id)
     )
     if not row:
         return Stored()

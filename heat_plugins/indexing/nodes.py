@@ -7,7 +7,7 @@ from typing import Any
 from heat.common import exception
 from heat.engine import function
 
-from heat_plugins.indexing.scope import IndexFailure, Scope
+from heat_plugins.indexing.scope import Scope
 
 _ABSENT = object()
 
@@ -124,10 +124,20 @@ class Parameter(Node):
         return self.scope.cache[id(self)]
 
 
-class Selection(Node):
-    """``Fn::Select``, for which a missing entry is an error."""
+class Call(Node):
+    """A stock function that takes some of its arguments only as plain text."""
 
     stock: Any = None
+
+    def result(self) -> Any:
+        return self.stock(
+            self.stack, self.fn_name, function.resolve(self.args)
+        ).result()
+
+
+class Selection(Call):
+    """``Fn::Select``, for which a missing entry is an error."""
+
     collection_name = ''
 
     def result(self) -> Any:
@@ -140,7 +150,7 @@ class Selection(Node):
                 else found
             )
         # Text that holds JSON, or something not resolved yet.
-        found = self.stock(self.stack, self.fn_name, [key, collection]).result()
+        found = super().result()
         if found == '' and collection:
             return self.scope.missing(self.collection_name, key)
         return found
@@ -177,21 +187,6 @@ class Attribute(Node):
             return self.stack[name]
         except KeyError:
             raise exception.InvalidTemplateReference(resource=name, key=path) from None
-
-
-class IndexedName(Node):
-    """A reference to a resource whose name holds the variable."""
-
-    def validate(self) -> None:
-        raise IndexFailure(
-            reason=f'The index cannot be part of the resource name "{self.args}": Heat '
-            f'works out dependencies before members exist. Put those resources in a '
-            f'group too, and use get_attr: [GROUP, "resource.%index%"]'
-        )
-
-    def result(self) -> None:
-        if self.scope.strict:
-            self.validate()
 
 
 def _as_list(arguments: Any) -> Sequence[Any]:

@@ -9,14 +9,17 @@ from heat.common import exception
 from heat.engine import function
 from heat.objects import resource as resource_objects
 
+from heat_plugins.indexing import names
+
 
 class IndexFailure(exception.HeatException):
     msg_fmt = '%(reason)s'
 
 
 class Scope:
-    def __init__(self, stack: Any) -> None:
+    def __init__(self, stack: Any, group_name: str) -> None:
         self._stack = weakref.ref(stack)
+        self._group_name = group_name
         # The index that each variable stands for. One that is absent stays as text.
         self.indexes: dict[str, str] = {}
         # Whether a failed lookup is an error, or the empty string as in stock Heat.
@@ -46,9 +49,19 @@ class Scope:
         return text
 
     def missing(self, what: str, key: Any) -> str:
-        if self.strict:
+        # A key is None while the resource that supplies it does not exist.
+        if self.strict and key is not None:
             raise IndexFailure(reason=f'{what} has no entry "{key}"')
         return ''
+
+    def stored(self) -> names.Stored:
+        """Return what is stored of the group or, at some indexes, of that member."""
+        # An update is validated on a copy of the stack that has no id but this.
+        arn = self.stack.parameters[self.stack.parameters.PARAM_STACK_ID]
+        found = names.Stored(arn.rpartition('/')[2])
+        for name in (self._group_name, *self.indexes.values()):
+            found = names.stored(self.stack.context, found.nested_stack_id, name)
+        return found
 
     def resource(self, name: str) -> Any:
         """Return a resource itself: Heat passes on only attributes that it foresaw."""

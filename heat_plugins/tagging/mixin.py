@@ -5,12 +5,14 @@ from collections.abc import Generator, Iterator
 from typing import Any
 
 from heat.engine import resource
-from oslo_config import cfg
+from oslo_log import log
 
 from heat_plugins import events
 from heat_plugins.tagging import abandonment, declared, failures, keeper
 from heat_plugins.tagging.declared import Tags
 from nova_tags import client, errors, rules
+
+LOG = log.getLogger(__name__)
 
 Task = Generator[Any, None, None]
 
@@ -115,20 +117,22 @@ class Tagged(resource.Resource):
         changed = super()._needs_update(after, before, after_props, *args, **kwargs)
         if self.external_id is not None or self.resource_id is None:
             return changed
-        self._repairs_tags = failures.is_about_tags(self) or self._must_converge(
+        self._repairs_tags = failures.is_about_tags(self) or self._has_drifted(
             after_props
         )
         return changed or self._repairs_tags or self.tags_are_behind(after_props)
 
-    def _must_converge(self, props: Any) -> bool:
+    def _has_drifted(self, props: Any) -> bool:
+        """Look on every update, not just with --converge.
+
+        Heat loses that flag on the way to any resource that depends on another.
+        """
         try:
-            return bool(
-                (self.converge or cfg.CONF.observe_on_update)
-                and self.drifted_keys(props)
-            )
-        except client.ClientError:
-            # The update will meet the same error, and is the place to report it.
-            return True
+            return bool(self.drifted_keys(props))
+        except Exception as error:
+            LOG.warning('Could not compare the tags of %s: %s', self, error)
+            # If it was asked for, the update is the place to report the error.
+            return bool(self.converge)
 
     def needs_replace_failed(self) -> bool:
         return not failures.is_about_tags(self) and super().needs_replace_failed()

@@ -23,6 +23,7 @@ from nova_tags.ec2 import (
     model,
     places,
     query,
+    refusals,
     signature,
     storage,
     tags,
@@ -173,7 +174,7 @@ def _as_fault(error: Exception) -> faults.Fault:
     if isinstance(error, faults.Fault):
         return error
     if isinstance(error, errors.TagError):
-        return faults.from_error(error)
+        return refusals.as_fault(error)
     LOG.error('An EC2 request failed', exc_info=error)
     return faults.Fault('InternalError', 'An internal error has occurred')
 

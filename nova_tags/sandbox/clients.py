@@ -24,9 +24,9 @@ def connect(sandbox: layout.Sandbox, cloud: str, **overrides: str) -> Any:
     return connection
 
 
-def create_ec2_keys(connection: Any) -> dict[str, str]:
+def create_ec2_keys(connection: Any, maker: Any = None) -> dict[str, str]:
     """Do as ``openstack ec2 credentials create`` does."""
-    response = connection.identity.post(
+    response = (maker or connection).identity.post(
         f'/users/{connection.current_user_id}/credentials/OS-EC2',
         json={'tenant_id': connection.current_project_id},
         raise_exc=True,

@@ -145,7 +145,8 @@ def test_a_damaged_version_4_signature(owner, header, edit, expected):
 
 def test_a_deleted_key_stops_working_at_once(project):
     project.ec2.describe_tags()
-    url = f'/users/{project.sdk.current_user_id}/credentials/OS-EC2/{project.keys["access"]}'
+    user, key = project.sdk.current_user_id, project.keys['access']
+    url = f'/users/{user}/credentials/OS-EC2/{key}'
     project.sdk.identity.delete(url, raise_exc=True)
     assert ec2_error(project.ec2.describe_tags)[:2] == AUTH_FAILURE
 

@@ -113,7 +113,8 @@ class User:
 
     @functools.cached_property
     def keys(self):
-        return clients.create_ec2_keys(self.sdk)
+        # Keystone lets no reader make keys, so the admin makes everyone's.
+        return clients.create_ec2_keys(self.sdk, self.cloud.admin.sdk)
 
     @functools.cached_property
     def ec2(self):

@@ -181,8 +181,6 @@ def test_check_reports_drift_and_converge_repairs_it(project):
         project.sdk.compute.delete_server_metadata(server, ['metering.m'])
 
     drift()
-    stack.update()
-    assert stack.tags('box')['a'] == 'changed'
     stack.update(converge=True)
     assert user_tags(stack.tags('box')) == {**tags, 'theirs': 'x'}
 

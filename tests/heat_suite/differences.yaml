@@ -1,0 +1,41 @@
+# The modules of Heat's own tests that cover the types we override, and for each test
+# that does not pass against our classes, the reason. Any other failure is a fault.
+aws.test_instance: {}
+aws.test_instance_network: {}
+aws.test_network_interface: {}
+aws.test_security_group: {}
+aws.test_volume:
+  VolumeTest.test_volume_default_az: &metadata Expects Tags in metadata.
+autoscaling.test_heat_scaling_group: {}
+autoscaling.test_scaling_group:
+  TestScalingGroupTags.test_tags_with_metering: &groupname
+    Members have metering.groupname even if the template sets other metering keys.
+  RollingUpdatePolicyTest.test_parse_with_bad_pausetime_in_update_policy: &checkout
+    Fails on stock Heat too, outside a checkout of Heat, whose templates it reads.
+  RollingUpdatePolicyTest.test_parse_with_bad_update_policy: *checkout
+  RollingUpdatePolicyTest.test_parse_with_default_update_policy: *checkout
+  RollingUpdatePolicyTest.test_parse_with_update_policy: *checkout
+  RollingUpdatePolicyTest.test_parse_without_update_policy: *checkout
+openstack.cinder.test_volume:
+  CinderVolumeTest.test_cinder_snapshot: &data
+    Compares all of the resource's data, which also records the tags that Heat wrote.
+  CinderVolumeTest.test_cinder_snapshot_error: *data
+openstack.heat.test_instance_group:
+  TestInstanceGroup.test_tags_with_metering: *groupname
+openstack.heat.test_instance_group_update_policy: {}
+openstack.heat.test_resource_chain: {}
+openstack.heat.test_resource_group: {}
+openstack.nova.test_server:
+  ServerInternalPortTest.test_server_check_snapshot_complete_fail: *data
+  ServerInternalPortTest.test_server_check_snapshot_complete_image_in_deleted: *data
+  ServerInternalPortTest.test_server_check_snapshot_complete_image_in_error: *data
+  ServerInternalPortTest.test_server_snapshot: *data
+  ServersTest.test_server_check_snapshot_complete_fail: *data
+  ServersTest.test_server_check_snapshot_complete_image_in_deleted: *data
+  ServersTest.test_server_check_snapshot_complete_image_in_error: *data
+  ServersTest.test_server_snapshot: *data
+test_nokey: {}
+test_server_tags:
+  ServerTagsTest.test_instance_tags: *metadata
+  ServerTagsTest.test_instance_tags_updated: *metadata
+test_vpc: {}

@@ -1,0 +1,37 @@
+"""Heat's engine with no services behind it, to see what a group expands to."""
+
+import functools
+
+from heat.common import context, messaging
+from heat.engine import environment, resources, stack, template
+from heat.engine.resources.openstack.heat import resource_group
+from oslo_config import cfg
+
+from heat_plugins import resource_groups
+
+GROUP = 'OS::Heat::ResourceGroup'
+
+
+@functools.cache
+def _initialise():
+    messaging.setup('fake://')
+    resources.initialise()
+    cfg.CONF.set_override('max_resources_per_stack', -1)
+
+
+def load(document, parameters=None, stock=False, files=None):
+    _initialise()
+    env = environment.Environment({'parameters': parameters or {}})
+    group_class = (
+        resource_group.ResourceGroup if stock else resource_groups.ResourceGroup
+    )
+    resources.global_env().register_class(GROUP, group_class)
+    parsed = template.Template(document, env=env, files=files)
+    return stack.Stack(
+        context.RequestContext(project_id='p', is_admin=False), 'test', parsed
+    )
+
+
+def expand(loaded, name='group'):
+    """Return the definitions of a group's members, by index."""
+    return loaded[name].child_template().t.get('resources', {})
