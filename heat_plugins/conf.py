@@ -19,6 +19,13 @@ OPTIONS = [
         help='Copy all of the Tags of AWS::EC2::Instance and AWS::EC2::Volume to their '
         "metadata, for guests that read them there. 'metering.' keys always are.",
     ),
+    cfg.IntOpt(
+        'cross_stack_wait',
+        default=120,
+        min=0,
+        help='Seconds that a port, a gateway or a floating IP waits for a subnet or a '
+        'router interface that another stack is still making.',
+    ),
     cfg.FloatOpt(
         'timeout',
         default=10,

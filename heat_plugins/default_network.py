@@ -7,6 +7,8 @@ from heat.engine import resource
 
 from heat_plugins import conf
 
+_FIELDS = ['id', 'name', 'subnets', 'shared', 'router:external']
+
 
 class NoDefaultNetwork(exception.HeatException):
     msg_fmt = (
@@ -20,8 +22,10 @@ def find(subject: resource.Resource) -> str:
     neutron = subject.client('neutron')
 
     def usable(**filters: str) -> list[dict[str, Any]]:
-        found = neutron.list_networks(fields=['id', 'name', 'subnets'], **filters)
-        return [network for network in found['networks'] if network['subnets']]
+        listed = neutron.list_networks(fields=_FIELDS, **filters)['networks']
+        return [
+            each for each in listed if each['subnets'] and not _is_only_a_gateway(each)
+        ]
 
     preferred = conf.settings.default_network
     candidates = (
@@ -31,3 +35,8 @@ def find(subject: resource.Resource) -> str:
         names = sorted(f'{each["name"]} ({each["id"]})' for each in candidates)
         raise NoDefaultNetwork(candidates=', '.join(names) or 'none')
     return candidates[0]['id']
+
+
+def _is_only_a_gateway(network: dict[str, Any]) -> bool:
+    # Every project sees an external network, but Nova boots no member's server on it.
+    return bool(network.get('router:external')) and not network['shared']

@@ -7,6 +7,7 @@ from heat.common import exception, grouputils
 from heat.engine import rsrc_defn
 from heat.engine.resources.openstack.heat import resource_chain, resource_group
 
+from heat_plugins import stacks
 from heat_plugins.indexing import members, names, scope, targets
 from heat_plugins.tagging import nested
 
@@ -57,7 +58,7 @@ class ResourceGroup(
                     # Which members stay is known only once the update has begun.
                     return
                 for index in needed:
-                    indexed.resolve(index, self._has_real_values)
+                    indexed.resolve(index, stacks.has_real_values(self.stack))
                 self._validating = needed[:1]
             super().validate_nested_stack()
         except scope.IndexFailure as error:
@@ -75,13 +76,6 @@ class ResourceGroup(
             else super()._resource_names(size)
         )
 
-    @property
-    def _has_real_values(self) -> bool:
-        """Until it is stored, a nested stack's parameters may be placeholders."""
-        return self.stack.strict_validate and bool(
-            self.stack.id or not self.stack.nested_depth
-        )
-
     def get_resource_def(self, include_all: bool = False) -> Any:
         if indexed := self._members:
             indexed.start_pass()
@@ -92,7 +86,7 @@ class ResourceGroup(
         if res_name in self._leaving:
             return self._leaving[res_name]
         if indexed := self._members:
-            resolved = indexed.resolve(res_name, self._has_real_values)
+            resolved = indexed.resolve(res_name, stacks.has_real_values(self.stack))
             return self._definition(res_name, resolved, res_defn.keep_nulls)
         if (by_index := members.resolved_outside(res_defn)) is None:
             return super().build_resource_definition(res_name, res_defn)

@@ -14,6 +14,7 @@ from heat.objects import resource as resource_objects
 from heat_plugins import events, zones
 from heat_plugins.indexing import targets
 from heat_plugins.member_plan import MemberPlan
+from heat_plugins.references import groups
 from heat_plugins.tagging import declared, failures, nested
 
 
@@ -42,7 +43,7 @@ def _member_rows(group: Any) -> dict[str, Any]:
     return {row.name: row for row in sorted(rows.values(), key=lambda row: row.id)}
 
 
-class _LaunchesInstances(nested.ReleasesMembers):
+class _LaunchesInstances(nested.ReleasesMembers, groups.ReachesOtherStacks):
     """A group of AWS::EC2::Instance: hands down its tags, and spreads over zones."""
 
     # Alarms find a group's members by these keys.

@@ -91,9 +91,10 @@ class Compiler:
             name, target
         ):
             raise IndexFailure(
-                reason=f'The index cannot be part of the resource name "{target}": Heat '
-                f'works out dependencies before members exist. Put those resources in '
-                f'a group too, and use get_attr: [GROUP, "resource.%index%"]'
+                reason=f'The index cannot be part of the resource name "{target}": '
+                f'Heat works out dependencies before members exist. Put those '
+                f'resources in a group too, and use '
+                f'get_attr: [GROUP, "resource.%index%"]'
             )
         if name == 'get_resource':
             return self.definition.t.parse(self.definition, {name: args})

@@ -9,6 +9,7 @@ from heat.common import exception
 from heat.engine import function
 from heat.engine.resources.openstack.heat.resource_group import ResourceGroup
 
+from heat_plugins import stacks
 from heat_plugins.indexing import names, nodes
 from heat_plugins.indexing.compiler import Compiler
 from heat_plugins.indexing.scope import IndexFailure, Scope, substitute, unparse
@@ -203,7 +204,7 @@ def _is_group(member: Any, definition: Any) -> bool:
     with contextlib.suppress(exception.HeatException, KeyError, ValueError, TypeError):
         type_name = function.resolve(member['type'])
         registry = definition.env.registry
-        return issubclass(
+        return stacks.is_a(
             registry.get_class_to_instantiate(str(type_name)), ResourceGroup
         )
     return False

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from heat.objects import resource as resource_objects
-from heat.objects import resource_data
 from oslo_utils import uuidutils
 
 
@@ -22,7 +21,7 @@ def stored(context: Any, stack_id: str | None, name: str) -> Stored:
     )
     if not row:
         return Stored()
-    data = resource_data.ResourceData.get_all(None, row.data) if row.data else {}
+    data = {each.key: each.value for each in row.data or []}
     removed = data.get('name_blacklist', '').split(',')
     return Stored(row.physical_resource_id, frozenset(filter(None, removed)))
 

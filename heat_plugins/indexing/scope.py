@@ -7,8 +7,8 @@ from typing import Any
 
 from heat.common import exception
 from heat.engine import function
-from heat.objects import resource as resource_objects
 
+from heat_plugins import stacks
 from heat_plugins.indexing import names
 
 
@@ -66,12 +66,7 @@ class Scope:
     def resource(self, name: str) -> Any:
         """Return a resource itself: Heat passes on only attributes that it foresaw."""
         if ('resource', name) not in self.cache:
-            found = self.stack[name]
-            if self.stack.in_convergence_check and found.id is not None:
-                found._load_data(
-                    resource_objects.Resource.get_obj(found.context, found.id)
-                )
-            self.cache['resource', name] = found
+            self.cache['resource', name] = stacks.stored_resource(self.stack, name)
         return self.cache['resource', name]
 
 

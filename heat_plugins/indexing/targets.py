@@ -6,6 +6,7 @@ from heat.common import exception
 from heat.engine.resources import stack_resource
 from heat.engine.resources.openstack.heat.resource_group import ResourceGroup
 
+from heat_plugins import stacks
 from heat_plugins.indexing import members
 
 
@@ -32,7 +33,7 @@ class ReadByIndex(stack_resource.StackResource):
                 )
             except exception.StackValidationFailed:
                 continue
-            if issubclass(kind, ResourceGroup) and any(
+            if stacks.is_a(kind, ResourceGroup) and any(
                 variable in member
                 for variable in members.variables(definition._properties, stack)
             ):

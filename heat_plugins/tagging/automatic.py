@@ -18,6 +18,7 @@ from heat.engine.resources.openstack.heat import (
 from heat.objects import resource as resource_objects
 from heat.objects import stack as stack_objects
 
+from heat_plugins import stacks
 from nova_tags import rules
 
 STACK_NAME = 'aws:cloudformation:stack-name'
@@ -37,9 +38,9 @@ def tags(subject: resource.Resource, region: str) -> dict[str, str]:
     outwards = [stack for _, stack in reversed(subject.stack.object_path_in_stack())]
     for child, parent in itertools.pairwise(outwards):
         holder = _holder_class(parent, child)
-        if issubclass(holder, _GROUPS) and named_stack is child:
+        if stacks.is_a(holder, *_GROUPS) and named_stack is child:
             named_stack, logical_id = parent, child.parent_resource_name
-        if issubclass(holder, _SCALING_GROUPS):
+        if stacks.is_a(holder, _SCALING_GROUPS):
             found.setdefault(GROUP_NAME, child.name)
     start = f'arn:aws:cloudformation:{region}:{named_stack.tenant_id}:stack/'
     end = f'/{named_stack.id}'

@@ -3,6 +3,7 @@
 from heat.engine import stack as heat_stack
 from heat.engine.resources import stack_resource
 
+from heat_plugins import stacks
 from heat_plugins.tagging import mixin
 
 
@@ -23,5 +24,5 @@ def _release(holder: stack_resource.StackResource) -> None:
     for member in members.values():
         if isinstance(member, mixin.Tagged):
             member.release_tags()
-        elif isinstance(member, stack_resource.StackResource):
+        elif stacks.is_a(member, stack_resource.StackResource):
             _release(member)

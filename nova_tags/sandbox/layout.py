@@ -20,6 +20,7 @@ SERVICES = {
     'cinder': ['cinder'],
     'nova': ['nova', 'metadata'],
     'heat': ['heat', 'cfn'],
+    'aodh': ['aodh'],
 }
 APIS = [api for apis in SERVICES.values() for api in apis]
 

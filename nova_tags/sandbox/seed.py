@@ -70,6 +70,7 @@ def _catalog(sandbox: layout.Sandbox) -> dict[str, tuple[str, str]]:
         'block-storage': ('cinder', sandbox.url('cinder') + '/v3'),
         'compute': ('nova', sandbox.url('nova') + '/v2.1'),
         'ec2': ('nova-tags', sandbox.ec2_url),
+        'alarming': ('aodh', sandbox.url('aodh')),
         'orchestration': ('heat', sandbox.url('heat') + '/v1/%(project_id)s'),
         'cloudformation': ('heat-cfn', sandbox.url('cfn') + '/v1'),
     }

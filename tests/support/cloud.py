@@ -2,6 +2,9 @@
 
 import functools
 import io
+import pathlib
+import subprocess
+import sys
 import time
 import uuid
 
@@ -138,6 +141,19 @@ class User:
             'AWS_EC2_METADATA_DISABLED': 'true',
             'no_proxy': layout.HOST,
         }
+
+    def run(self, program, *arguments, status=0):
+        """Run one of this environment's commands as the user."""
+        result = subprocess.run(
+            [pathlib.Path(sys.executable).with_name(program), *arguments],
+            env={**self.environment, 'HOME': str(self.cloud.sandbox.root)},
+            capture_output=True,
+            text=True,
+        )
+        assert result.returncode == status, result.stderr
+        return result
+
+    openstack = functools.partialmethod(run, 'openstack')
 
     def post_server(self, **fields):
         server = {

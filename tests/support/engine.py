@@ -1,6 +1,7 @@
 """Heat's engine with no services behind it, to see what a group expands to."""
 
 import functools
+import logging
 
 from heat.common import context, messaging
 from heat.engine import environment, resources, stack, template
@@ -14,6 +15,8 @@ GROUP = 'OS::Heat::ResourceGroup'
 
 @functools.cache
 def _initialise():
+    # Each change of the group's class is logged as a warning.
+    logging.getLogger(environment.__name__).setLevel(logging.ERROR)
     messaging.setup('fake://')
     resources.initialise()
     cfg.CONF.set_override('max_resources_per_stack', -1)

@@ -210,6 +210,14 @@ class Stack:
         )
         return {STACK_NAME: self.name, STACK_ID: arn, LOGICAL_ID: logical_id}
 
+    def wait_for_resource(self, name, status):
+        wait_for(
+            lambda: any(
+                (each.resource_name, each.resource_status) == (name, status)
+                for each in self._heat.resources.list(self.path)
+            )
+        )
+
     def wait_for_size(self, group, size):
         nested = self[group]
         wait_for(

@@ -71,6 +71,6 @@ def test_every_type_carries_its_own_its_stacks_and_the_automatic_tags(project):
     stack.update(converge=True)
     assert_all_have({'env': 'stack', 'new': 'true', 'theirs': 'x'})
 
-    stack.update(everything(None), tags=[])
+    stack.update(everything(None))
     assert_all_have({'theirs': 'x'})
     stack.delete()

@@ -205,8 +205,6 @@ def test_an_unhealthy_server_is_still_replaced(project):
 def test_without_a_default_network_there_must_be_only_one(sandbox, project):
     with stacks.heat_with(sandbox, settings='default_network =\n'):
         project.sdk.network.create_network(name='has-no-subnet')
-        networks = [n for n in project.sdk.network.networks() if n.subnet_ids]
-        assert [each.name for each in networks] == ['private']
         stack = Stack(project, one())
         assert list(project.server(stack['box'])['addresses']) == ['private']
 
@@ -215,4 +213,4 @@ def test_without_a_default_network_there_must_be_only_one(sandbox, project):
             network_id=second.id, cidr='10.3.0.0/24', ip_version=4
         )
         reason = Stack(project, one(), 'CREATE_FAILED').reason
-        assert f'private ({networks[0].id}), second ({second.id})' in reason
+        assert f'private ({project.cloud.network}), second ({second.id})' in reason

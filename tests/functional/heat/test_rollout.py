@@ -6,6 +6,7 @@ import sqlite3
 import pytest
 
 from tests.support import stacks
+from tests.support.cloud import wait_for
 from tests.support.stacks import Stack, hot, instance, user_tags
 
 pytestmark = pytest.mark.disruptive
@@ -115,7 +116,7 @@ def test_while_the_tag_api_is_down_only_stacks_that_ask_for_tags_fail(sandbox, p
         assert 'The tag database is not available' in retried.reason
         orphan = deleted['box']
         deleted.delete()
-        assert project.server(orphan) is None
+        wait_for(lambda: project.server(orphan) is None, timeout=10)
 
     servers = plain['box'], retried['box']
     plain.update(expect=None)

@@ -1,0 +1,1 @@
+"""References from one stack to a resource of another."""

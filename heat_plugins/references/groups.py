@@ -1,0 +1,87 @@
+"""A group's launch configuration and load balancers, in any stack."""
+
+from typing import Any
+
+from heat.engine import function
+from heat.engine.resources import stack_resource
+from heat.engine.resources.aws.autoscaling import launch_config
+from heat.scaling import lbutils
+
+from heat_plugins import events, stacks
+from heat_plugins.references import load_balancer, resolver
+
+_LAUNCH = resolver.Reference(
+    'LaunchConfigurationName',
+    launch_config.LaunchConfiguration,
+    'a launch configuration',
+)
+_BALANCER = resolver.Reference(
+    'LoadBalancerNames', load_balancer.LoadBalancer, 'a load balancer', resolver.CHANGE
+)
+
+
+class ReachesOtherStacks(stack_resource.StackResource):
+    def validate(self) -> Any:
+        if stacks.has_real_values(self.stack):
+            self._balancers()
+        if self._launch_is_unknown():
+            # The stock checks need it; they run on the members when these are made.
+            return self.validate_template()
+        return super().validate()
+
+    def _launch_is_unknown(self) -> bool:
+        written = self.properties.data.get(_LAUNCH.property_name)
+        name = self.properties[_LAUNCH.property_name]
+        if written is None or (name and self.stack.resource_by_refid(name)):
+            return False
+        waits = any(function.dependencies(written))
+        return waits or not stacks.has_real_values(self.stack)
+
+    def validate_launchconfig(self) -> None:
+        if not self._launch_elsewhere():
+            super().validate_launchconfig()
+
+    def _launch_elsewhere(self) -> dict[str, Any]:
+        name = self.properties[_LAUNCH.property_name]
+        if not name or self.stack.resource_by_refid(name):
+            return {}
+        return {name: _LAUNCH.resolve(self, name)}
+
+    def _get_conf_properties(self) -> Any:
+        with resolver.in_reach(self, self._launch_elsewhere()):
+            return super()._get_conf_properties()
+
+    def _get_resource_definition(self) -> Any:
+        definition = super()._get_resource_definition()
+        for launch in self._launch_elsewhere().values():
+            # Its functions cannot be resolved from here, but their results are stored.
+            return definition.freeze(metadata=launch.metadata_get())
+        return definition
+
+    def _balancer_references(self) -> list[str]:
+        given = self.properties[_BALANCER.property_name] or []
+        return [str(each) for each in given if each and each not in self.stack]
+
+    def _balancers(self) -> dict[str, Any]:
+        return {
+            each: _BALANCER.resolve(self, each) for each in self._balancer_references()
+        }
+
+    def _lb_reload(self, *args: Any, **kwargs: Any) -> None:
+        balancers = self._balancers()
+        for each in balancers.values():
+            each.updated_by = self.uuid
+        with resolver.in_reach(self, balancers):
+            super()._lb_reload(*args, **kwargs)
+
+    def handle_delete(self) -> Any:
+        for each in self._balancer_references():
+            if balancer := _BALANCER.find(self, each):
+                balancer.updated_by = self.uuid
+                try:
+                    lbutils.reconfigure_loadbalancers([balancer], [])
+                except Exception as error:
+                    events.warn(
+                        self, f'the members are still listed in {each}: {error}'
+                    )
+        return super().handle_delete()

@@ -1,0 +1,214 @@
+"""Users, their access keys and their access policies, each in any stack.
+
+Keystone confines a user's keys to one stack's domain project, and Heat shows them only
+that stack. So a user whose policies are in another stack is made in that stack's
+project, and can read what they allow there.
+"""
+
+import contextlib
+import copy
+import functools
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from heat.engine.resources.aws.iam import user as stock
+from heat.engine.resources.openstack.heat import access_policy
+from keystoneauth1 import exceptions as keystone_exceptions
+
+from heat_plugins import stacks
+from heat_plugins.references import portable, resolver
+
+# In a policy's data, before a user's id: the names of all of that user's policies.
+_GRANT = 'user:'
+# In a user's data, before an access key that was made in another stack: its id.
+_KEY = 'key:'
+
+
+def _entries(subject: Any, prefix: str) -> dict[str, str]:
+    data = subject.data().items()
+    return {k.removeprefix(prefix): v for k, v in data if k.startswith(prefix)}
+
+
+def _all_allow(stack: Any, policy_names: list[Any], resource_name: str) -> bool:
+    return all(
+        name in stack
+        and stacks.is_a(stack[name], access_policy.AccessPolicy)
+        and stack[name].access_allowed(resource_name)
+        for name in policy_names
+    )
+
+
+class AccessPolicy(portable.HasArn, access_policy.AccessPolicy):
+    """The resources of this stack that users, of any stack, may describe."""
+
+    attributes_schema = dict(portable.SCHEMA)
+    properties_schema = copy.deepcopy(access_policy.AccessPolicy.properties_schema)
+    # A replacement would not know the users in other stacks.
+    properties_schema[
+        access_policy.AccessPolicy.ALLOWED_RESOURCES
+    ].update_allowed = True
+
+    def __init__(self, name: str, definition: Any, stack: Any) -> None:
+        super().__init__(name, definition, stack)
+        for user_id, names in _entries(self, _GRANT).items() if self._data else ():
+            stack.register_access_allowed_handler(
+                user_id, functools.partial(self._grants, names)
+            )
+
+    def _grants(self, policy_names: str, resource_name: str) -> bool:
+        return _all_allow(self.stack, json.loads(policy_names), resource_name)
+
+
+_POLICY = resolver.Reference(
+    'Policies', AccessPolicy, 'an access policy', resolver.CHANGE
+)
+
+
+class User(stock.User):
+    """A user in Heat's Keystone domain, whose policies and keys may be elsewhere."""
+
+    def __init__(self, name: str, definition: Any, stack: Any) -> None:
+        super().__init__(name, definition, stack)
+        for access_key in _entries(self, _KEY) if self._data else ():
+            stack.register_access_allowed_handler(access_key, self.access_allowed)
+
+    def _policies(self) -> list[str]:
+        # As stored: while a key's request is checked, no function can be resolved.
+        with self.frozen_properties():
+            given = self.properties[self.POLICIES] or []
+        # Stock Heat skips AWS's inline policies, which are maps.
+        return [each for each in given if isinstance(each, str)]
+
+    def _references(self) -> list[str]:
+        return [
+            p for p in self._policies() if not resolver.name_in_stack(self.stack, p)
+        ]
+
+    def _policies_elsewhere(self) -> list[AccessPolicy]:
+        policies = [_POLICY.resolve(self, each) for each in self._references()]
+        for value, policy in zip(self._references(), policies, strict=True):
+            if (
+                len(policies) < len(self._policies())
+                or policy.stack.id != policies[0].stack.id
+            ):
+                raise _POLICY.error(
+                    value,
+                    "is not in the same stack as the user's other policies. Keystone "
+                    "confines a user's keys to one stack",
+                )
+        return policies
+
+    def _validate_policies(self, policies: Any) -> bool:
+        names = (resolver.name_in_stack(self.stack, each) for each in self._policies())
+        return super()._validate_policies(list(filter(None, names)))
+
+    def access_allowed(self, resource_name: str) -> bool:
+        names = [resolver.name_in_stack(self.stack, each) for each in self._policies()]
+        return _all_allow(self.stack, names, resource_name)
+
+    @contextlib.contextmanager
+    def at_home(self) -> Iterator[str]:
+        """Have the stock code work in the project of the policies' stack.
+
+        That is looked up each time: adoption could forge it in the resource's data.
+        """
+        stack = self.stack
+        own = stack.stack_user_project_id
+        if not (policies := self._policies_elsewhere()):
+            yield own
+            return
+        stack.stack_user_project_id = policies[0].stack.stack_user_project_id
+        try:
+            yield stack.stack_user_project_id
+        finally:
+            stack.stack_user_project_id = own
+
+    def handle_create(self) -> None:
+        with self.at_home():
+            super().handle_create()
+        policies = self._policies_elsewhere()
+        for policy in policies:
+            policy.data_set(
+                _GRANT + self.resource_id, json.dumps([p.name for p in policies])
+            )
+
+    def handle_suspend(self) -> None:
+        with self.at_home():
+            super().handle_suspend()
+
+    def handle_resume(self) -> None:
+        with self.at_home():
+            super().handle_resume()
+
+    def _create_keypair(self) -> Any:
+        with self.at_home():
+            return super()._create_keypair()
+
+    def _delete_keypair(self) -> None:
+        # Without its policies' stack a user has no project, and so no keys.
+        with contextlib.suppress(resolver.BadReference), self.at_home():
+            super()._delete_keypair()
+
+    def _delete_user(self) -> None:
+        user_id = self._get_user_id()
+        if not (user_id and self._references()):
+            super()._delete_user()
+            return
+        for each in self._references():
+            if policy := _POLICY.find(self, each):
+                policy.data_delete(_GRANT + user_id)
+        # Its project may be gone, so its name has to show that the user is ours.
+        users = self.keystone().domain_admin_client.users
+        with contextlib.suppress(keystone_exceptions.NotFound):
+            if users.get(user_id).name == self.physical_resource_name():
+                users.delete(user_id)
+        self.data_delete('user_id')
+
+    def add_key(self) -> Any:
+        """Make a key for another stack. Stock Heat keeps only one for each user."""
+        with self.at_home() as project_id:
+            key = self.keystone().create_stack_domain_user_keypair(
+                user_id=self._get_user_id(), project_id=project_id
+            )
+        self.data_set(_KEY + key.access, key.id, redact=True)
+        return key
+
+    def remove_key(self, access_key: str) -> None:
+        if not (credential_id := _entries(self, _KEY).get(access_key)):
+            return
+        with contextlib.suppress(resolver.BadReference), self.at_home() as project_id:
+            self.keystone().delete_stack_domain_user_keypair(
+                user_id=self._get_user_id(),
+                project_id=project_id,
+                credential_id=credential_id,
+            )
+        self.data_delete(_KEY + access_key)
+
+
+_USER = resolver.Reference('UserName', User, 'a user', resolver.CHANGE)
+
+
+class AccessKey(stock.AccessKey):
+    """An EC2 key pair for a user, in this stack or another."""
+
+    def handle_create(self) -> None:
+        if self._get_user():
+            super().handle_create()
+            return
+        key = _USER.resolve(self, self.properties[self.USER_NAME]).add_key()
+        self.resource_id_set(key.access)
+        self.data_set('secret_key', key.secret, redact=True)
+
+    def handle_delete(self) -> None:
+        if self.resource_id is None or self._get_user():
+            super().handle_delete()
+        elif user := _USER.find(self, self.properties[self.USER_NAME]):
+            user.remove_key(self.resource_id)
+
+    def _register_access_key(self) -> None:
+        def access_allowed(resource_name: str) -> bool:
+            user = self._get_user()
+            return bool(user and user.access_allowed(resource_name))
+
+        self.stack.register_access_allowed_handler(self.resource_id, access_allowed)

@@ -1,0 +1,124 @@
+"""Neutron types that wait for the subnets and interfaces of other stacks."""
+
+import time
+from collections.abc import Generator
+from typing import Any, NamedTuple
+
+from heat.common import exception
+from heat.engine import resource
+from heat.engine.resources.openstack.neutron import floatingip, port, router, subnet
+
+from heat_plugins import conf, events
+from heat_plugins.references import pending, resolver
+
+_POLL_STEPS = 2
+
+
+class NotReady(exception.HeatException):
+    msg_fmt = 'Gave up after %(seconds)s s: %(reason)s'
+
+
+class _Obstacle(NamedTuple):
+    reason: str
+    # Otherwise the resource may be usable without, as it was on stock Heat.
+    fatal: bool = True
+
+
+class _Waits(resource.Resource):
+    # The property that, when it is set or changed, may need something to wait for.
+    waits_on: str
+
+    def obstacle(self, value: Any) -> _Obstacle | None:
+        raise NotImplementedError
+
+    def action_handler_task(
+        self, action: str, args: Any = None, action_prefix: str | None = None
+    ) -> Generator[Any, None, None]:
+        if action in (self.CREATE, self.UPDATE):
+            given = self.properties if action == self.CREATE else args[-1]
+            if value := given.get(self.waits_on):
+                yield from self._wait(value)
+        yield from super().action_handler_task(action, args, action_prefix)
+
+    def _wait(self, value: Any) -> Generator[int, None, None]:
+        seconds = conf.settings.cross_stack_wait
+        deadline, reported = time.monotonic() + seconds, False
+        while obstacle := self.obstacle(value):
+            reason = f'{self.waits_on} {obstacle.reason}'
+            if time.monotonic() >= deadline:
+                if obstacle.fatal:
+                    raise NotReady(seconds=seconds, reason=reason)
+                events.warn(self, f'going on after {seconds} s, though {reason}')
+                return
+            if not reported:
+                self._add_event(self.action, self.status, f'Waiting: {reason}')
+                reported = True
+            yield _POLL_STEPS
+
+    def _subnets_to_come(self, network_id: str) -> _Obstacle | None:
+        network = self.client().show_network(network_id)['network']
+        names = {network_id, network['name']} - {''}
+        if awaited := pending.described(
+            self, subnet.Subnet, subnet.Subnet.NETWORK, names
+        ):
+            return _Obstacle(
+                f'"{network_id}" still lacks {awaited}', not network['subnets']
+            )
+        if not network['subnets'] and resolver.is_from_another_stack(self, network_id):
+            # The stack that will add one may not have started.
+            return _Obstacle(f'"{network_id}" has no subnet', fatal=False)
+        return None
+
+
+class _WaitsForRouter(_Waits):
+    waits_on = 'port_id'
+
+    def obstacle(self, value: str) -> _Obstacle | None:
+        if not resolver.busy_stacks(self):
+            return None
+        addresses = self.client().show_port(value)['port']['fixed_ips']
+        subnets = {each['subnet_id'] for each in addresses}
+        kind = router.RouterInterface
+        if awaited := pending.described(self, kind, kind.SUBNET, subnets):
+            return _Obstacle(f'"{value}" is on a subnet that still lacks {awaited}')
+        return None
+
+
+class Port(_Waits, port.Port):
+    """A Neutron port, made once its network has its subnets."""
+
+    waits_on = port.Port.NETWORK
+
+    def obstacle(self, value: str) -> _Obstacle | None:
+        return (
+            None if self.properties[self.NO_FIXED_IPS] else self._subnets_to_come(value)
+        )
+
+
+class Router(_Waits, router.Router):
+    """A Neutron router, whose gateway is set once its network has its subnets."""
+
+    waits_on = router.Router.EXTERNAL_GATEWAY
+
+    def obstacle(self, value: dict[str, Any]) -> _Obstacle | None:
+        return self._subnets_to_come(value[self.EXTERNAL_GATEWAY_NETWORK])
+
+
+class RouterGateway(_Waits, router.RouterGateway):
+    """A router's gateway, set once the subnets and the router's interfaces exist."""
+
+    waits_on = router.RouterGateway.NETWORK
+
+    def obstacle(self, value: str) -> _Obstacle | None:
+        kind, router_id = router.RouterInterface, self.properties[self.ROUTER_ID]
+        if awaited := pending.described(self, kind, kind.ROUTER, {router_id}):
+            return _Obstacle(f'"{value}" is for a router that still lacks {awaited}')
+        return self._subnets_to_come(value)
+
+
+class FloatingIP(_WaitsForRouter, floatingip.FloatingIP):
+    """A floating address, given to a port once a router serves the port's subnet."""
+
+
+class FloatingIPAssociation(_WaitsForRouter, floatingip.FloatingIPAssociation):
+    """Gives a port a floating address, once a router serves the port's subnet."""

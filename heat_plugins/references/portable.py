@@ -1,0 +1,22 @@
+"""The attribute that stands in for a ``Ref`` that is only a logical name."""
+
+from typing import Any
+
+from heat.engine import attributes, resource
+
+from heat_plugins.references import resolver
+
+ARN = 'Arn'
+SCHEMA = {
+    ARN: attributes.Schema(
+        'A reference to this resource that works in any stack of the project.',
+        type=attributes.Schema.STRING,
+    )
+}
+
+
+class HasArn(resource.Resource):
+    def _resolve_attribute(self, name: str) -> Any:
+        return (
+            resolver.portable(self) if name == ARN else super()._resolve_attribute(name)
+        )

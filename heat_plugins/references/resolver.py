@@ -1,0 +1,221 @@
+"""Finds what a reference names. Only this module decides who may reach what.
+
+A resource reaches stacks of its own project, as far as Heat's policy lets the caller.
+To it, nothing in another project exists, even if the caller is an admin.
+"""
+
+import contextlib
+import dataclasses
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from heat.common import exception, identifier
+from heat.engine import stack as heat_stack
+from heat.objects import resource as resource_objects
+from heat.objects import stack as stack_objects
+
+from heat_plugins import stacks
+
+# Rules of Heat's policy, by scope and action.
+READ = ('resource', 'show')
+CHANGE = ('stacks', 'update')
+
+_PHYSICAL_NAME = re.compile(r'(.{3,242})-[a-z0-9]{12}')
+
+
+class BadReference(exception.HeatException):
+    msg_fmt = '%(property)s "%(value)s" %(problem)s'
+
+    def __init__(self, property_name: str, value: str, problem: str) -> None:
+        # The query of a signed URL is a credential.
+        shown = value.partition('?')[0]
+        super().__init__(property=property_name, value=shown, problem=problem)
+
+
+class _Place(NamedTuple):
+    stack_id: str
+    name: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Reference:
+    """A property that names another resource."""
+
+    property_name: str
+    target_class: type
+    # What the target has to be, for messages: "a launch configuration".
+    noun: str
+    access: tuple[str, str] = READ
+
+    def resolve(self, subject: Any, value: str) -> Any:
+        found = list(_named_by(subject, value))
+        suitable = [each for each in found if stacks.is_a(each, self.target_class)]
+        if len(suitable) == 1:
+            if not _allowed(subject, self.access):
+                rule = ':'.join(self.access)
+                raise self.error(
+                    value, f'is out of reach: policy does not allow {rule}'
+                )
+            return suitable[0]
+        if suitable:
+            raise self.error(value, f'is ambiguous: it fits {_listed(suitable)}')
+        if found:
+            raise self.error(value, f'is not {self.noun}: it is {_listed(found)}')
+        raise self.error(
+            value,
+            f'is not {self.noun} in this project: it does not exist, or was deleted or '
+            f'replaced',
+        )
+
+    def find(self, subject: Any, value: str) -> Any:
+        """Return None in place of an error, for steps that must not depend on it."""
+        with contextlib.suppress(BadReference):
+            return self.resolve(subject, value)
+        return None
+
+    def error(self, value: str, problem: str) -> BadReference:
+        return BadReference(self.property_name, value, problem)
+
+
+def portable(target: Any) -> str:
+    """Return a reference to a resource whose ``Ref`` is only its logical name."""
+    return target.identifier().arn()
+
+
+def name_in_stack(stack: Any, value: str) -> str | None:
+    """Return the logical name that a reference means, if it stays within the stack."""
+    place = _addressed(value)
+    name = place.name if place and place.stack_id == stack.id else value
+    return name if name in stack else None
+
+
+def busy_stacks(subject: Any) -> list[Any]:
+    """Return the rows of the stacks in progress that are no part of the subject's."""
+    if not _allowed(subject, READ):
+        return []
+    rows = {row.id: row for row in _stack_rows(subject, status='IN_PROGRESS')}
+    own = subject.stack.root_stack_id()
+    return [row for row in rows.values() if _root(subject, row, rows) != own]
+
+
+def is_from_another_stack(subject: Any, physical_id: str) -> bool:
+    own = subject.stack.root_stack_id()
+    return any(
+        each.stack.root_stack_id() != own for each in _named_by(subject, physical_id)
+    )
+
+
+@contextlib.contextmanager
+def in_reach(subject: Any, targets: Mapping[str, Any]) -> Iterator[None]:
+    """Let the subject's stock code find these targets as if they were in its stack."""
+    own = subject.stack
+    # A resource holds its stack weakly.
+    subject.stack = _view = _StackView(own, targets)
+    try:
+        yield
+    finally:
+        subject.stack = own
+
+
+class _StackView:
+    def __init__(self, stack: Any, targets: Mapping[str, Any]) -> None:
+        self._stack = stack
+        self._targets = targets
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stack, name)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._targets[name] if name in self._targets else self._stack[name]
+
+    def resource_by_refid(self, refid: str) -> Any:
+        return self._targets.get(refid) or self._stack.resource_by_refid(refid)
+
+
+def _allowed(subject: Any, rule: tuple[str, str]) -> bool:
+    context, (scope, action) = subject.context, rule
+    target = {'project_id': subject.stack.tenant_id}
+    with contextlib.suppress(exception.Forbidden):
+        return context.policy.enforce(
+            context, action, scope, target, is_registered_policy=True
+        )
+    return False
+
+
+def _named_by(subject: Any, value: str) -> Iterator[Any]:
+    addressed = _addressed(value)
+    for place in {addressed} if addressed else _places(subject, value):
+        if (target := _load(subject, place)) and value in (
+            target.resource_id,
+            portable(target),
+            target.FnGetRefId(),
+        ):
+            yield target
+
+
+def _addressed(value: str) -> _Place | None:
+    """Read an ARN, or a signed URL, which holds one."""
+    for parse in (
+        identifier.ResourceIdentifier.from_arn,
+        identifier.ResourceIdentifier.from_arn_url,
+    ):
+        with contextlib.suppress(ValueError, IndexError):
+            found = parse(value)
+            return _Place(found.stack_id, found.resource_name)
+    return None
+
+
+def _places(subject: Any, value: str) -> set[_Place]:
+    """Return where a physical name, STACK-RESOURCE-SUFFIX, or a physical id may be."""
+    rows = resource_objects.Resource.get_all_by_physical_resource_id(
+        subject.context, value
+    )
+    places = {_Place(row.stack_id, row.name) for row in rows}
+    if not places and (found := _PHYSICAL_NAME.fullmatch(value)):
+        both = found[1]
+        stack_names = [both[: dash.start()] for dash in re.finditer('-', both)]
+        for row in _stack_rows(subject, name=stack_names) if stack_names else ():
+            places.add(_Place(row.id, both.removeprefix(f'{row.name}-')))
+    return places
+
+
+def _stack_rows(subject: Any, **filters: Any) -> list[Any]:
+    filters['tenant'] = subject.stack.tenant_id
+    return list(
+        stack_objects.Stack.get_all(subject.context, filters=filters, show_nested=True)
+    )
+
+
+def _root(subject: Any, row: Any, known: Mapping[str, Any]) -> str:
+    while row.owner_id in known:
+        row = known[row.owner_id]
+    return (
+        stack_objects.Stack.get_root_id(subject.context, row.id)
+        if row.owner_id
+        else row.id
+    )
+
+
+def _load(subject: Any, place: _Place) -> Any:
+    if place.stack_id == subject.stack.id:
+        stack = subject.stack
+    else:
+        row = stack_objects.Stack.get_by_id(subject.context, place.stack_id)
+        if row is None or row.deleted_at or row.tenant != subject.stack.tenant_id:
+            return None
+        stack = heat_stack.Stack.load(subject.context, stack=row)
+    if place.name not in stack:
+        return None
+    target = stacks.stored_resource(stack, place.name)
+    if target.id is None or target.action in (target.INIT, target.DELETE):
+        return None
+    # A resource holds its stack weakly, and nothing else holds this one.
+    target.held_stack = stack
+    return target
+
+
+def _listed(targets: list[Any]) -> str:
+    return ' and '.join(
+        sorted(f'the {t.type()} "{t.name}" of stack "{t.stack.name}"' for t in targets)
+    )
