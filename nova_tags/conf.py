@@ -49,6 +49,16 @@ def _database_options() -> list[cfg.Opt]:
 OUTBOUND_OPTIONS = _outbound_options()
 DATABASE_OPTIONS = _database_options()
 API_OPTIONS = [
+    cfg.StrOpt(
+        'notification_driver',
+        help="The oslo.messaging driver for tag notifications. Unset, Nova's own in "
+        "[oslo_messaging_notifications] is used; 'noop' turns them off.",
+    ),
+    cfg.StrOpt(
+        'notification_transport_url',
+        secret=True,
+        help="The broker for tag notifications. Unset, Nova's own is used.",
+    ),
     cfg.IntOpt(
         'max_ec2_request_size',
         default=5 * 1024 * 1024,

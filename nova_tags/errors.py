@@ -42,6 +42,10 @@ class AmbiguousId(InvalidInput):
         )
 
 
+class Conflict(TagError):
+    """A resource's tags are not as the request expected."""
+
+
 class Forbidden(TagError):
     pass
 

@@ -12,6 +12,7 @@ MAX_FILTER_VALUES = 200
 MAX_FILTER_LENGTH = 2 * rules.MAX_VALUE_LENGTH
 
 TAG_PREFIX = 'tag:'
+NEGATION = 'not-'
 
 
 class Filter(NamedTuple):
@@ -34,6 +35,19 @@ class TagCondition:
         )
 
 
+class Selection(NamedTuple):
+    """The UUIDs that some selectors leave. Deleted resources may be among them."""
+
+    # None stands for all.
+    included: set[str] | None
+    excluded: set[str]
+
+    def holds(self, uuid: str) -> bool:
+        return uuid not in self.excluded and (
+            self.included is None or uuid in self.included
+        )
+
+
 def check_limits(
     filters: Sequence[Filter], max_length: int = MAX_FILTER_LENGTH
 ) -> None:
@@ -52,6 +66,11 @@ def check_limits(
 
 def is_tag_filter(name: str) -> bool:
     return name in ('tag-key', 'tag-value') or name.startswith(TAG_PREFIX)
+
+
+def is_selector(name: str) -> bool:
+    """Tell whether this is a tag filter or, on the native API, its negation."""
+    return is_tag_filter(name.removeprefix(NEGATION))
 
 
 def tag_condition(given: Filter) -> TagCondition:

@@ -70,6 +70,8 @@ class Edit:
     set: Mapping[str, str] = dataclasses.field(default_factory=dict)
     remove: Sequence[Removal] = ()
     remove_all_user_tags: bool = False
+    # What these keys must hold for the edit to be made; None is for absent.
+    expect: Mapping[str, str | None] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for key, value in self.set.items():
@@ -93,6 +95,11 @@ class Edit:
 
     def apply(self, tags: Mapping[str, str], holder: str) -> dict[str, str]:
         """Return ``tags`` as edited. ``holder`` names their resource in errors."""
+        for key, value in self.expect.items():
+            if tags.get(key) != value:
+                raise errors.Conflict(
+                    f'The tag {errors.quoted(key)} of {holder} is not as expected'
+                )
         result = {
             key: value
             for key, value in tags.items()

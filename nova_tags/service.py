@@ -1,5 +1,6 @@
 """The tag service: authorise, check, change and find. Endpoints only translate."""
 
+import datetime
 import functools
 from collections.abc import Collection, Iterator, Sequence
 
@@ -8,14 +9,14 @@ from oslo_config import cfg
 from oslo_context import context as oslo_context
 
 from nova_tags import conf as options
-from nova_tags import errors, filters, ids, paging, patterns, policy, remote, rules
+from nova_tags import errors, events, filters, paging, policy, remote, rules
 from nova_tags.caller import Caller
 from nova_tags.resources import base, lookup, types
+from nova_tags.search import TagSearch
 from nova_tags.store import database
 from nova_tags.store.tags import Change, Holder, Tag, Tags, TagStore
 
 MAX_PAGE_SIZE = 1000
-_ROW_FILTER_ALIASES = {'key': 'tag-key', 'value': 'tag-value'}
 
 
 class TagService:
@@ -25,6 +26,7 @@ class TagService:
         self.http = loading.load_session_from_conf_options(conf, options.GROUP)
         self._policy = policy.Policy(conf)
         self._store = TagStore(database.Database.from_config(conf))
+        self._events = events.Publisher(conf)
 
     def caller(
         self,
@@ -64,9 +66,21 @@ class TagService:
             holders = list(lookup.resolve(caller, references, all_projects).values())
         else:
             holders = lookup.resolve_all(caller, references, all_projects)
-        return self._store.update(
-            holders, lambda holder, tags: edit.apply(tags, f"'{ec2_id(holder)}'")
-        )
+        changed_at = None
+
+        def apply(holder: Holder, tags: Tags) -> Tags:
+            nonlocal changed_at
+            # Under the resources' locks, so that it puts their changes in order.
+            changed_at = datetime.datetime.now(datetime.UTC)
+            return edit.apply(tags, f"'{types.ec2_id(holder)}'")
+
+        changes = self._store.update(holders, apply)
+        if changed_at:
+            self._events.publish(caller.context, changes, changed_at)
+        return changes
+
+    def check_store(self) -> None:
+        self._store.ping()
 
     def list_tags(
         self,
@@ -83,7 +97,7 @@ class TagService:
         project_id = self._scope(caller, all_projects)
         filters.check_limits(given)
         after = paging.decode(marker, 4) if marker else None
-        search = _TagSearch(caller, given)
+        search = TagSearch(caller, given)
         batches = self._store.scan(
             project_id,
             search.types,
@@ -102,17 +116,29 @@ class TagService:
         page, marker = paging.take(tags, limit, lambda tag: tag.position)
         return iter(page), marker
 
-    def matching(
+    def select(
         self,
         caller: Caller,
         resource_type: base.ResourceType,
-        given: Sequence[filters.Filter],
+        selectors: Sequence[filters.Filter],
         all_projects: bool = False,
-    ) -> set[str]:
-        """Return the UUIDs that pass every tag filter, deleted resources' too."""
+    ) -> filters.Selection:
         project_id = self._scope(caller, all_projects)
-        conditions = [filters.tag_condition(each) for each in given]
-        return self._store.matching(project_id, resource_type.name, conditions)
+        filters.check_limits(selectors)
+        matching = functools.partial(
+            self._store.matching, project_id, resource_type.name
+        )
+        required = []
+        excluded: set[str] = set()
+        for name, values in selectors:
+            positive = filters.Filter(name.removeprefix(filters.NEGATION), values)
+            if name == positive.name:
+                required.append(filters.tag_condition(positive))
+            else:
+                excluded |= matching([filters.tag_condition(positive)])
+        return filters.Selection(
+            matching(required) - excluded if required else None, excluded
+        )
 
     def tags_of(
         self, caller: Caller, resource_type: base.ResourceType, uuids: Collection[str]
@@ -140,45 +166,8 @@ def get() -> TagService:
     return TagService(cfg.CONF)
 
 
-def ec2_id(holder: Holder | Tag) -> str:
-    return types.TYPES[holder.resource_type].ec2_id(holder.resource_id)
-
-
-class _TagSearch:
-    """A tag list's filters, sorted by how they are applied."""
-
-    def __init__(self, caller: Caller, given: Sequence[filters.Filter]) -> None:
-        self.types = list(types.TYPES)
-        self.conditions = []
-        self.stems: set[str] | None = None
-        self._id_filters = []
-        for name, values in given:
-            if name == 'resource-type':
-                self.types = list(filter(patterns.AnyOf(values).matches, self.types))
-            elif name == 'resource-id':
-                wanted = patterns.AnyOf(values)
-                stems = lookup.stems(caller, wanted.exact)
-                self._id_filters.append((stems, wanted))
-                if not wanted.wild:
-                    self.types = [each for each in self.types if stems[each]]
-                    self.stems = set().union(*stems.values())
-            else:
-                name = _ROW_FILTER_ALIASES.get(name, name)
-                self.conditions.append(
-                    filters.tag_condition(filters.Filter(name, values))
-                )
-
-    def wants(self, holder: Holder) -> bool:
-        return all(
-            stems[holder.resource_type].intersection(ids.stems_of(holder.resource_id))
-            or wanted.matches(ec2_id(holder))
-            or wanted.matches(holder.resource_id)
-            for stems, wanted in self._id_filters
-        )
-
-
 def _of_live_resources(
-    caller: Caller, tags: Sequence[Tag], search: _TagSearch, all_projects: bool
+    caller: Caller, tags: Sequence[Tag], search: TagSearch, all_projects: bool
 ) -> list[Tag]:
     holders = map(Holder._make, {tag[:3] for tag in tags})
     alive = lookup.live(caller, list(filter(search.wants, holders)), all_projects)

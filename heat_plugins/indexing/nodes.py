@@ -168,13 +168,14 @@ class Attribute(Node):
             return {
                 key: target.FnGetAtt(key) for key in target.attributes if key != 'show'
             }
-        if (value := target.FnGetAtt(*path)) is None and len(path) > 1:
-            # Heat answers None both for a null and for a path that leads nowhere.
-            held = target.FnGetAtt(path[0])
-            for key in path[1:]:
-                if held is not None and (held := _entry(held, key)) is _ABSENT:
-                    self.scope.missing(f'The attribute "{path[0]}" of "{name}"', key)
-                    break
+        if (value := target.FnGetAtt(*path)) is not None:
+            return value
+        # Heat also answers None for a path that leads nowhere, or to a list by '0'.
+        value = target.FnGetAtt(path[0])
+        for key in path[1:]:
+            if value is not None and (value := _entry(value, key)) is _ABSENT:
+                self.scope.missing(f'The attribute "{path[0]}" of "{name}"', key)
+                return None
         return value
 
     def dependencies(self, path: str) -> Iterator[Any]:

@@ -24,13 +24,12 @@ CHANGE = ('stacks', 'update')
 _PHYSICAL_NAME = re.compile(r'(.{3,242})-[a-z0-9]{12}')
 
 
-class BadReference(exception.HeatException):
-    msg_fmt = '%(property)s "%(value)s" %(problem)s'
+class BadReference(ValueError):
+    """Not one of Heat's own exceptions, so that validation reports it as a 400."""
 
     def __init__(self, property_name: str, value: str, problem: str) -> None:
         # The query of a signed URL is a credential.
-        shown = value.partition('?')[0]
-        super().__init__(property=property_name, value=shown, problem=problem)
+        super().__init__(f'{property_name} "{value.partition("?")[0]}" {problem}')
 
 
 class _Place(NamedTuple):

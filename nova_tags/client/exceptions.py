@@ -21,5 +21,14 @@ class NotInstalled(Refused):
     pass
 
 
+class Ambiguous(ClientError):
+    def __init__(self, name: str, candidates: list[str]) -> None:
+        super().__init__(
+            f'Several resources have the name {name!r}. '
+            f'Use one of their ids: {", ".join(candidates)}'
+        )
+        self.candidates = candidates
+
+
 class Unavailable(ClientError):
     """No usable answer came. A change may or may not have been made."""

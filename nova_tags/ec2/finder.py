@@ -67,8 +67,10 @@ class Finder:
                 limits.append(
                     {each.id for each in self.type.find(caller, stems, False)}
                 )
-        if tag_filters := [each for each in given if filters.is_tag_filter(each.name)]:
-            limits.append(service.get().matching(caller, self.type, tag_filters))
+        tag_filters = [each for each in given if filters.is_tag_filter(each.name)]
+        tagged = service.get().select(caller, self.type, tag_filters).included
+        if tagged is not None:
+            limits.append(tagged)
         return set.intersection(*limits) if limits else None
 
     def _references(self, named: list[str]) -> list[lookup.Reference]:

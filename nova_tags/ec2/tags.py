@@ -4,7 +4,7 @@ from nova_tags import errors, rules, service
 from nova_tags.caller import Caller
 from nova_tags.ec2 import faults
 from nova_tags.ec2.arguments import Arguments, Result, given_filters, page_size
-from nova_tags.resources import lookup
+from nova_tags.resources import lookup, types
 
 MIN_PAGE_SIZE = 5
 
@@ -45,7 +45,7 @@ def describe_tags(caller: Caller, arguments: Arguments) -> Result:
     )
     rows = (
         {
-            'ResourceId': service.ec2_id(tag),
+            'ResourceId': types.ec2_id(tag),
             'ResourceType': tag.resource_type,
             'Key': tag.key,
             'Value': tag.value,

@@ -10,7 +10,7 @@ import webob
 
 from nova_tags import client, errors, service
 from nova_tags.caller import Caller
-from nova_tags.native import server_list, tags, wire
+from nova_tags.native import listing, server_create, server_list, tags, wire
 
 Handler = Callable[[webob.Request, Caller], webob.Response]
 
@@ -21,7 +21,9 @@ _PATH = re.compile(
     re.S,
 )
 _TAG_ROUTES: dict[str, dict[str, Callable[..., webob.Response]]] = {
-    '': {'GET': tags.index, 'POST': tags.change_many},
+    '': {'GET': listing.tags, 'POST': tags.change_many},
+    '/resources': {'GET': listing.resources},
+    '/summary': {'GET': listing.summary},
     '/([^/]+)/([^/]+)': {'GET': tags.show, 'PATCH': tags.update, 'DELETE': tags.clear},
 }
 
@@ -53,6 +55,12 @@ class TagFilter:
         ):
             action = 'detail' if path['servers'] else 'index'
             return functools.partial(server_list.narrowed, action=action)
+        if (
+            environ['REQUEST_METHOD'] == 'POST'
+            and not path['servers']
+            and server_create.has_tags(webob.Request(environ))
+        ):
+            return functools.partial(server_create.create, nova=self._application)
         return None
 
     def _caller(self, environ: WSGIEnvironment, project_in_path: str | None) -> Caller:

@@ -1,5 +1,6 @@
 """Reading requests and writing answers in the compute API's manner."""
 
+import collections
 import json
 from typing import Any
 from urllib import parse
@@ -8,7 +9,7 @@ import jsonschema
 import webob
 from oslo_utils import strutils
 
-from nova_tags import errors
+from nova_tags import errors, filters
 
 Query = list[tuple[str, str]]
 
@@ -17,9 +18,15 @@ _FAULT_NAMES = {
     403: 'forbidden',
     404: 'itemNotFound',
     405: 'badMethod',
+    409: 'conflictingRequest',
     503: 'serviceUnavailable',
 }
-_STATUSES = {errors.Forbidden: 403, errors.NotFound: 404, errors.Unavailable: 503}
+_STATUSES = {
+    errors.Forbidden: 403,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    errors.Unavailable: 503,
+}
 
 
 def answer(body: Any, status: int = 200) -> webob.Response:
@@ -58,6 +65,15 @@ def validate(document: Any, schema: dict[str, Any]) -> None:
         raise errors.InvalidInput(
             f'Invalid input for {errors.quoted(field)}: {problem.message[-300:]}'
         )
+
+
+def selectors(parameters: Query) -> list[filters.Filter]:
+    """A name that is repeated makes one filter, whose values are alternatives."""
+    values = collections.defaultdict(list)
+    for name, value in parameters:
+        if filters.is_selector(name):
+            values[name].append(value)
+    return [filters.Filter(*each) for each in values.items()]
 
 
 def wants_all_projects(parameters: Query) -> bool:

@@ -14,6 +14,7 @@ class Resource(NamedTuple):
     owner: str | None
     # Shared with the caller's project, which then keeps tags of its own on it.
     shared: bool = False
+    name: str | None = None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -31,6 +32,12 @@ class ResourceType(abc.ABC):
 
         Those of other projects may be among them, and must be if ``all_projects``.
         """
+
+    @abc.abstractmethod
+    def named(
+        self, caller: Caller, stems: Collection[str] | None
+    ) -> Iterable[Resource]:
+        """Return what the caller sees, with names: all of it if ``stems`` is None."""
 
     @property
     def can_be_shared(self) -> bool:

@@ -40,12 +40,17 @@ class RemoteType(base.ResourceType):
             for item in self.items(caller, stems, all_projects)
         ]
 
+    def named(
+        self, caller: Caller, stems: Collection[str] | None
+    ) -> list[base.Resource]:
+        return [self.resource(caller, item) for item in self.items(caller, stems)]
+
     def resource(self, caller: Caller, item: remote.Item) -> base.Resource:
         # Cinder may leave out the owner, but only for those who see just their own.
         owner = item.get(self.owner_field, caller.project_id)
         is_shared = self.is_shared if owner != caller.project_id else None
         shared = bool(is_shared and is_shared(caller, item))
-        return base.Resource(item['id'].lower(), owner, shared)
+        return base.Resource(item['id'].lower(), owner, shared, item.get('name'))
 
     def items(
         self, caller: Caller, stems: Collection[str] | None, all_projects: bool = False

@@ -23,6 +23,7 @@ _OBJECT_DATA = 'nova_object.data'
 @dataclasses.dataclass(frozen=True)
 class Server:
     uuid: str
+    display_name: str | None
     reservation_id: str
     image_ref: str | None
     launch_index: int | None
@@ -54,6 +55,20 @@ class ServerType(base.ResourceType):
             wanted = sql.starts_with_any(_MAPPING.instance_uuid, batch)
             for uuid, project_id in host.query_api_database(query.where(wanted)):
                 yield base.Resource(uuid, project_id)
+
+    def named(
+        self, caller: Caller, stems: Collection[str] | None
+    ) -> Iterator[base.Resource]:
+        host.require(caller.context, 'servers:index')
+        if stems is None:
+            uuids = uuids_in(caller.project_id)
+        else:
+            uuids = {each.id for each in self.find(caller, stems, all_projects=False)}
+        for batch in paging.batches(uuids, sql.BATCH_SIZE):
+            for server in load(caller.project_id, batch):
+                yield base.Resource(
+                    server.uuid, caller.project_id, name=server.display_name
+                )
 
     def find_short_ids(
         self, caller: Caller, short_ids: Collection[str]

@@ -5,6 +5,7 @@ import functools
 from nova_tags import errors, remote
 from nova_tags.caller import Caller
 from nova_tags.resources import base, remote_type, servers
+from nova_tags.store.tags import Holder, Tag
 
 OPEN_VISIBILITIES = ('public', 'community')
 
@@ -35,7 +36,16 @@ _in_neutron = functools.partial(
     remote_type.RemoteType,
     service=remote.NEUTRON,
     listings=[
-        {'fields': ['id', 'project_id', 'network_id', 'shared', 'router:external']}
+        {
+            'fields': [
+                'id',
+                'name',
+                'project_id',
+                'network_id',
+                'shared',
+                'router:external',
+            ]
+        }
     ],
     id_query=lambda uuids: {'id': uuids},
 )
@@ -112,3 +122,7 @@ def named(name: str) -> base.ResourceType:
         raise errors.InvalidInput(
             f'Unknown resource type {errors.quoted(name)}. Use: {", ".join(TYPES)}'
         ) from None
+
+
+def ec2_id(holder: Holder | Tag) -> str:
+    return TYPES[holder.resource_type].ec2_id(holder.resource_id)

@@ -44,8 +44,8 @@ def write_stock(sandbox: layout.Sandbox) -> None:
         )
         sandbox.config_file(service).write_text(text)
     shutil.copy(STOCK_ETC / 'nova/api-paste.ini', sandbox.etc)
-    balancer = 'load-balancer.yaml'
-    (sandbox.etc / balancer).write_text(render(sandbox, balancer))
+    for name in ('aodh-paste.ini', 'heat-policy.yaml', 'load-balancer.yaml'):
+        (sandbox.etc / name).write_text(render(sandbox, name))
     (sandbox.root / 'clouds.yaml').write_text(render(sandbox, 'clouds.yaml'))
 
 

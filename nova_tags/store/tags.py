@@ -55,6 +55,11 @@ class TagStore:
     def __init__(self, db: database.Database) -> None:
         self._db = db
 
+    def ping(self) -> None:
+        with self._reading() as connection:
+            for table in schema.metadata.tables.values():
+                connection.execute(sa.select(table).limit(1))
+
     def tags_of(self, holders: Collection[Holder]) -> dict[Holder, Tags]:
         with self._reading() as connection:
             return _read(connection, holders)

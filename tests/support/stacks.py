@@ -1,13 +1,10 @@
 """Heat stacks in the sandbox, and the parts of templates that tests share."""
 
-import contextlib
 import json
 
 import requests
 from heatclient import exc
 
-from nova_tags.sandbox import cloud as sandbox_cloud
-from nova_tags.sandbox import config
 from tests.support.cloud import aws_tags, unique, wait_for
 
 STACK_NAME = 'aws:cloudformation:stack-name'
@@ -231,22 +228,3 @@ class Stack:
 def signal(url):
     """Call a signed URL as an alarm or a guest does, with no token."""
     requests.post(url, timeout=120).raise_for_status()
-
-
-def restart_heat(sandbox, plugin=True, settings=''):
-    config.write_stock(sandbox)
-    config.install_into_nova(sandbox)
-    if plugin:
-        config.install_into_heat(sandbox)
-    with sandbox.config_file('heat').open('a') as file:
-        file.write(settings)
-    sandbox_cloud.restart(sandbox, ['heat'], print)
-
-
-@contextlib.contextmanager
-def heat_with(sandbox, **arguments):
-    try:
-        restart_heat(sandbox, **arguments)
-        yield
-    finally:
-        restart_heat(sandbox)

@@ -165,14 +165,11 @@ def test_an_aws_policy_scales_another_stacks_group_with_cooldown(project):
     assert first == second
     assert first.items() >= {'a': '1', **source.automatic_tags('group')}.items()
 
-    stacks.signal(stack.output('url'))
+    # Only the log tells of a signal that comes too soon.
     log = project.cloud.sandbox.log_file('heat')
-    wait_for(
-        lambda: any(
-            project.project_id in line and 'in cooldown' in line
-            for line in log.read_text().splitlines()
-        )
-    )
+    earlier = log.read_text().count('is in cooldown')
+    stacks.signal(stack.output('url'))
+    wait_for(lambda: log.read_text().count('is in cooldown') > earlier)
     assert len(source.members('group')) == 2
 
 

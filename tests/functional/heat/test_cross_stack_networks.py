@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import stacks
+from tests.support import faults, stacks
 from tests.support.cloud import wait_for
 from tests.support.stacks import Stack, hot, resource
 
@@ -127,7 +127,7 @@ def test_within_one_stack_a_port_needs_no_subnet(project):
 
 @pytest.mark.disruptive
 def test_the_wait_is_bounded(sandbox, project):
-    with stacks.heat_with(sandbox, settings='cross_stack_wait = 2\n'):
+    with faults.reconfigured(sandbox, 'heat', settings='cross_stack_wait = 2\n'):
         source, let_go = network_with_late_subnet(project)
         port = resource('OS::Neutron::Port', network=source['net'])
         reason = Stack(project, hot({'it': port}), 'CREATE_FAILED').reason

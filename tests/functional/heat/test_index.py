@@ -4,7 +4,7 @@ import pathlib
 import pytest
 from heatclient import exc
 
-from tests.support import stacks
+from tests.support import faults, stacks
 from tests.support.stacks import Stack, hot, resource, resource_group
 
 EXAMPLES = pathlib.Path(__file__).parents[3] / 'examples' / 'templates'
@@ -217,7 +217,7 @@ def test_the_first_update_fills_in_what_stock_heat_left_empty(sandbox, project):
     template['resources']['working'] = resource_group(
         2, value({'list_join': ['-', ['n', '%index%']]})
     )
-    with stacks.heat_with(sandbox, plugin=False):
+    with faults.reconfigured(sandbox, 'heat', ours=False):
         stack = Stack(project, template)
         assert stack.output('values') == {'0': '', '1': ''}
     stack.update()

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import stacks
+from tests.support import faults, stacks
 from tests.support.cloud import aws_filters, ec2_id
 from tests.support.stacks import Stack, hot, instance, user_tags
 
@@ -203,7 +203,7 @@ def test_an_unhealthy_server_is_still_replaced(project):
 
 @pytest.mark.disruptive
 def test_without_a_default_network_there_must_be_only_one(sandbox, project):
-    with stacks.heat_with(sandbox, settings='default_network =\n'):
+    with faults.reconfigured(sandbox, 'heat', settings='default_network =\n'):
         project.sdk.network.create_network(name='has-no-subnet')
         stack = Stack(project, one())
         assert list(project.server(stack['box'])['addresses']) == ['private']

@@ -1,11 +1,9 @@
 """Switching the plugin on and off, and living through an outage of the tag API."""
 
-import contextlib
-import sqlite3
 
 import pytest
 
-from tests.support import stacks
+from tests.support import faults, stacks
 from tests.support.cloud import wait_for
 from tests.support.stacks import Stack, hot, instance, user_tags
 
@@ -35,7 +33,7 @@ def test_stacks_from_stock_heat_get_their_tags_with_nothing_replaced(
         return [stack['box'], stack['disk'], *members]
 
     tags = {'stays': '1', 'changes': '1', 'goes': '1'}
-    with stacks.heat_with(sandbox, plugin=False):
+    with faults.reconfigured(sandbox, 'heat', ours=False):
         stack = Stack(project, template(tags))
     box, disk, native, member = made = everything()
     assert not list(project.tags.list())
@@ -68,32 +66,21 @@ def test_stacks_still_delete_with_the_plugin_off(sandbox, project):
         'group': stacks.scaling_group(propagated),
     }
     stack = Stack(project, hot(resources))
-    with stacks.heat_with(sandbox, plugin=False):
+    with faults.reconfigured(sandbox, 'heat', ours=False):
         stack.delete()
     assert not list(project.sdk.compute.servers())
 
 
 def test_an_option_copies_all_tags_to_metadata(sandbox, project):
-    with stacks.heat_with(sandbox, settings='copy_tags_to_metadata = true\n'):
+    with faults.reconfigured(
+        sandbox, 'heat', settings='copy_tags_to_metadata = true\n'
+    ):
         stack = Stack(
             project, hot({'box': instance({'a': '1', 'b': '1', 'no/fit': '1'})})
         )
         assert project.server(stack['box'])['metadata'] == {'a': '1', 'b': '1'}
         stack.update(hot({'box': instance({'a': '2'})}))
         assert project.server(stack['box'])['metadata'] == {'a': '2'}
-
-
-@contextlib.contextmanager
-def tag_api_down(sandbox):
-    path = sandbox.data('nova') / 'api.db'
-    with contextlib.closing(
-        sqlite3.connect(path, timeout=60, isolation_level=None)
-    ) as db:
-        db.execute('ALTER TABLE ec2_tags RENAME TO away')
-        try:
-            yield
-        finally:
-            db.execute('ALTER TABLE away RENAME TO ec2_tags')
 
 
 def test_while_the_tag_api_is_down_only_stacks_that_ask_for_tags_fail(sandbox, project):
@@ -104,7 +91,7 @@ def test_while_the_tag_api_is_down_only_stacks_that_ask_for_tags_fail(sandbox, p
             'group': stacks.scaling_group(),
         }
     )
-    with tag_api_down(sandbox):
+    with faults.tag_table_missing(sandbox):
         plain = Stack(project, plain_template, None)
         retried, deleted = (
             Stack(project, hot({'box': instance({'a': '1'})}), None) for _ in range(2)

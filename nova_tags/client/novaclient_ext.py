@@ -1,0 +1,68 @@
+"""The python-novaclient extension: ``client.ec2_tags``, and ``nova ec2-tag-*``."""
+
+import argparse
+from typing import Any
+
+from keystoneauth1 import adapter
+from novaclient import base, utils
+
+from nova_tags.client import api, arguments
+
+_ADAPTER_SETTINGS = (
+    'auth',
+    'endpoint_override',
+    'interface',
+    'region_name',
+    'service_name',
+    'service_type',
+)
+
+
+class Ec2TagManager(base.Manager):
+    """Has every method of ``nova_tags.client.Client``."""
+
+    def __getattr__(self, name: str) -> Any:
+        # novaclient's own adapter has another signature for its requests.
+        http = self.api.client
+        settings = {each: getattr(http, each) for each in _ADAPTER_SETTINGS}
+        return getattr(api.Client(adapter.Adapter(http.session, **settings)), name)
+
+
+_resource = utils.arg('resource', metavar='<resource>', help='Name, UUID or EC2 id.')
+_type = utils.arg('--type', metavar='<type>', help='Resource type (default: instance).')
+
+
+def _find(cs: Any, args: argparse.Namespace) -> api.Resource:
+    return cs.ec2_tags.find(args.resource, args.type)
+
+
+@utils.arg('--key', metavar='<key>', action='append', help='Only this key.')
+@utils.arg('--value', metavar='<value>', action='append', help='Only this value.')
+@utils.arg('--type', metavar='<type>', help='Only this resource type.')
+def do_ec2_tag_list(cs: Any, args: argparse.Namespace) -> None:
+    """List EC2 tags."""
+    tags = cs.ec2_tags.list(args.type, key=args.key, value=args.value)
+    utils.print_list(list(tags), ['Resource Type', 'Resource ID', 'Key', 'Value'])
+
+
+@_type
+@_resource
+def do_ec2_tag_show(cs: Any, args: argparse.Namespace) -> None:
+    """Show a resource's EC2 tags."""
+    utils.print_dict(_find(cs, args).tags, 'Key')
+
+
+@_type
+@_resource
+@utils.arg('tags', metavar='<key=value>', nargs='+', type=arguments.tag, help='Tags.')
+def do_ec2_tag_set(cs: Any, args: argparse.Namespace) -> None:
+    """Set EC2 tags on a resource."""
+    cs.ec2_tags.update(*_find(cs, args)[:2], arguments.distinct(args.tags))
+
+
+@_type
+@_resource
+@utils.arg('keys', metavar='<key>', nargs='+', help='Keys of the tags to remove.')
+def do_ec2_tag_unset(cs: Any, args: argparse.Namespace) -> None:
+    """Remove EC2 tags from a resource."""
+    cs.ec2_tags.update(*_find(cs, args)[:2], dict.fromkeys(args.keys))

@@ -1,0 +1,102 @@
+"""A notification for each change, sent in the background so that no write waits."""
+
+import datetime
+import os
+import queue
+import socket
+import threading
+from collections.abc import Iterable
+from typing import Any
+
+import oslo_messaging
+from oslo_config import cfg
+from oslo_context import context as oslo_context
+from oslo_log import log
+
+from nova_tags import conf as options
+from nova_tags.resources import types
+from nova_tags.store.tags import Change
+
+LOG = log.getLogger(__name__)
+
+EVENT_TYPE = 'ec2_tags.update'
+MAX_WAITING = 10_000
+
+
+class _Serializer(oslo_messaging.NoOpSerializer):
+    def serialize_context(self, ctxt: Any) -> dict[str, Any]:
+        return ctxt.to_dict()
+
+
+class Publisher:
+    def __init__(self, conf: cfg.ConfigOpts) -> None:
+        settings = conf[options.GROUP]
+        self._notifier = oslo_messaging.Notifier(
+            oslo_messaging.get_notification_transport(
+                conf, settings.notification_transport_url
+            ),
+            publisher_id=f'nova-tags:{socket.gethostname()}',
+            driver=settings.notification_driver,
+            serializer=_Serializer(),
+        )
+        drivers = (
+            [settings.notification_driver]
+            if settings.notification_driver
+            else conf.oslo_messaging_notifications.driver
+        )
+        self._enabled = bool(set(drivers) - {'noop'})
+        self._waiting: queue.Queue[dict[str, Any]] = queue.Queue(MAX_WAITING)
+        self._lock = threading.Lock()
+        self._sender_pid: int | None = None
+
+    def publish(
+        self,
+        context: oslo_context.RequestContext,
+        changes: Iterable[Change],
+        changed_at: datetime.datetime,
+    ) -> None:
+        if not self._enabled:
+            return
+        self._start_sender()
+        lost = 0
+        for holder, before, after in changes:
+            if before == after:
+                continue
+            payload = {
+                **holder._asdict(),
+                'ec2_id': types.ec2_id(holder),
+                'before': before,
+                'after': after,
+                'changed_at': changed_at.isoformat(timespec='microseconds'),
+                'user_id': context.user_id,
+                'user_project_id': context.project_id,
+                'service_user_id': context.service_user_id,
+                'request_id': context.request_id,
+                'global_request_id': context.global_request_id,
+            }
+            try:
+                self._waiting.put_nowait(payload)
+            except queue.Full:
+                lost += 1
+        if lost:
+            LOG.error('Dropped %d tag notifications: %d are waiting', lost, MAX_WAITING)
+
+    def _start_sender(self) -> None:
+        # Not before now: uWSGI may fork after loading us, and that ends threads.
+        with self._lock:
+            if self._sender_pid != os.getpid():
+                self._sender_pid = os.getpid()
+                threading.Thread(
+                    target=self._send, name='nova-tags-events', daemon=True
+                ).start()
+
+    def _send(self) -> None:
+        while True:
+            payload = self._waiting.get()
+            # A context of its own, which holds no token.
+            context = oslo_context.RequestContext(
+                user_id=payload['user_id'],
+                project_id=payload['user_project_id'],
+                request_id=payload['request_id'],
+            )
+            self._notifier.info(context, EVENT_TYPE, payload)

@@ -1,0 +1,50 @@
+import pytest
+
+from tests.support import faults
+from tests.support.cloud import wait_for
+
+
+@pytest.mark.parametrize(
+    ('more', 'count'),
+    [
+        ({}, 1),
+        ({'min_count': 3}, 3),
+        ({'max_count': 2, 'return_reservation_id': True}, 2),
+    ],
+)
+def test_every_new_server_has_its_tags_when_the_call_returns(project, more, count):
+    assert project.post_server(ec2_tags={'env': 'é😀'}, **more).status_code == 202
+    assert [(tag.key, tag.value) for tag in project.tags.list()] == [
+        ('env', 'é😀')
+    ] * count
+
+
+@pytest.mark.parametrize(
+    ('fields', 'status'),
+    [
+        ({'ec2_tags': ['a']}, 400),
+        ({'ec2_tags': {'a': 1}}, 400),
+        ({'ec2_tags': {'k' * 129: ''}}, 400),
+        ({'ec2_tags': {f'k{n}': '' for n in range(51)}}, 400),
+        ({'ec2_tags': {'aws:a': ''}}, 403),
+        ({'ec2_tags': {'a': ''}, 'flavorRef': 'absent'}, 400),
+    ],
+)
+def test_a_refused_request_makes_no_server(module_project, fields, status):
+    assert module_project.post_server(**fields).status_code == status
+    assert module_project.compute.get('/servers').json() == {'servers': []}
+
+
+def test_the_word_elsewhere_in_a_request_is_left_alone(project):
+    server = project.create_server(metadata={'ec2_tags': 'plain'}, wait=False)
+    assert project.server(server)['metadata'] == {'ec2_tags': 'plain'}
+
+
+@pytest.mark.disruptive
+def test_no_server_is_left_if_its_tags_cannot_be_written(sandbox, project):
+    with faults.tag_table_missing(sandbox):
+        assert project.post_server(ec2_tags={'a': ''}).status_code == 503
+        assert project.compute.get('/servers').json() == {'servers': []}
+    with faults.tag_writes_failing(sandbox):
+        assert project.post_server(ec2_tags={'a': ''}, min_count=2).status_code == 503
+    wait_for(lambda: project.compute.get('/servers').json() == {'servers': []})

@@ -1,0 +1,52 @@
+"""Ways to break or reconfigure the sandbox for the length of a test."""
+
+import contextlib
+import sqlite3
+
+from nova_tags.sandbox import cloud, config
+
+
+@contextlib.contextmanager
+def _altered(sandbox, do, undo):
+    path = sandbox.data('nova') / 'api.db'
+    with contextlib.closing(
+        sqlite3.connect(path, 60, isolation_level=None)
+    ) as database:
+        database.execute(do)
+        try:
+            yield
+        finally:
+            database.execute(undo)
+
+
+def tag_table_missing(sandbox):
+    rename = 'ALTER TABLE {} RENAME TO {}'.format
+    return _altered(sandbox, rename('ec2_tags', 'away'), rename('away', 'ec2_tags'))
+
+
+def tag_writes_failing(sandbox):
+    trigger = "CREATE TRIGGER broken BEFORE INSERT ON ec2_tags BEGIN SELECT RAISE(ABORT, 'no'); END"
+    return _altered(sandbox, trigger, 'DROP TRIGGER broken')
+
+
+def reconfigure(sandbox, service, ours=True, settings=''):
+    config.write_stock(sandbox)
+    for name, install in [
+        ('nova', config.install_into_nova),
+        ('heat', config.install_into_heat),
+    ]:
+        if ours or name != service:
+            install(sandbox)
+    with sandbox.config_file(service).open('a') as file:
+        file.write(settings)
+    cloud.restart(sandbox, [service], print)
+
+
+@contextlib.contextmanager
+def reconfigured(sandbox, service, **arguments):
+    """Run Nova or Heat without our parts, or with more settings in our group."""
+    try:
+        reconfigure(sandbox, service, **arguments)
+        yield
+    finally:
+        reconfigure(sandbox, service)
