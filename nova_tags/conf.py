@@ -43,7 +43,13 @@ def _database_options() -> list[cfg.Opt]:
     for option in options:
         if option.dest == 'connection':
             option.help = "The tag store's URL. Unset, Nova's API database is used."
-    return options
+    timeout = cfg.IntOpt(
+        'timeout',
+        default=5,
+        min=1,
+        help='Seconds to wait for each step: a connection, or the answer to a query.',
+    )
+    return [*options, timeout]
 
 
 OUTBOUND_OPTIONS = _outbound_options()
@@ -72,6 +78,14 @@ API_OPTIONS = [
 def register(conf: cfg.ConfigOpts) -> None:
     for group, options in list_opts():
         conf.register_opts(options, group)
+
+
+def outside_nova() -> cfg.ConfigOpts:
+    """Return options for a command that reads nova.conf without importing Nova."""
+    conf = cfg.ConfigOpts()
+    register(conf)
+    conf.register_opt(cfg.StrOpt('connection', secret=True), 'api_database')
+    return conf
 
 
 def list_opts() -> list[tuple[str, list[cfg.Opt]]]:

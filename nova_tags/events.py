@@ -81,6 +81,10 @@ class Publisher:
         if lost:
             LOG.error('Dropped %d tag notifications: %d are waiting', lost, MAX_WAITING)
 
+    def flush(self) -> None:
+        """Wait for the broker, as a command must before it ends."""
+        self._waiting.join()
+
     def _start_sender(self) -> None:
         # Not before now: uWSGI may fork after loading us, and that ends threads.
         with self._lock:
@@ -100,3 +104,4 @@ class Publisher:
                 request_id=payload['request_id'],
             )
             self._notifier.info(context, EVENT_TYPE, payload)
+            self._waiting.task_done()

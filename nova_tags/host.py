@@ -6,7 +6,7 @@ from typing import Any
 from wsgiref.types import WSGIApplication
 
 import sqlalchemy as sa
-from nova import availability_zones, context, objects
+from nova import availability_zones, config, context, objects
 from nova.api.openstack import wsgi
 from nova.api.openstack.compute import servers
 from nova.compute import api as compute
@@ -27,9 +27,26 @@ build_requests: sa.Table = api_models.BuildRequest.__table__
 instances: sa.Table = cell_models.Instance.__table__
 instance_extra: sa.Table = cell_models.InstanceExtra.__table__
 instance_info_caches: sa.Table = cell_models.InstanceInfoCache.__table__
+instance_metadata: sa.Table = cell_models.InstanceMetadata.__table__
 instance_id_mappings: sa.Table = cell_models.InstanceIdMapping.__table__
 
 Rows = Sequence[Any]
+
+
+def configure(files: Sequence[str], directories: Sequence[str]) -> None:
+    """Set Nova up for a command, as nova-api has by the time that it loads us."""
+    objects.register_all()
+    arguments = ['nova-tags', *(f'--config-dir={each}' for each in directories)]
+    config.parse_args(arguments, default_config_files=files, init_rpc=False)
+
+
+def admin_context(project_id: str | None = None) -> Any:
+    return context.RequestContext(project_id=project_id, is_admin=True)
+
+
+def cell_ids() -> list[int]:
+    with database.unavailable_on_failure("Nova's API database"):
+        return [cell.id for cell in objects.CellMappingList.get_all(admin_context())]
 
 
 def query_api_database(query: sa.Executable) -> Rows:

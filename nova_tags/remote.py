@@ -17,9 +17,10 @@ LOG = log.getLogger(__name__)
 
 PAGE_SIZE = 1000
 # Keeps a URL under the usual limit of 8 KiB.
-IDS_IN_A_URL = 80
+IDS_IN_A_URL = 100
 
 Item = dict[str, Any]
+_Errors = tuple[type[exceptions.HttpError], ...]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Service:
 
 CINDER = Service('Cinder', 'block-storage', '3')
 GLANCE = Service('Glance', 'image', '2')
+KEYSTONE = Service('Keystone', 'identity', '3')
 NEUTRON = Service('Neutron', 'network', '2')
 
 
@@ -74,6 +76,12 @@ class Remote:
         """Return None for what does not exist or the caller may not see."""
         return self._get(service, path, (exceptions.NotFound, exceptions.Forbidden))
 
+    def probe(self, service: Service, path: str) -> Item | None:
+        """Return None only if the service itself says that there is no such thing."""
+        if self.catalog_lacks(service):
+            raise errors.Unavailable(service.name)
+        return self._request(service, path, (exceptions.NotFound,))
+
     def list(
         self, service: Service, path: str, query: Mapping[str, Any]
     ) -> Iterator[Item]:
@@ -91,16 +99,12 @@ class Remote:
             # Only the marker: the link itself may name a host that we cannot reach.
             query['marker'] = parse.parse_qs(parse.urlsplit(next_url).query)['marker']
 
-    def _get(
-        self, service: Service, url: str, absent: tuple[type[Exception], ...]
-    ) -> Item | None:
+    def _get(self, service: Service, url: str, absent: _Errors) -> Item | None:
         if (service, url) not in self._answers:
             self._answers[service, url] = self._request(service, url, absent)
         return self._answers[service, url]
 
-    def _request(
-        self, service: Service, url: str, absent: tuple[type[Exception], ...]
-    ) -> Item | None:
+    def _request(self, service: Service, url: str, absent: _Errors) -> Item | None:
         api = adapter.Adapter(
             self._http,
             auth=self._auth,
@@ -108,21 +112,27 @@ class Remote:
             version=service.version,
             interface=self._settings.valid_interfaces,
             region_name=self._settings.region_name,
+            additional_headers={'Accept': 'application/json'},
             global_request_id=self._request_id,
         )
         try:
             return api.get(url, raise_exc=True, allow_reauth=False).json()
-        except absent:
-            return None
+        except absent as error:
+            # A proxy in front of a service that is down may say 404 too, in HTML.
+            if error.response is not None and 'json' in error.response.headers.get(
+                'Content-Type', ''
+            ):
+                return None
+            raise errors.Unavailable(service.name) from error
         except exceptions.Forbidden:
             raise errors.Forbidden(f"{service.name}'s policy denies this.") from None
         except (exceptions.ClientException, ValueError) as error:
-            if self._catalog_lacks(service):
+            if self.catalog_lacks(service):
                 return None
             LOG.error('%s gave no usable answer: %r', service.name, error)
             raise errors.Unavailable(service.name) from error
 
-    def _catalog_lacks(self, service: Service) -> bool:
+    def catalog_lacks(self, service: Service) -> bool:
         catalog = self._catalog
         # A token that came with no catalog at all says nothing about the cloud.
         return bool(catalog.catalog) and not catalog.get_urls(

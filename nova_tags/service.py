@@ -14,6 +14,7 @@ from nova_tags.caller import Caller
 from nova_tags.resources import base, lookup, types
 from nova_tags.search import TagSearch
 from nova_tags.store import database
+from nova_tags.store.aliases import AliasStore
 from nova_tags.store.tags import Change, Holder, Tag, Tags, TagStore
 
 MAX_PAGE_SIZE = 1000
@@ -25,8 +26,10 @@ class TagService:
         self.conf = conf
         self.http = loading.load_session_from_conf_options(conf, options.GROUP)
         self._policy = policy.Policy(conf)
-        self._store = TagStore(database.Database.from_config(conf))
-        self._events = events.Publisher(conf)
+        db = database.Database.from_config(conf)
+        self.store = TagStore(db)
+        self.aliases = AliasStore(db)
+        self.events = events.Publisher(conf)
 
     def caller(
         self,
@@ -35,7 +38,7 @@ class TagService:
         confined: bool = False,
     ) -> Caller:
         services = remote.Remote(self.conf, self.http, auth, context.global_id)
-        return Caller(context, services, confined)
+        return Caller(context, services, self.aliases, confined)
 
     def authorize(self, caller: Caller, rule: str) -> None:
         self._policy.require(caller.context, rule)
@@ -44,7 +47,7 @@ class TagService:
         self.authorize(caller, policy.READ)
         all_projects = self._may(caller, policy.READ_ALL_PROJECTS)
         holders = lookup.resolve_all(caller, [reference], all_projects)
-        return self._store.tags_of(holders).popitem()
+        return self.store.tags_of(holders).popitem()
 
     def check(self, caller: Caller, edit: rules.Edit) -> None:
         """Refuse an edit that the caller could make to no resource."""
@@ -74,13 +77,13 @@ class TagService:
             changed_at = datetime.datetime.now(datetime.UTC)
             return edit.apply(tags, f"'{types.ec2_id(holder)}'")
 
-        changes = self._store.update(holders, apply)
+        changes = self.store.update(holders, apply)
         if changed_at:
-            self._events.publish(caller.context, changes, changed_at)
+            self.events.publish(caller.context, changes, changed_at)
         return changes
 
     def check_store(self) -> None:
-        self._store.ping()
+        self.store.ping()
 
     def list_tags(
         self,
@@ -98,7 +101,7 @@ class TagService:
         filters.check_limits(given)
         after = paging.decode(marker, 4) if marker else None
         search = TagSearch(caller, given)
-        batches = self._store.scan(
+        batches = self.store.scan(
             project_id,
             search.types,
             search.stems,
@@ -126,7 +129,7 @@ class TagService:
         project_id = self._scope(caller, all_projects)
         filters.check_limits(selectors)
         matching = functools.partial(
-            self._store.matching, project_id, resource_type.name
+            self.store.matching, project_id, resource_type.name
         )
         required = []
         excluded: set[str] = set()
@@ -148,7 +151,7 @@ class TagService:
         holders = [
             Holder(caller.project_id, resource_type.name, uuid) for uuid in uuids
         ]
-        return {h.resource_id: tags for h, tags in self._store.tags_of(holders).items()}
+        return {h.resource_id: tags for h, tags in self.store.tags_of(holders).items()}
 
     def _may(self, caller: Caller, rule: str) -> bool:
         return not caller.confined and self._policy.allows(caller.context, rule)

@@ -56,6 +56,9 @@ class AccessPolicy(portable.HasArn, access_policy.AccessPolicy):
                 user_id, functools.partial(self._grants, names)
             )
 
+    def handle_update(self, json_snippet: Any, tmpl_diff: Any, prop_diff: Any) -> None:
+        """Do nothing, where the default would replace the resource."""
+
     def _grants(self, policy_names: str, resource_name: str) -> bool:
         return _all_allow(self.stack, json.loads(policy_names), resource_name)
 

@@ -53,7 +53,16 @@ class Client:
         # Not at the top: it is slow to import, and other callers have a session.
         from openstack import config
 
-        return cls(config.get_cloud_region(cloud=cloud).get_session_client('compute'))
+        region = config.get_cloud_region(cloud=cloud)
+        return cls(
+            adapter.Adapter(
+                region.get_session(),
+                service_type='compute',
+                interface=region.get_interface('compute'),
+                region_name=region.get_region_name('compute'),
+                endpoint_override=region.get_endpoint('compute'),
+            )
+        )
 
     def list(
         self,

@@ -1,20 +1,88 @@
-"""``nova-tags-manage``: the operator's tasks. It reads nova.conf."""
+"""``nova-tags-manage``: the operator's tasks. It reads nova.conf.
 
+Only ``db sync`` runs without Nova installed, so the other tasks import late.
+"""
+
+import argparse
+import collections
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 from alembic import util as alembic_util
+from keystoneauth1 import exceptions as keystone_exceptions
 from oslo_config import cfg
 from oslo_db import exception as db_exception
 
 from nova_tags import conf as options
+from nova_tags import errors
 from nova_tags.store import database
+
+if TYPE_CHECKING:
+    from nova_tags.maintenance import importing
 
 
 def sync_database(conf: cfg.ConfigOpts) -> None:
-    database.Database.from_config(conf).migrate()
+    database.Database.from_config(conf, patient=True).migrate()
     print('The tag database is up to date.')
+
+
+def purge(conf: cfg.ConfigOpts) -> None:
+    _start_nova(conf)
+    from nova_tags.maintenance import purging
+
+    gone = purging.find(conf.command.batch_size, print)
+    if conf.command.dry_run:
+        for each in gone:
+            print(
+                f'{each.resource_type} {each.resource_id} in project {each.project_id}'
+            )
+    else:
+        purging.remove(gone, conf.command.batch_size)
+    counts = collections.Counter(each.resource_type for each in gone)
+    details = ', '.join(f'{count} {name}' for name, count in sorted(counts.items()))
+    done = 'Would remove' if conf.command.dry_run else 'Removed'
+    print(f'{done} the tags of {len(gone)} resources{f" ({details})" if gone else ""}.')
+
+
+def import_ec2_api(conf: cfg.ConfigOpts) -> None:
+    _start_nova(conf)
+    from nova_tags.maintenance import importing
+
+    _print_report(conf, importing.from_ec2_api(conf.command.url, conf.command.dry_run))
+
+
+def import_metadata(conf: cfg.ConfigOpts) -> None:
+    _start_nova(conf)
+    from nova_tags.maintenance import importing
+
+    given = conf.command
+    _print_report(
+        conf, importing.from_metadata(given.key, given.project_id, given.dry_run)
+    )
+
+
+def _start_nova(conf: cfg.ConfigOpts) -> None:
+    from nova_tags import host
+
+    host.configure(conf.config_file, conf.config_dir)
+
+
+def _print_report(conf: cfg.ConfigOpts, report: 'importing.Report') -> None:
+    for line in report.skipped:
+        print(f'Skipped {line}')
+    print(
+        f'{"Would import" if conf.command.dry_run else "Imported"} {report.imported} '
+        f'tags '
+        f'and {report.aliases} old ids; {report.present} tags were there already, and '
+        f'{len(report.skipped)} were skipped.'
+    )
+
+
+def _batch_size(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 1000):
+        raise argparse.ArgumentTypeError('must be a number from 1 to 1000')
+    return int(text)
 
 
 def _add_commands(commands: Any) -> None:
@@ -23,19 +91,44 @@ def _add_commands(commands: Any) -> None:
     sync = db_commands.add_parser('sync', help='create or upgrade its tables')
     sync.set_defaults(run=sync_database)
 
+    def add(name: str, run: Any, description: str) -> Any:
+        parser = commands.add_parser(name, help=description)
+        parser.add_argument(
+            '--dry-run', action='store_true', help='only say what it would do'
+        )
+        parser.set_defaults(run=run)
+        return parser
+
+    parser = add('purge', purge, 'remove the tags of deleted resources and projects')
+    parser.add_argument('--batch-size', type=_batch_size, default=500, metavar='N')
+    parser = add(
+        'import-ec2api', import_ec2_api, "copy ec2-api's tags, and keep its ids"
+    )
+    parser.add_argument('url', metavar='URL', help="ec2-api's [database] connection")
+    parser = add('import-metadata', import_metadata, "turn servers' metadata into tags")
+    parser.add_argument(
+        '--key',
+        action='append',
+        required=True,
+        help='a key; takes * and ? (repeatable)',
+    )
+    parser.add_argument(
+        '--project-id', metavar='ID', help="only this project's servers"
+    )
+
 
 def main() -> None:
-    conf = cfg.ConfigOpts()
-    options.register(conf)
-    conf.register_opt(cfg.StrOpt('connection', secret=True), 'api_database')
+    conf = options.outside_nova()
     conf.register_cli_opt(cfg.SubCommandOpt('command', handler=_add_commands))
     try:
         conf(sys.argv[1:], project='nova', prog='nova-tags-manage')
         conf.command.run(conf)
     except (
         cfg.Error,
+        errors.TagError,
         db_exception.DBError,
         sa.exc.SQLAlchemyError,
         alembic_util.CommandError,
+        keystone_exceptions.ClientException,
     ) as error:
         sys.exit(f'nova-tags-manage: {error}')

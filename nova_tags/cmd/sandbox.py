@@ -10,6 +10,8 @@ from pathlib import Path
 
 from nova_tags.sandbox import layout
 
+MAX_WORKERS = 16
+
 
 def main() -> None:
     arguments = _parser().parse_args()
@@ -54,6 +56,8 @@ def _run(arguments: argparse.Namespace) -> None:
 
 
 def _chosen_sandbox(root: Path, arguments: argparse.Namespace) -> layout.Sandbox:
+    from nova_tags.sandbox import processes
+
     sandbox = layout.Sandbox(root, arguments.port or layout.DEFAULT_PORT)
     if sandbox.settings_file.exists():
         sandbox = layout.Sandbox.load(root)
@@ -62,13 +66,20 @@ def _chosen_sandbox(root: Path, arguments: argparse.Namespace) -> layout.Sandbox
                 f'The catalog in {root} holds ports from {sandbox.first_port} up. '
                 f'Leave out --port, or use a new directory.'
             )
-    return dataclasses.replace(
-        sandbox, database_url=arguments.database_url or sandbox.database_url
+    chosen = dataclasses.replace(
+        sandbox,
+        database_url=arguments.database_url or sandbox.database_url,
+        workers=arguments.workers or sandbox.workers,
     )
+    if chosen != sandbox and processes.find(sandbox, 'nova'):
+        raise layout.SandboxError(
+            'Nova is running with other settings. Run "down" first.'
+        )
+    return chosen
 
 
 def _first_port(text: str) -> int:
-    highest = 65536 - len(layout.APIS)
+    highest = 65536 - len(layout.APIS) - MAX_WORKERS
     if not (text.isdecimal() and 0 < int(text) <= highest):
         raise argparse.ArgumentTypeError(f'must be a number from 1 to {highest}')
     return int(text)
@@ -100,6 +111,13 @@ def _parser() -> argparse.ArgumentParser:
         '--database-url',
         metavar='URL',
         help="the tag store (default: Nova's API database)",
+    )
+    up.add_argument(
+        '--workers',
+        type=int,
+        choices=range(1, MAX_WORKERS + 1),
+        metavar='N',
+        help='nova-api processes (default 1); several take one more port each',
     )
     up.add_argument(
         '--without',

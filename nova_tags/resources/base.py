@@ -39,6 +39,13 @@ class ResourceType(abc.ABC):
     ) -> Iterable[Resource]:
         """Return what the caller sees, with names: all of it if ``stems`` is None."""
 
+    @abc.abstractmethod
+    def owners(self, admin: Caller, uuids: Collection[str]) -> dict[str, str | None]:
+        """Map UUIDs to their owners, leaving out only what is surely gone for good."""
+
+    def is_served(self, caller: Caller) -> bool:
+        return True
+
     @property
     def can_be_shared(self) -> bool:
         return False

@@ -113,7 +113,7 @@ def _resolve_type(
     all_projects: bool,
 ) -> dict[Reference, Holder]:
     short_ids = [each.id.given for each in wanted if each.id.stem is None]
-    meanings = each_type.find_short_ids(caller, short_ids) if short_ids else {}
+    meanings = _meanings(caller, each_type, short_ids) if short_ids else {}
     stems_by_reference = {
         each: [each.id.stem] if each.id.stem else meanings.get(each.id.given, [])
         for each in wanted
@@ -132,3 +132,12 @@ def _resolve_type(
         if matches:
             found[each] = matches.pop()
     return found
+
+
+def _meanings(
+    caller: Caller, each_type: base.ResourceType, short_ids: Collection[str]
+) -> dict[str, list[str]]:
+    meanings = each_type.find_short_ids(caller, short_ids)
+    for alias, uuid in caller.aliases.find(short_ids).items():
+        meanings.setdefault(alias, []).append(uuid)
+    return meanings

@@ -45,6 +45,21 @@ class RemoteType(base.ResourceType):
     ) -> list[base.Resource]:
         return [self.resource(caller, item) for item in self.items(caller, stems)]
 
+    def owners(self, admin: Caller, uuids: Collection[str]) -> dict[str, str | None]:
+        items = {each['id'].lower(): each for each in self.items(admin, uuids, True)}
+        # A list can miss what is made or moved while it is paged through.
+        for uuid in set(uuids) - items.keys():
+            if answer := admin.remote.probe(self.service, self._path_of(uuid)):
+                # Only Glance does not wrap a record in an object of one key.
+                items[uuid] = answer if 'id' in answer else next(iter(answer.values()))
+        return {uuid: each.get(self.owner_field) for uuid, each in items.items()}
+
+    def is_served(self, caller: Caller) -> bool:
+        return not caller.remote.catalog_lacks(self.service)
+
+    def _path_of(self, uuid: str) -> str:
+        return f'{self.path.removesuffix("/detail")}/{uuid}'
+
     def resource(self, caller: Caller, item: remote.Item) -> base.Resource:
         # Cinder may leave out the owner, but only for those who see just their own.
         owner = item.get(self.owner_field, caller.project_id)
@@ -79,9 +94,8 @@ class RemoteType(base.ResourceType):
         elif len(stems) > _FETCH_SINGLY:
             yield from self._list(caller, scope)
         else:
-            collection = self.path.removesuffix('/detail')
             for uuid in stems:
-                answer = caller.remote.get(self.service, f'{collection}/{uuid}')
+                answer = caller.remote.get(self.service, self._path_of(uuid))
                 yield from (answer or {}).values()
 
     def _list(self, caller: Caller, query: Query) -> Iterator[remote.Item]:

@@ -17,6 +17,8 @@ _MAPPING = host.instance_mappings.c
 _INSTANCE = host.instances.c
 # Set for soft-deleted servers too, and cleared when they are restored.
 _IS_LIVE = sa.func.coalesce(_MAPPING.queued_for_delete, sa.false()) == sa.false()
+# The sum keeps planners off the index on "deleted", which holds every server.
+_IS_IN_CELL = _INSTANCE.deleted + 0 == 0
 _OBJECT_DATA = 'nova_object.data'
 
 
@@ -69,6 +71,25 @@ class ServerType(base.ResourceType):
                 yield base.Resource(
                     server.uuid, caller.project_id, name=server.display_name
                 )
+
+    def owners(self, admin: Caller, uuids: Collection[str]) -> dict[str, str | None]:
+        """A soft-deleted server counts: only its cell knows that it can come back."""
+        query = sa.select(
+            _MAPPING.instance_uuid, _MAPPING.project_id, _MAPPING.cell_id, _IS_LIVE
+        )
+        found: dict[str, str | None] = {}
+        doubtful = collections.defaultdict(list)
+        wanted = query.where(_MAPPING.instance_uuid.in_(uuids))
+        for uuid, project_id, cell_id, is_live in host.query_api_database(wanted):
+            if is_live:
+                found[uuid] = project_id
+            elif cell_id is not None:
+                doubtful[cell_id].append(uuid)
+        in_cell = sa.select(_INSTANCE.uuid, _INSTANCE.project_id).where(_IS_IN_CELL)
+        queries = {
+            c: in_cell.where(_INSTANCE.uuid.in_(some)) for c, some in doubtful.items()
+        }
+        return found | dict(host.query_cells(queries))
 
     def find_short_ids(
         self, caller: Caller, short_ids: Collection[str]
@@ -143,8 +164,7 @@ def _cell_query(uuids: Collection[str]) -> sa.Executable:
         .select_from(host.instances)
         .join(extra, extra.c.instance_uuid == _INSTANCE.uuid)
         .outerjoin(caches, caches.c.instance_uuid == _INSTANCE.uuid)
-        # The sum keeps planners off the index on "deleted", which holds every server.
-        .where(_INSTANCE.uuid.in_(uuids), _INSTANCE.deleted + 0 == 0)
+        .where(_INSTANCE.uuid.in_(uuids), _IS_IN_CELL)
     )
 
 

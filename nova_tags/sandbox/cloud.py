@@ -21,7 +21,7 @@ def up(sandbox: layout.Sandbox, report: Report, without: Collection[str] = ()) -
 
     ``without`` names the hosts, of ``nova`` and ``heat``, to leave stock.
     """
-    stopped = [name for name in layout.SERVICES if not processes.find(sandbox, name)]
+    stopped = [name for name in sandbox.processes if not processes.find(sandbox, name)]
     processes.check_ports_are_free(sandbox, stopped)
     for directory in ('etc', 'log', 'run'):
         (sandbox.root / directory).mkdir(parents=True, exist_ok=True)
@@ -36,13 +36,14 @@ def up(sandbox: layout.Sandbox, report: Report, without: Collection[str] = ()) -
 
 def restart(sandbox: layout.Sandbox, services: Collection[str], report: Report) -> None:
     """Restart services with their configuration files as they now stand."""
+    services = sandbox.processes_of(services)
     processes.stop(sandbox, services)
     processes.check_ports_are_free(sandbox, services)
     _Launch(sandbox, services, report, sync_tag_store=False).run()
 
 
 def down(sandbox: layout.Sandbox, services: Collection[str] = layout.SERVICES) -> None:
-    processes.stop(sandbox, services)
+    processes.stop(sandbox, sandbox.processes_of(services))
 
 
 class _Launch:
@@ -60,12 +61,12 @@ class _Launch:
         self._report = report
         self._sync_tag_store = sync_tag_store
         self._deadline = time.monotonic() + START_TIMEOUT
-        self._ready = set(layout.SERVICES) - set(services)
+        self._ready = set(sandbox.processes) - set(services)
         self._cancelled = threading.Event()
 
     def run(self) -> None:
         try:
-            with futures.ThreadPoolExecutor(len(layout.SERVICES)) as pool:
+            with futures.ThreadPoolExecutor(len(self._sandbox.processes)) as pool:
                 try:
                     jobs = [pool.submit(self._start, name) for name in self._services]
                     for job in futures.as_completed(jobs):
@@ -78,17 +79,20 @@ class _Launch:
             raise
 
     def _start(self, service: str) -> None:
-        self._once(f'{service} database', lambda _: self._create_database(service))
+        is_worker = service not in layout.SERVICES
+        if not is_worker:
+            self._once(f'{service} database', lambda _: self._create_database(service))
         if service == 'nova' and self._sync_tag_store:
             self._run('sync_tag_store', service)
-        self._wait(service, lambda: self._ready.issuperset(NEEDS.get(service, [])))
+        needs = ['nova'] if is_worker else NEEDS.get(service, [])
+        self._wait(service, lambda: self._ready.issuperset(needs))
         child = processes.spawn(self._sandbox, 'serve', service)
-        ports = [self._sandbox.port(api) for api in layout.SERVICES[service]]
+        ports = self._sandbox.processes[service]
         self._wait(service, lambda: all(map(processes.is_listening, ports)), child)
         if service == 'keystone':
             self._once('users and catalog', seed.identity)
         self._ready.add(service)
-        self._report(f'{service} is up at {self._sandbox.url(service)}')
+        self._report(f'{service} is up at http://{layout.HOST}:{ports[0]}')
 
     def _create_database(self, service: str) -> None:
         # An interrupted first start may have left half a schema.

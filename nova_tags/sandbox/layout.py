@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Self
 
@@ -34,6 +35,8 @@ class Sandbox:
     root: Path
     first_port: int = DEFAULT_PORT
     database_url: str | None = None
+    # How many nova-api processes share Nova's port.
+    workers: int = 1
 
     @classmethod
     def load(cls, root: Path) -> Self:
@@ -58,6 +61,23 @@ class Sandbox:
 
     def port(self, api: str) -> int:
         return self.first_port + APIS.index(api)
+
+    def worker_port(self, number: int) -> int:
+        """Where one of several nova-api processes also listens, on its own."""
+        return self.first_port + len(APIS) + number
+
+    @property
+    def processes(self) -> dict[str, list[int]]:
+        """Map the name of each process to the ports that only it listens on."""
+        ports = {name: list(map(self.port, apis)) for name, apis in SERVICES.items()}
+        if self.workers > 1:
+            ports['nova'].append(self.worker_port(0))
+        return ports | {
+            f'nova-{n}': [self.worker_port(n)] for n in range(1, self.workers)
+        }
+
+    def processes_of(self, services: Collection[str]) -> list[str]:
+        return [name for name in self.processes if name.partition('-')[0] in services]
 
     def url(self, api: str) -> str:
         return f'http://{HOST}:{self.port(api)}'

@@ -62,7 +62,7 @@ def stop(sandbox: layout.Sandbox, services: Iterable[str]) -> None:
 
 def check_ports_are_free(sandbox: layout.Sandbox, services: Iterable[str]) -> None:
     for service in services:
-        for port in map(sandbox.port, layout.SERVICES[service]):
+        for port in sandbox.processes[service]:
             try:
                 socket.create_server((layout.HOST, port)).close()
             except OSError as error:

@@ -1,57 +1,136 @@
 """Connections to the tag database, and its migrations."""
 
 import contextlib
+import threading
 from collections.abc import Iterator
+from typing import Any
 
 import sqlalchemy as sa
-from alembic import command
+from alembic import command, migration, script
 from alembic import config as alembic_config
 from oslo_config import cfg
 from oslo_db import exception as db_exception
 from oslo_db.sqlalchemy import enginefacade
 from oslo_log import log
 
+import db_migrations
 from nova_tags import conf as options
 from nova_tags import errors
 
 LOG = log.getLogger(__name__)
 
+NAME = 'The tag database'
+
+_Errors = type[Exception] | tuple[()]
+
 
 class Database:
     """Connects on first use, so that nova-api starts while the database is down."""
 
-    def __init__(self, url: str, **engine_options: object) -> None:
+    def __init__(
+        self, url: str, timeout: int | None = None, **engine_options: Any
+    ) -> None:
+        parsed = sa.make_url(url)
+        if timeout and parsed.get_backend_name() != 'sqlite':
+            # Whatever the operator put in the URL wins.
+            parsed = parsed.set(query={**_timeouts(parsed, timeout), **parsed.query})
+            engine_options['pool_timeout'] = (
+                engine_options.get('pool_timeout') or timeout
+            )
         self._facade = enginefacade.transaction_context()
-        self._facade.configure(connection=url, max_retries=0, **engine_options)
+        self._facade.configure(
+            connection=parsed.render_as_string(hide_password=False),
+            max_retries=0,
+            **engine_options,
+        )
+        self._timeout = timeout or -1
+        # None until the first attempt.
+        self._reachable: bool | None = None
+        self._probe = threading.Lock()
 
     @classmethod
-    def from_config(cls, conf: cfg.ConfigOpts) -> 'Database':
+    def from_config(cls, conf: cfg.ConfigOpts, patient: bool = False) -> 'Database':
+        """A patient database has no timeouts, which would cut a migration short."""
         settings = dict(conf[options.DATABASE_GROUP])
         url = settings.pop('connection') or conf.api_database.connection
         if not url:
             raise cfg.RequiredOptError(
                 'connection', cfg.OptGroup(options.DATABASE_GROUP)
             )
-        return cls(url, **settings)
+        timeout = settings.pop('timeout')
+        return cls(url, None if patient else timeout, **settings)
 
     @property
     def engine(self) -> sa.Engine:
         return self._facade.writer.get_engine()
 
+    @contextlib.contextmanager
+    def transaction(self, passing: _Errors = ()) -> Iterator[sa.Connection]:
+        """Turn any database error into Unavailable, but for those in ``passing``."""
+        try:
+            with unavailable_on_failure(NAME, passing):
+                if not self._reachable:
+                    self._connect_alone()
+                with self.engine.begin() as connection:
+                    yield connection
+        except errors.Unavailable as error:
+            if isinstance(error.__cause__, db_exception.DBConnectionError):
+                self._reachable = False
+            raise
+
+    def _connect_alone(self) -> None:
+        """Let one thread wait on a database that hangs: nova-api needs the others."""
+        if not self._probe.acquire(
+            timeout=self._timeout if self._reachable is None else 0
+        ):
+            raise errors.Unavailable(NAME)
+        try:
+            with self.engine.connect():
+                self._reachable = True
+        finally:
+            self._reachable = bool(self._reachable)
+            self._probe.release()
+
     def migrate(self, revision: str = 'head') -> None:
-        config = alembic_config.Config()
-        config.set_main_option('script_location', 'db_migrations:.')
+        config = _alembic_config()
         with self.engine.begin() as connection:
             config.attributes['connection'] = connection
             command.upgrade(config, revision)
 
+    def revisions(self) -> tuple[str | None, str | None]:
+        """Return the schema's revision, and the one that this code needs."""
+        with self.transaction() as connection:
+            context = migration.MigrationContext.configure(
+                connection, opts={'version_table': db_migrations.VERSION_TABLE}
+            )
+            scripts = script.ScriptDirectory.from_config(_alembic_config())
+            return context.get_current_revision(), scripts.get_current_head()
+
 
 @contextlib.contextmanager
-def unavailable_on_failure(what: str) -> Iterator[None]:
+def unavailable_on_failure(what: str, passing: _Errors = ()) -> Iterator[None]:
     try:
         yield
+    except passing:
+        raise
     except (db_exception.DBError, sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
         # The driver's own error, without the statement and users' text in it.
         cause = getattr(error, 'inner_exception', None) or error
         LOG.error('%s failed: %r', what, getattr(cause, 'orig', cause))
         raise errors.Unavailable(what) from error
+
+
+def _timeouts(url: sa.URL, seconds: int) -> dict[str, str]:
+    if url.get_backend_name() == 'postgresql':
+        return {
+            'connect_timeout': str(seconds),
+            'tcp_user_timeout': str(1000 * seconds),
+            'options': f'-c statement_timeout={seconds}s',
+        }
+    return {f'{step}_timeout': str(seconds) for step in ('connect', 'read', 'write')}
+
+
+def _alembic_config() -> alembic_config.Config:
+    config = alembic_config.Config()
+    config.set_main_option('script_location', 'db_migrations:.')
+    return config

@@ -69,3 +69,13 @@ resources = sa.Table(
     *_resource_columns(),
     sa.Column('writes', sa.BigInteger, nullable=False),
 )
+
+# The ids that the retired ec2-api gave out. Whoever uses one must still be able to
+# reach the resource.
+aliases = sa.Table(
+    'ec2_tags_aliases',
+    metadata,
+    sa.Column('ec2_id', _exact_text(30), primary_key=True),
+    sa.Column('resource_id', _exact_text(36), nullable=False),
+    sa.Index('ec2_tags_aliases_by_resource', 'resource_id'),
+)

@@ -1,7 +1,6 @@
 """Reading and writing tag rows."""
 
 import collections
-import contextlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -13,7 +12,6 @@ from sqlalchemy.dialects import mysql, postgresql, sqlite
 from nova_tags import filters, paging, patterns, sql
 from nova_tags.store import database, schema
 
-_NAME = 'The tag database'
 _TAG = schema.tags.c
 _PRIMARY_KEY = list(schema.tags.primary_key)
 # More subqueries or LIKE pieces than these cost a planner more than they save.
@@ -56,12 +54,12 @@ class TagStore:
         self._db = db
 
     def ping(self) -> None:
-        with self._reading() as connection:
+        with self._db.transaction() as connection:
             for table in schema.metadata.tables.values():
                 connection.execute(sa.select(table).limit(1))
 
     def tags_of(self, holders: Collection[Holder]) -> dict[Holder, Tags]:
-        with self._reading() as connection:
+        with self._db.transaction() as connection:
             return _read(connection, holders)
 
     def scan(
@@ -87,7 +85,7 @@ class TagStore:
             page = (
                 query.where(_follows(order, after[-len(order) :])) if after else query
             )
-            with self._reading() as connection:
+            with self._db.transaction() as connection:
                 rows = list(map(Tag._make, connection.execute(page.limit(batch_size))))
             yield [
                 row
@@ -110,7 +108,7 @@ class TagStore:
         scope = _in_project(project_id), _TAG.resource_type == resource_type
         leaders = sorted(conditions, key=_vagueness)[:_MAX_SUBQUERIES]
         found: set[str] | None = None
-        with self._reading() as connection:
+        with self._db.transaction() as connection:
             for condition in conditions:
                 query = sa.select(_TAG.resource_id, _TAG.tag_key, _TAG.tag_value)
                 for other in leaders:
@@ -133,7 +131,7 @@ class TagStore:
         """Give every holder the tags that ``edit`` returns; or, if it raises, none."""
         if not holders:
             return []
-        with database.unavailable_on_failure(_NAME):
+        with database.unavailable_on_failure(database.NAME):
             # One order for all writers keeps them from deadlocking.
             return self._update(sorted(set(holders)), edit)
 
@@ -147,7 +145,7 @@ class TagStore:
     def _update(
         self, holders: Sequence[Holder], edit: Callable[[Holder, Tags], Tags]
     ) -> list[Change]:
-        with self._db.engine.begin() as connection:
+        with self._db.transaction(passing=db_exception.DBDeadlock) as connection:
             # First, so that the snapshot which we read is taken under the locks.
             _lock(connection, holders)
             changes = [
@@ -157,13 +155,28 @@ class TagStore:
             _write(connection, changes)
         return changes
 
-    @contextlib.contextmanager
-    def _reading(self) -> Iterator[sa.Connection]:
-        with (
-            database.unavailable_on_failure(_NAME),
-            self._db.engine.begin() as connection,
-        ):
-            yield connection
+    def holders(self, batch_size: int) -> Iterator[list[Holder]]:
+        """Yield, in batches, everything whose tags were ever written."""
+        order = list(schema.resources.primary_key)
+        query = sa.select(*order).order_by(*order).limit(batch_size)
+        page = query
+        while True:
+            with self._db.transaction() as connection:
+                batch = list(map(Holder._make, connection.execute(page)))
+            if not batch:
+                return
+            yield batch
+            page = query.where(_follows(order, batch[-1]))
+
+    def forget(self, holders: Collection[Holder]) -> None:
+        """Remove every trace of the holders."""
+        self.update(holders, lambda holder, tags: {})
+        table = schema.resources
+        same_row = [column == sa.bindparam(column.name) for column in table.primary_key]
+        with self._db.transaction() as connection:
+            connection.execute(
+                table.delete().where(*same_row), [h._asdict() for h in holders]
+            )
 
 
 def _read(connection: sa.Connection, holders: Iterable[Holder]) -> dict[Holder, Tags]:
@@ -199,19 +212,39 @@ def _lock(connection: sa.Connection, holders: Sequence[Holder]) -> None:
 
 
 def _write(connection: sa.Connection, changes: Iterable[Change]) -> None:
-    old, new = [], []
-    for holder, before, after in changes:
-        row = holder._asdict()
-        old += [{**row, 'tag_key': key} for key, _ in before.items() - after.items()]
-        new += [
-            {**row, 'tag_key': key, 'tag_value': value}
-            for key, value in after.items() - before.items()
-        ]
-    if old:
-        same_row = [column == sa.bindparam(column.name) for column in _PRIMARY_KEY]
-        connection.execute(schema.tags.delete().where(*same_row), old)
-    if new:
-        connection.execute(schema.tags.insert(), new)
+    groups = collections.defaultdict(list)
+    for change in changes:
+        if change.before != change.after:
+            groups[change.holder[:2]].append(change)
+    for (project_id, resource_type), group in groups.items():
+        for batch in paging.batches(group, sql.BATCH_SIZE):
+            # One statement for them all: drivers send a DELETE for each row singly.
+            # Where one of these keys was to stay, it is put back.
+            stale = {
+                key for _, old, new in batch for key, _ in old.items() - new.items()
+            }
+            if stale:
+                connection.execute(
+                    schema.tags.delete()
+                    .where(
+                        _TAG.project_id == project_id,
+                        _TAG.resource_type == resource_type,
+                    )
+                    .where(
+                        _TAG.resource_id.in_(
+                            [each.holder.resource_id for each in batch]
+                        )
+                    )
+                    .where(_TAG.tag_key.in_(stale))
+                )
+            rows = [
+                {**holder._asdict(), 'tag_key': key, 'tag_value': value}
+                for holder, old, new in batch
+                for key, value in new.items()
+                if key in stale or key not in old
+            ]
+            if rows:
+                connection.execute(schema.tags.insert(), rows)
 
 
 def _in_project(project_id: str | None) -> sa.ColumnElement[bool]:

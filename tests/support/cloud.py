@@ -5,6 +5,7 @@ import io
 import pathlib
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
 
@@ -75,6 +76,20 @@ class Cloud:
         network = next(sdk.network.networks(name=seed.NETWORK, is_shared=True))
         self.network, self.subnet = network.id, network.subnet_ids[0]
         self._roles = {role.name: role.id for role in sdk.identity.roles()}
+
+    def manage(self, *arguments, settings='', status=0):
+        """Run nova-tags-manage, with settings over nova.conf; return its output."""
+        with tempfile.NamedTemporaryFile('w') as more:
+            pathlib.Path(more.name).write_text(settings)
+            files = [
+                f'--config-file={each}'
+                for each in (self.sandbox.config_file('nova'), more.name)
+            ]
+            result = self.admin.run(
+                'nova-tags-manage', *files, *arguments, status=status
+            )
+        assert 'Traceback' not in result.stderr
+        return result.stdout
 
     def new_member(self):
         project = self.admin.sdk.identity.create_project(

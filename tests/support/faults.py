@@ -1,9 +1,10 @@
 """Ways to break or reconfigure the sandbox for the length of a test."""
 
 import contextlib
+import dataclasses
 import sqlite3
 
-from nova_tags.sandbox import cloud, config
+from nova_tags.sandbox import cloud, config, processes
 
 
 @contextlib.contextmanager
@@ -25,7 +26,10 @@ def tag_table_missing(sandbox):
 
 
 def tag_writes_failing(sandbox):
-    trigger = "CREATE TRIGGER broken BEFORE INSERT ON ec2_tags BEGIN SELECT RAISE(ABORT, 'no'); END"
+    trigger = (
+        'CREATE TRIGGER broken BEFORE INSERT ON ec2_tags '
+        "BEGIN SELECT RAISE(ABORT, 'broken'); END"
+    )
     return _altered(sandbox, trigger, 'DROP TRIGGER broken')
 
 
@@ -50,3 +54,43 @@ def reconfigured(sandbox, service, **arguments):
         yield
     finally:
         reconfigure(sandbox, service)
+
+
+@contextlib.contextmanager
+def appended(sandbox, settings_by_service):
+    files = {
+        sandbox.config_file(name): text for name, text in settings_by_service.items()
+    }
+    originals = {path: path.read_text() for path in files}
+    try:
+        for path, text in files.items():
+            path.write_text(f'{originals[path]}\n{text}')
+        cloud.restart(sandbox, settings_by_service, print)
+        yield
+    finally:
+        for path, text in originals.items():
+            path.write_text(text)
+        cloud.restart(sandbox, settings_by_service, print)
+
+
+@contextlib.contextmanager
+def frozen(sandbox, service):
+    process = processes.find(sandbox, service)
+    process.suspend()
+    try:
+        yield
+    finally:
+        process.resume()
+
+
+@contextlib.contextmanager
+def nova_on(sandbox, database_url, workers=1):
+    """Run Nova as ``up --database-url --workers`` does, and yield that sandbox."""
+    changed = dataclasses.replace(sandbox, database_url=database_url, workers=workers)
+    cloud.down(sandbox, ['nova'])
+    try:
+        cloud.up(changed, print)
+        yield changed
+    finally:
+        cloud.down(changed, ['nova'])
+        cloud.up(sandbox, print)

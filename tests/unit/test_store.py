@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import db_migrations
 from nova_tags import errors, filters, rules
-from nova_tags.store import database, schema
+from nova_tags.store import schema
 from nova_tags.store.tags import Holder, TagStore
 
 AWKWARD = [
@@ -159,7 +159,24 @@ def test_racing_writers_never_pass_the_limit(store):
     assert [len(tags) for tags in store.tags_of(targets).values()] == [48] * 3
 
 
-def test_a_database_without_tables_is_unavailable(tmp_path):
-    bare = TagStore(database.Database(f'sqlite:///{tmp_path}/bare.db'))
+def test_a_database_without_tables_is_unavailable(new_database):
     with pytest.raises(errors.Unavailable):
-        bare.tags_of(holders(1))
+        TagStore(new_database()).tags_of(holders(1))
+
+
+def test_tags_written_at_the_first_revision_survive_the_upgrade(new_database):
+    old, (holder,) = new_database(), holders(1)
+    old.migrate('0001')
+    write(TagStore(old), [holder], {'😀': 'é '})
+    old.migrate()
+    current, needed = old.revisions()
+    assert current == needed
+    assert TagStore(old).tags_of([holder]) == {holder: {'😀': 'é '}}
+
+
+def test_an_edit_that_differs_between_resources_leaves_each_right(store):
+    first, second = holders(2)
+    write(store, [first, second], {'a': '1', 'b': '1'})
+    wanted = {first: {'a': '1'}, second: {'b': '1', 'a': '2'}}
+    store.update(wanted, lambda holder, _: wanted[holder])
+    assert store.tags_of(wanted) == wanted

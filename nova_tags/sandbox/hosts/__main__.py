@@ -1,4 +1,4 @@
-"""Run one task of one service: ``TASK SERVICE DIR``."""
+"""Run one task of one service: ``TASK PROCESS DIR``."""
 
 import importlib
 import os
@@ -14,9 +14,11 @@ from nova_tags.sandbox.hosts import sqlite
 THREADS = 16
 
 
-def main(task: str, service: str, root: str) -> None:
+def main(task: str, process: str, root: str) -> None:
     sandbox = layout.Sandbox.load(Path(root))
-    host = importlib.import_module(f'nova_tags.sandbox.hosts.{service}')
+    service, _, worker = process.partition('-')
+    module = f'{service}_worker' if worker else service
+    host = importlib.import_module(f'nova_tags.sandbox.hosts.{module}')
     # The services read their configuration's name from the command line.
     sys.argv = [service, '--config-file', str(sandbox.config_file(service))]
     if task != 'serve':
@@ -24,15 +26,24 @@ def main(task: str, service: str, root: str) -> None:
         return
 
     sqlite.adapt(sandbox.data(service))
+    by_port = {sandbox.port(api): app for api, app in host.serve(sandbox).items()}
+    shared_port = None
+    if service == 'nova' and sandbox.workers > 1:
+        shared_port = sandbox.port('nova')
+        by_port[sandbox.worker_port(int(worker or 0))] = by_port[shared_port]
     servers = [
         wsgi.Server(
-            (layout.HOST, sandbox.port(api)),
+            (layout.HOST, port),
             application,
             numthreads=THREADS,
             request_queue_size=128,
+            reuse_port=port == shared_port,
         )
-        for api, application in host.serve(sandbox).items()
+        for port, application in by_port.items()
     ]
+    for server in servers:
+        # The default, 10, would drop the connections of the clients that come after.
+        server.keep_alive_conn_limit = 256
     for server in servers[1:]:
         threading.Thread(target=server.start).start()
     servers[0].start()

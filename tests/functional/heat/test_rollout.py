@@ -1,6 +1,5 @@
 """Switching the plugin on and off, and living through an outage of the tag API."""
 
-
 import pytest
 
 from tests.support import faults, stacks

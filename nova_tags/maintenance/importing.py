@@ -1,0 +1,140 @@
+"""Brings tags in from elsewhere. What is already here always wins."""
+
+import collections
+import dataclasses
+import datetime
+from collections.abc import Collection, Iterable, Mapping
+
+import sqlalchemy as sa
+import tqdm
+
+from nova_tags import errors, host, ids, paging, patterns, rules, service
+from nova_tags.resources import types
+from nova_tags.store.tags import Holder, Tags
+
+BATCH_SIZE = 200
+
+# ec2-api's kinds of image. Its VPCs are Neutron routers, where ours are networks.
+_EC2_API_PREFIXES = {'aki': 'ami', 'ari': 'ami', 'vpc': None}
+_ITEMS = sa.table('items', sa.column('id'), sa.column('os_id'))
+_TAGS = sa.table('tags', *map(sa.column, ('project_id', 'item_id', 'key', 'value')))
+
+
+@dataclasses.dataclass
+class Report:
+    imported: int = 0
+    present: int = 0
+    aliases: int = 0
+    skipped: list[str] = dataclasses.field(default_factory=list)
+
+    def skip(self, resource: str, key: str | None, reason: object) -> None:
+        what = resource if key is None else f'{resource} {errors.quoted(key)}'
+        self.skipped.append(f'{what}: {reason}')
+
+
+def from_ec2_api(url: str, dry_run: bool) -> Report:
+    with sa.create_engine(url).connect() as source:
+        items = {row[0]: row[1] for row in source.execute(sa.select(_ITEMS))}
+        rows = source.execute(
+            sa.select(_TAGS).order_by(_TAGS.c.item_id, _TAGS.c.key)
+        ).all()
+
+    report = Report()
+    found: dict[Holder, Tags] = collections.defaultdict(dict)
+    for project_id, item_id, key, value in rows:
+        kind = _type_of(item_id)
+        if kind is None:
+            report.skip(item_id, key, 'nova-tags has no such type of resource')
+        elif not (uuid := _uuid(items.get(item_id))):
+            report.skip(item_id, key, 'ec2-api knows of no OpenStack resource for it')
+        else:
+            found[Holder(project_id, kind, uuid)][key] = value or ''
+    _merge(found, report, dry_run)
+
+    store = service.get().aliases
+    aliases = {k: uuid for k, v in items.items() if _type_of(k) and (uuid := _uuid(v))}
+    known = store.find(aliases)
+    for ec2_id, uuid in known.items():
+        if aliases.pop(ec2_id) != uuid:
+            report.skip(ec2_id, None, f'it is already an alias of {uuid}')
+    report.aliases = len(aliases)
+    if not dry_run:
+        for batch in paging.batches(aliases.items(), BATCH_SIZE):
+            store.add(dict(batch))
+    return report
+
+
+def from_metadata(keys: Iterable[str], project_id: str | None, dry_run: bool) -> Report:
+    wanted = patterns.AnyOf(keys)
+    server, item = host.instances.c, host.instance_metadata.c
+    query = (
+        sa.select(server.project_id, server.uuid, item.key, item.value)
+        .join(host.instance_metadata, item.instance_uuid == server.uuid)
+        .where(server.deleted == 0, item.deleted == 0)
+        .where(sa.true() if wanted.wild else item.key.in_(wanted.exact))
+        .where(server.project_id == project_id if project_id else sa.true())
+        .order_by(server.uuid, item.key)
+    )
+    found: dict[Holder, Tags] = collections.defaultdict(dict)
+    for project, uuid, key, value in host.query_cells(
+        dict.fromkeys(host.cell_ids(), query)
+    ):
+        if wanted.matches(key):
+            found[Holder(project, types.INSTANCE.name, uuid)][key] = value or ''
+    report = Report()
+    _merge(found, report, dry_run)
+    return report
+
+
+def _type_of(ec2_id: str) -> str | None:
+    prefix = ec2_id.partition('-')[0]
+    found = types.BY_PREFIX.get(_EC2_API_PREFIXES.get(prefix, prefix) or '')
+    return found.name if found else None
+
+
+def _uuid(text: str | None) -> str | None:
+    parsed = ids.parse(text or '')
+    return parsed.stem if parsed and parsed.prefix is None else None
+
+
+def _merge(found: Mapping[Holder, Tags], report: Report, dry_run: bool) -> None:
+    tags = service.get()
+    context = host.admin_context()
+
+    def merged(holder: Holder, held: Tags) -> Tags:
+        return _merged(holder, held, found[holder], Report())
+
+    with tqdm.tqdm(total=len(found), unit=' resources', disable=None) as bar:
+        for batch in paging.batches(found, BATCH_SIZE):
+            before: Collection[tuple[Holder, Tags]]
+            if dry_run:
+                before = tags.store.tags_of(batch).items()
+            else:
+                changes = tags.store.update(batch, merged)
+                tags.events.publish(
+                    context, changes, datetime.datetime.now(datetime.UTC)
+                )
+                tags.events.flush()
+                before = [(change.holder, change.before) for change in changes]
+            # Counted apart, since the store may run an edit more than once.
+            for holder, held in before:
+                _merged(holder, held, found[holder], report)
+            bar.update(len(batch))
+
+
+def _merged(holder: Holder, held: Tags, incoming: Tags, report: Report) -> Tags:
+    name = f'{holder.resource_type} {holder.resource_id}'
+    for key, value in incoming.items():
+        if held.get(key) == value:
+            report.present += 1
+            continue
+        try:
+            if key in held:
+                raise errors.Conflict('it already has another value')
+            if rules.is_reserved(key):
+                raise errors.ReservedKey(key)
+            held = rules.Edit({key: value}).apply(held, 'It')
+            report.imported += 1
+        except errors.TagError as error:
+            report.skip(name, key, error)
+    return held

@@ -1,0 +1,83 @@
+"""Removes the tags of resources and projects that are gone for good.
+
+Only a service's own "not found" for that very resource counts as gone. Everything is
+looked up before anything is removed, so a service that does not answer leaves all as is.
+"""
+
+import collections
+import functools
+from collections.abc import Callable
+
+import tqdm
+
+from nova_tags import conf as options
+from nova_tags import errors, host, paging, remote, service
+from nova_tags.caller import Caller
+from nova_tags.client import service_login
+from nova_tags.resources import types
+from nova_tags.store.tags import Holder
+
+
+def find(batch_size: int, note: Callable[[str], None]) -> list[Holder]:
+    caller = _admin()
+    store = service.get().store
+
+    @functools.cache
+    def project_is_gone(project_id: str) -> bool:
+        return caller.remote.probe(remote.KEYSTONE, f'/projects/{project_id}') is None
+
+    @functools.cache
+    def can_ask(type_name: str) -> bool:
+        if not (served := types.TYPES[type_name].is_served(caller)):
+            note(f'Keeping all {type_name} tags: the catalog has no service for them.')
+        return served
+
+    gone = []
+    with tqdm.tqdm(desc='Checking', unit=' resources', disable=None) as bar:
+        for batch in store.holders(batch_size):
+            by_type = collections.defaultdict(list)
+            for holder in batch:
+                if project_is_gone(holder.project_id):
+                    gone.append(holder)
+                elif holder.resource_type in types.TYPES and can_ask(
+                    holder.resource_type
+                ):
+                    by_type[types.TYPES[holder.resource_type]].append(holder)
+            for each_type, holders in by_type.items():
+                owners = each_type.owners(
+                    caller, {each.resource_id for each in holders}
+                )
+                gone += [
+                    each
+                    for each in holders
+                    if each.resource_id not in owners
+                    # It was transferred to another project.
+                    or not (
+                        each_type.can_be_shared
+                        or owners[each.resource_id] in (None, each.project_id)
+                    )
+                ]
+            bar.update(len(batch))
+    return gone
+
+
+def remove(holders: list[Holder], batch_size: int) -> None:
+    with tqdm.tqdm(
+        desc='Removing', total=len(holders), unit=' resources', disable=None
+    ) as bar:
+        for batch in paging.batches(holders, batch_size):
+            service.get().store.forget(batch)
+            bar.update(len(batch))
+
+
+def _admin() -> Caller:
+    tags = service.get()
+    login = service_login.load(tags.conf, options.GROUP)
+    token = login and login.get_access(tags.http)
+    # To anyone else, other projects' resources would all be "not found".
+    if not (login and token and 'admin' in token.role_names):
+        raise errors.Forbidden(
+            'purge needs a login with the admin role, in [ec2_tags] or '
+            '[keystone_authtoken].'
+        )
+    return tags.caller(host.admin_context(token.project_id), login)

@@ -1,0 +1,297 @@
+"""Installing, checking, importing and purging, as docs/ describes them."""
+
+import json
+import pathlib
+import re
+import textwrap
+
+import pytest
+import requests
+
+from heat_plugins import plugin
+from nova_tags import client
+from nova_tags.sandbox import cloud as sandbox_cloud
+from nova_tags.sandbox import config
+from tests.support import clones, faults, stacks
+from tests.support.cloud import aws_filters, ec2_error, ec2_id, unique
+
+GUIDE = (pathlib.Path(__file__).parents[2] / 'docs' / 'install.md').read_text()
+disruptive = pytest.mark.disruptive
+
+
+def failed_checks(cloud, *arguments, status=2):
+    nova_conf = cloud.sandbox.config_file('nova')
+    command = [
+        'nova-tags-status',
+        '--config-file',
+        nova_conf,
+        *arguments,
+        'upgrade',
+        'check',
+        '--json',
+    ]
+    checks = json.loads(cloud.admin.run(*command, status=status).stdout)['checks']
+    return {each['check']: each['details'] for each in checks if each['result']}
+
+
+def block(containing):
+    blocks = re.findall(r'```\w+\n(.*?) *```', GUIDE, re.S)
+    (found,) = (each for each in blocks if containing in each)
+    return textwrap.dedent(found)
+
+
+@disruptive
+def test_the_install_guide_leads_from_stock_to_working_and_back(
+    sandbox, cloud, project, tmp_path
+):
+    keystone, paste = cloud.admin.sdk.identity, sandbox.etc / 'api-paste.ini'
+
+    def make_stock():
+        config.write_stock(sandbox)
+        with sandbox.config_file('nova').open('a') as file:
+            file.write(
+                f'[ec2_tags_database]\nconnection = sqlite:///{tmp_path}/tags.db\n'
+            )
+        sandbox_cloud.restart(sandbox, ['nova', 'heat'], print)
+
+    keystone.delete_service(next(keystone.services(type='ec2')))
+    try:
+        make_stock()
+        assert set(failed_checks(cloud)) == {
+            'Native API filter',
+            'EC2 endpoint',
+            'Database schema',
+            'Catalog entry',
+            'Heat plugin',
+        }
+
+        header, mapping, sections = block('[filter:ec2_tags]').split('\n', 2)
+        text = paste.read_text().replace(header, f'{header}\n{mapping}') + sections
+        for line in block('keystone = ...').splitlines():
+            ending = line.partition('... ')[2]
+            text = text.replace(ending.replace('ec2_tags ', ''), ending)
+        paste.write_text(text)
+        with sandbox.config_file('heat').open('a') as file:
+            file.write(
+                block('plugin_dirs').replace(
+                    '/path/to/site-packages/heat_plugins/plugin', *plugin.__path__
+                )
+            )
+        for line in (block('db sync') + block('service create')).splitlines():
+            line = line.replace('/etc/nova', str(sandbox.etc))
+            cloud.admin.run(
+                *line.replace(
+                    'https://compute.example.com', sandbox.url('nova')
+                ).split()
+            )
+        sandbox_cloud.restart(sandbox, ['nova', 'heat'], print)
+
+        assert (
+            failed_checks(
+                cloud, '--heat-config-file', sandbox.config_file('heat'), status=0
+            )
+            == {}
+        )
+        stack = stacks.Stack(project, stacks.hot({'box': stacks.instance({'a': '1'})}))
+        assert len(project.ec2.describe_tags()['Tags']) == 4
+
+        make_stock()
+        with pytest.raises(client.NotInstalled):
+            stack.tags('box')
+        stack.delete()
+    finally:
+        faults.reconfigure(sandbox, 'nova')
+        faults.reconfigure(sandbox, 'heat')
+
+
+def test_the_check_finds_subtler_mistakes(sandbox, cloud, tmp_path):
+    paste, heat_conf = tmp_path / 'paste.ini', tmp_path / 'heat.conf'
+    text = (sandbox.etc / 'api-paste.ini').read_text()
+    text = text.replace('keystonecontext ec2_tags', 'ec2_tags keystonecontext')
+    paste.write_text(
+        text.replace('http_proxy_to_wsgi ec2_tags_app', 'request_log ec2_tags_app')
+    )
+    heat_conf.write_text(
+        sandbox.config_file('heat').read_text().replace('name = service', 'name = demo')
+    )
+    failed = failed_checks(
+        cloud, '--paste-config', paste, '--heat-config-file', heat_conf
+    )
+    assert len(failed) == 3
+    assert 'wrong place' in failed['Native API filter']
+    assert 'Take request_log out' in failed['EC2 endpoint']
+    assert 'openstack role add' in failed["Heat's service user"]
+
+
+def test_import_metadata(cloud, project):
+    server = project.create_server(
+        {'taken': 'tag'},
+        metadata={'env': 'prod', 'taken': 'other', 'aws:x': '', 'left': '1'},
+    )
+    command = [
+        'import-metadata',
+        '--project-id',
+        project.project_id,
+        '--key',
+        'e*',
+        '--key',
+        'taken',
+        '--key',
+        'aws:x',
+    ]
+    assert 'Would import 1 tags' in cloud.manage(*command, '--dry-run')
+    assert project.tags.get('instance', server) == {'taken': 'tag'}
+    first, second = cloud.manage(*command), cloud.manage(*command)
+    assert project.tags.get('instance', server) == {'taken': 'tag', 'env': 'prod'}
+    assert f"Skipped instance {server} 'taken': it already has another value" in first
+    assert f"Skipped instance {server} 'aws:x'" in first
+    assert (
+        'Imported 0 tags and 0 old ids; 1 tags were there already, and 2 were skipped'
+        in second
+    )
+
+
+def stored(sandbox, *users):
+    """Return the resources that have rows, whether or not the API lists them."""
+    with clones.nova_database(sandbox, 'api') as database:
+        rows = database.execute(
+            'SELECT project_id, resource_id FROM ec2_tags UNION SELECT project_id, '
+            'resource_id FROM ec2_tags_resources'
+        )
+        return {row[1] for row in rows if row[0] in [each.project_id for each in users]}
+
+
+SMALL_PAGES = {
+    'nova': '[api]\nmax_limit = 2\n[DEFAULT]\nreclaim_instance_interval = 3600\n',
+    'cinder': '[DEFAULT]\nosapi_max_limit = 2\n',
+    'glance': '[DEFAULT]\napi_limit_max = 2\nlimit_param_default = 2\n',
+    'neutron': '[DEFAULT]\npagination_max_limit = 2\n',
+}
+
+
+@disruptive
+def test_purge_removes_only_what_is_gone_for_good(sandbox, cloud, project):
+    sdk, doomed_project, receiver = project.sdk, cloud.new_member(), cloud.new_member()
+    made = {
+        'instance': [project.create_server(wait=False) for _ in range(4)],
+        'volume': [project.create_volume() for _ in range(8)],
+        'image': [project.create_image() for _ in range(4)],
+        'network-interface': project.create_ports(4),
+    }
+    project.tags.change(
+        [(kind, each) for kind, some in made.items() for each in some], {'k': 'v'}
+    )
+    doomed_project.tags.update('image', cloud.image, {'k': 'v'})
+    cloud.admin.sdk.identity.delete_project(doomed_project.project_id)
+    project.delete_server(made['instance'][0])
+    sdk.block_storage.delete_volume(made['volume'][0])
+    sdk.image.delete_image(made['image'][0])
+    sdk.network.delete_port(made['network-interface'][0])
+    transfer = sdk.block_storage.create_transfer(volume_id=made['volume'][1])
+    receiver.sdk.block_storage.accept_transfer(transfer.id, transfer.auth_key)
+    everything = stored(sandbox, project, doomed_project)
+    gone = {cloud.image, made['volume'][1], *(some[0] for some in made.values())}
+
+    with faults.appended(sandbox, SMALL_PAGES):
+        soft_deleted = made['instance'][1]
+        sdk.compute.delete_server(soft_deleted)
+        project.wait_for_server(soft_deleted, 'SOFT_DELETED')
+        assert {tag.resource_id for tag in project.tags.list()} == everything - gone - {
+            soft_deleted
+        }
+
+        for service in ('cinder', 'glance', 'neutron', 'keystone'):
+            with faults.frozen(sandbox, service):
+                cloud.manage('purge', status=1, settings='[ec2_tags]\ntimeout = 1\n')
+        cloud.manage(
+            'purge',
+            status=1,
+            settings='[keystone_authtoken]\nusername = demo\nproject_name = demo\n',
+        )
+        listed = cloud.manage('purge', '--dry-run')
+        assert {each for each in everything if each in listed} == gone
+        assert stored(sandbox, project, doomed_project) == everything
+
+        cloud.manage('purge', '--batch-size', '7')
+        assert stored(sandbox, project, doomed_project) == everything - gone
+        sdk.compute.post(
+            f'/servers/{soft_deleted}/action', json={'restore': None}, raise_exc=True
+        )
+        project.wait_for_server(soft_deleted)
+        assert project.tags.get('instance', soft_deleted) == {'k': 'v'}
+
+
+@disruptive
+def test_hanging_services_and_the_healthcheck(sandbox, project):
+    made = project.create_one_of_each()
+    project.tags.change(made.items(), {'k': 'v'})
+    ec2 = project.ec2
+    with faults.reconfigured(sandbox, 'nova', settings='timeout = 1\n'):
+        for service in ('cinder', 'glance', 'neutron', 'keystone'):
+            with faults.frozen(sandbox, service):
+                assert ec2_error(ec2.describe_tags)[:2] == (503, 'Unavailable')
+    health = sandbox.url('nova') + '/healthcheck/ec2-tags'
+    with faults.tag_table_missing(sandbox):
+        assert requests.get(health, timeout=60).status_code == 503
+    assert requests.get(health, timeout=60).status_code == 200
+
+
+@disruptive
+def test_two_cells(sandbox, cloud, project):
+    """The second cell has a real database, filled by copying, and no compute host."""
+    name, first = unique('cell'), project.create_server({'k': 'v'}, networked=True)
+    nova_manage = ['nova-manage', '--config-file', sandbox.config_file('nova')]
+    cell = [
+        '--name',
+        name,
+        '--database_connection',
+        sandbox.sqlite_url('nova', name),
+        '--transport-url',
+        'fake:/',
+    ]
+    cloud.admin.run(*nova_manage, 'cell_v2', 'create_cell', *cell)
+    cloud.admin.run(*nova_manage, 'db', 'sync')
+    with clones.nova_database(sandbox, 'api') as api:
+        (cell_id,) = api.execute(
+            'SELECT id FROM cell_mappings WHERE name = ?', [name]
+        ).fetchone()
+    try:
+        (second,) = clones.clone(sandbox, first, 1, name, cell_id=cell_id)
+        project.ec2.create_tags(
+            Resources=[ec2_id(second)], Tags=[{'Key': 'k', 'Value': 'v'}]
+        )
+        found = project.ec2.describe_instances(Filters=aws_filters({'tag:k': 'v'}))[
+            'Reservations'
+        ]
+        assert len(found) == 2
+        # Nova learns of cells as it starts.
+        sandbox_cloud.restart(sandbox, ['nova'], print)
+        assert {
+            each['id'] for each in project.tags.servers(client.Selector({'k': 'v'}))
+        } == {first, second}
+
+        with (
+            clones.nova_database(sandbox, 'main') as main,
+            clones.nova_database(sandbox, name) as other,
+        ):
+            (number,) = main.execute(
+                'SELECT id FROM instance_id_mappings WHERE uuid = ?', [first]
+            ).fetchone()
+            other.execute(
+                'INSERT INTO instance_id_mappings (id, uuid, deleted) VALUES (?, ?, 0)',
+                [number, second],
+            )
+        _, code, message = ec2_error(
+            project.ec2.describe_tags,
+            Filters=aws_filters({'resource-id': f'i-{number:08x}'}),
+        )
+        assert (code, first in message, second in message) == ('InvalidID', True, True)
+
+        with clones.nova_database(sandbox, name) as other:
+            other.execute('ALTER TABLE instances RENAME TO away')
+        assert ec2_error(project.ec2.describe_instances)[:2] == (503, 'Unavailable')
+    finally:
+        with clones.nova_database(sandbox, 'api') as api:
+            api.execute('DELETE FROM instance_mappings WHERE cell_id = ?', [cell_id])
+            api.execute('DELETE FROM cell_mappings WHERE id = ?', [cell_id])
+        sandbox_cloud.restart(sandbox, ['nova'], print)

@@ -1,0 +1,44 @@
+"""The real nova-api, reporting each request's SQL statements and outbound calls.
+
+Usage: ``python -m tests.support.counting_nova PORT``; one request at a time.
+"""
+
+import collections
+import sys
+from unittest import mock
+from wsgiref import simple_server
+
+import requests
+import sqlalchemy as sa
+import webob.dec
+
+
+def main():
+    port = int(sys.argv.pop())
+    from nova.wsgi import osapi_compute
+
+    counts = collections.Counter()
+
+    @sa.event.listens_for(sa.Engine, 'before_cursor_execute')
+    def count_statement(connection, cursor, statement, parameters, context, many):
+        # Drivers send an INSERT of many rows as one statement, but nothing else.
+        counts['sql'] += (
+            len(parameters) if many and not statement.startswith('INSERT') else 1
+        )
+
+    @webob.dec.wsgify
+    def counted(request):
+        counts.clear()
+        send.reset_mock()
+        response = request.get_response(osapi_compute.application)
+        response.headers['X-Counts'] = f'{counts["sql"]} {send.call_count}'
+        return response
+
+    with mock.patch.object(
+        requests.Session, 'send', autospec=True, side_effect=requests.Session.send
+    ) as send:
+        simple_server.make_server('127.0.0.1', port, counted).serve_forever()
+
+
+if __name__ == '__main__':
+    main()

@@ -1,0 +1,230 @@
+"""Several nova-api processes on one MariaDB, in good times and bad."""
+
+import contextlib
+import itertools
+import os
+import pathlib
+import random
+import sys
+import threading
+import time
+from concurrent import futures
+
+import psutil
+import pytest
+import requests
+from keystoneauth1 import adapter
+
+from nova_tags import client
+from nova_tags.sandbox import clients
+from nova_tags.sandbox import cloud as sandbox_cloud
+from nova_tags.store import database
+from tests.support import clones, faults, servers
+from tests.support.cloud import aws_filters, ec2_error, wait_for
+
+pytestmark = pytest.mark.disruptive
+
+
+@pytest.fixture(scope='module')
+def mariadb():
+    with servers.MariaDB() as server:
+        yield server
+
+
+@pytest.fixture(scope='module')
+def two_workers(sandbox, mariadb):
+    with faults.nova_on(sandbox, mariadb.create_database(), workers=2) as changed:
+        yield changed
+
+
+@pytest.fixture(scope='module')
+def fleet(two_workers, module_project):
+    made = clones.clone(two_workers, module_project.create_server(), 40)
+    return [('instance', each) for each in made]
+
+
+def client_at(user, port):
+    url = f'http://127.0.0.1:{port}/v2.1'
+    return client.Client(
+        adapter.Adapter(user.sdk.session, endpoint_override=url), timeout=60
+    )
+
+
+@pytest.fixture
+def workers(two_workers, module_project, fleet):
+    module_project.ec2.delete_tags(Resources=[each for _, each in fleet])
+    return [client_at(module_project, two_workers.worker_port(n)) for n in range(2)]
+
+
+def test_each_worker_reads_what_the_other_just_wrote(workers, fleet):
+    for number in range(20):
+        writer, reader = workers[:: 1 if number % 2 else -1]
+        writer.update(*fleet[0], {'😀': str(number)})
+        assert reader.get(*fleet[0]) == {'😀': str(number)}
+
+
+def test_racing_writers_never_pass_the_limit_or_see_a_database_error(workers, fleet):
+    def add_three(number):
+        targets = random.Random(number).sample(fleet[:6], 6)
+        try:
+            workers[number % 2].change(
+                targets, {f'{number}{letter}': '' for letter in 'abc'}
+            )
+            workers[number % 2].change(
+                random.Random(number).sample(fleet[6:], 9), {'same': str(number)}
+            )
+        except client.Refused as error:
+            assert 'at most 50 tags' in str(error)
+            return False
+        return True
+
+    with futures.ThreadPoolExecutor(16) as pool:
+        assert sum(pool.map(add_three, range(120))) == 16
+    assert [len(workers[0].get(*each)) for each in fleet[:6]] == [48] * 6
+
+
+def assert_only_tags_are_unavailable(user, resource):
+    with pytest.raises(client.Unavailable, match='The tag database'):
+        client.Client(user.compute, timeout=60).get(*resource)
+    assert ec2_error(user.ec2.describe_tags)[:2] == (503, 'Unavailable')
+    assert user.compute.get('/servers?tag-key=k').status_code == 503
+    assert user.server(resource[1])['status'] == 'ACTIVE'
+
+
+def test_nova_starts_and_serves_with_the_database_down(
+    two_workers, mariadb, module_project, workers, fleet
+):
+    workers[0].update(*fleet[0], {'k': 'v'})
+    mariadb.stop()
+    try:
+        assert_only_tags_are_unavailable(module_project, fleet[0])
+        sandbox_cloud.restart(two_workers, ['nova'], print)
+        assert_only_tags_are_unavailable(module_project, fleet[0])
+    finally:
+        mariadb.start()
+    assert [each.get(*fleet[0]) for each in workers] == [{'k': 'v'}] * 2
+
+
+def test_a_hanging_database_does_not_use_up_novas_threads(
+    two_workers, mariadb, module_project, workers, fleet
+):
+    def outcome(_):
+        with pytest.raises(client.Unavailable, match='The tag database'):
+            workers[0].get(*fleet[0])
+
+    with mariadb.frozen():
+        outcome(None)
+        # Were each to wait its turn for the timeout, the client's own would end first.
+        with futures.ThreadPoolExecutor(32) as pool:
+            list(pool.map(outcome, range(400)))
+        assert module_project.server(fleet[0][1])['status'] == 'ACTIVE'
+    assert workers[0].get(*fleet[0]) == {}
+
+
+@contextlib.contextmanager
+def uwsgi(sandbox, tmp_path, *options):
+    port = servers.free_port()
+    command = [
+        pathlib.Path(sys.executable).with_name('uwsgi'),
+        f'--http-socket=127.0.0.1:{port}',
+        '--module=nova.wsgi.osapi_compute:application',
+        f'--virtualenv={sys.prefix}',
+        '--master',
+        '--processes=2',
+        '--threads=4',
+        '--add-header=Connection: close',
+        '--buffer-size=65535',
+        *options,
+    ]
+    environment = {**os.environ, 'OS_NOVA_CONFIG_DIR': str(sandbox.etc)}
+    with servers.running(
+        command, port, tmp_path / 'uwsgi.log', env=environment
+    ) as master:
+        requests.get(f'http://127.0.0.1:{port}/', timeout=120).raise_for_status()
+        yield port, psutil.Process(master.pid)
+
+
+def test_both_apis_work_under_uwsgi(
+    two_workers, module_project, workers, fleet, tmp_path
+):
+    with uwsgi(two_workers, tmp_path, '--lazy-apps') as (port, _):
+        native = client_at(module_project, port)
+        ec2 = clients.ec2(
+            f'http://127.0.0.1:{port}/services/Cloud', module_project.keys
+        )
+
+        def tag_and_find(resource):
+            uuid = resource[1]
+            ec2.create_tags(Resources=[uuid], Tags=[{'Key': 'me', 'Value': uuid}])
+            found = ec2.describe_instances(Filters=aws_filters({'tag:me': uuid}))[
+                'Reservations'
+            ]
+            return len(found), [
+                each['id'] for each in native.servers(client.Selector({'me': uuid}))
+            ]
+
+        with futures.ThreadPoolExecutor(8) as pool:
+            assert list(pool.map(tag_and_find, fleet)) == [
+                (1, [each]) for _, each in fleet
+            ]
+
+
+def test_killing_a_worker_100_times_loses_no_write_and_splits_no_batch(
+    two_workers, module_project, workers, fleet, tmp_path
+):
+    finished, cut_short = threading.Event(), []
+
+    def write(port, targets):
+        api, acknowledged = client_at(module_project, port), -1
+        for number in itertools.takewhile(
+            lambda _: not finished.is_set(), itertools.count()
+        ):
+            try:
+                api.change(targets, dict.fromkeys('abcde', str(number)))
+                acknowledged = number
+                written.set()
+            except client.Unavailable:
+                cut_short.append(number)
+            # Through a process that is never killed.
+            held = [
+                tag.value
+                for tag in workers[0].list(resource_id=[each for _, each in targets])
+            ]
+            assert len(held) in (0, 5 * len(targets)) and len(set(held)) <= 1
+            assert int(held[0] if held else -1) >= acknowledged
+
+    # Loaded before the fork, a new worker is up at once.
+    written, delays = threading.Event(), random.Random(0)
+    with (
+        uwsgi(two_workers, tmp_path, '--processes=1', '--forkbomb-delay=0') as (
+            port,
+            master,
+        ),
+        futures.ThreadPoolExecutor() as pool,
+    ):
+        writers = [pool.submit(write, port, fleet[n::4]) for n in range(4)]
+        try:
+            for _ in range(100):
+                written.clear()
+                assert written.wait(60)
+                time.sleep(delays.uniform(0, 0.03))
+                (worker,) = wait_for(master.children)
+                worker.kill()
+                worker.wait()
+        finally:
+            finished.set()
+        for each in writers:
+            each.result()
+    assert len(cut_short) >= 50
+
+
+def test_a_database_that_is_not_migrated_recovers_once_it_is(
+    two_workers, mariadb, module_project, fleet
+):
+    url = mariadb.create_database()
+    conf = two_workers.config_file('nova')
+    conf.write_text(conf.read_text().replace(two_workers.database_url, url))
+    sandbox_cloud.restart(two_workers, ['nova'], print)
+    assert_only_tags_are_unavailable(module_project, fleet[0])
+    database.Database(url).migrate()
+    assert module_project.tags.update(*fleet[0], {'k': 'v'}) == {'k': 'v'}
