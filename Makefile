@@ -9,7 +9,7 @@ ifeq ($(wildcard .git),)
 export PBR_VERSION ?= 0.0.0
 endif
 
-.PHONY: demo down test
+.PHONY: bench demo down test
 
 demo: .venv/installed
 	@.venv/bin/nova-tags-sandbox up "$(SANDBOX)" $(if $(PORT),--port $(PORT))
@@ -20,6 +20,9 @@ down: .venv/installed
 
 test: .venv-tox/installed
 	.venv-tox/bin/tox
+
+bench: .venv-tox/installed
+	.venv-tox/bin/tox -e bench
 
 .venv/installed: pyproject.toml requirements.txt constraints.txt
 	@echo "Installing nova-tags and OpenStack into .venv; this takes a few minutes."

@@ -4,6 +4,7 @@ Keystone checks the signature itself. It accepts versions 0 and 1, dates that ar
 missing or in the future, and parameters that the signature does not cover.
 """
 
+import contextlib
 import dataclasses
 import datetime
 import hashlib
@@ -102,7 +103,7 @@ def _version_2(request: webob.Request, parameters: Parameters) -> dict[str, Any]
     return {
         'access': parameters['AWSAccessKeyId'],
         'signature': signed.pop('Signature'),
-        'path': request.path,
+        'path': _path(request),
         'params': signed,
     }
 
@@ -117,8 +118,8 @@ def _version_4_header(
     }
     _require(fields, *_V4_FIELDS)
     date = request.headers.get('X-Amz-Date')
-    if not date and request.date:
-        date = request.date.strftime('%Y%m%dT%H%M%SZ')
+    with contextlib.suppress(ValueError, OverflowError):
+        date = date or (request.date and f'{request.date:%Y%m%dT%H%M%SZ}')
     if not date:
         raise _incomplete('The request needs an X-Amz-Date or a Date header')
     credentials = _version_4(request, body, algorithm, fields, date)
@@ -173,10 +174,16 @@ def _version_4(
         'access': scope[1],
         'signature': fields['Signature'],
         # Version 4 encodes the path once more than it is on the wire.
-        'path': parse.quote(request.path),
+        'path': parse.quote(_path(request)),
         'headers': {name: ' '.join(request.headers[name].split()) for name in names},
         'body_hash': hashlib.sha256(body).hexdigest(),
     }
+
+
+def _path(request: webob.Request) -> str:
+    # From the bytes, which need not be the UTF-8 that WebOb insists on.
+    path = request.environ.get('SCRIPT_NAME', '') + request.environ.get('PATH_INFO', '')
+    return parse.quote(path, safe=webob.request.PATH_SAFE, encoding='latin-1')
 
 
 def _require(given: Parameters, *names: str) -> None:

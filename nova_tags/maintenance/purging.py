@@ -1,7 +1,7 @@
 """Removes the tags of resources and projects that are gone for good.
 
 Only a service's own "not found" for that very resource counts as gone. Everything is
-looked up before anything is removed, so a service that does not answer leaves all as is.
+looked up before anything is removed, so if a service does not answer, nothing is.
 """
 
 import collections

@@ -143,6 +143,16 @@ def test_a_damaged_version_4_signature(owner, header, edit, expected):
     assert outcome(request) == expected
 
 
+def test_a_date_or_a_path_that_cannot_be_decoded_is_no_server_error(sandbox, owner):
+    request = sign(owner)
+    del request.headers['X-Amz-Date']
+    request.headers['Date'] = 'Fri, 31 Dec 99999 00:00:00 GMT'
+    assert outcome(request) == INCOMPLETE
+    assert (
+        outcome(sign(owner, url=sandbox.ec2_url + '/%FF', secret='no')) == AUTH_FAILURE
+    )
+
+
 def test_a_deleted_key_stops_working_at_once(project):
     project.ec2.describe_tags()
     user, key = project.sdk.current_user_id, project.keys['access']

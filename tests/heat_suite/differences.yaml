@@ -39,3 +39,13 @@ test_server_tags:
   ServerTagsTest.test_instance_tags: *metadata
   ServerTagsTest.test_instance_tags_updated: *metadata
 test_vpc: {}
+autoscaling.test_heat_scaling_policy: {}
+autoscaling.test_scaling_policy: {}
+aws.test_loadbalancer: {}
+aws.test_user: {}
+aws.test_waitcondition: {}
+openstack.heat.test_waitcondition: {}
+openstack.aodh.test_alarm: {}
+openstack.neutron.test_neutron_port: {}
+openstack.neutron.test_neutron_router: {}
+openstack.neutron.test_neutron_floatingip: {}

@@ -43,7 +43,7 @@ def reconfigure(sandbox, service, ours=True, settings=''):
             install(sandbox)
     with sandbox.config_file(service).open('a') as file:
         file.write(settings)
-    cloud.restart(sandbox, [service], print)
+    cloud.restart(sandbox, [service], str)
 
 
 @contextlib.contextmanager
@@ -65,12 +65,12 @@ def appended(sandbox, settings_by_service):
     try:
         for path, text in files.items():
             path.write_text(f'{originals[path]}\n{text}')
-        cloud.restart(sandbox, settings_by_service, print)
+        cloud.restart(sandbox, settings_by_service, str)
         yield
     finally:
         for path, text in originals.items():
             path.write_text(text)
-        cloud.restart(sandbox, settings_by_service, print)
+        cloud.restart(sandbox, settings_by_service, str)
 
 
 @contextlib.contextmanager
@@ -89,8 +89,8 @@ def nova_on(sandbox, database_url, workers=1):
     changed = dataclasses.replace(sandbox, database_url=database_url, workers=workers)
     cloud.down(sandbox, ['nova'])
     try:
-        cloud.up(changed, print)
+        cloud.up(changed, str)
         yield changed
     finally:
         cloud.down(changed, ['nova'])
-        cloud.up(sandbox, print)
+        cloud.up(sandbox, str)

@@ -63,7 +63,7 @@ def install(name):
 
 @contextlib.contextmanager
 def _token_relay(cloud):
-    """ec2-api asks Keystone to check signatures with no token, which Keystone refuses."""
+    """ec2-api has Keystone check signatures with no token, which Keystone refuses."""
 
     class Relay(http.server.BaseHTTPRequestHandler):
         def do_POST(self):

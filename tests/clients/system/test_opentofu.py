@@ -13,7 +13,7 @@ from tests.clients import support
 def tofu(shell):
     """Runs in a copy of the recipe, with no source of providers but a local mirror."""
     program = shutil.which('tofu')
-    assert program, 'OpenTofu is missing; .ci/install-clients installs it'
+    assert program, 'OpenTofu is missing; .ci/install-programs installs it'
     shutil.copy(support.RECIPES / 'opentofu' / 'main.tf', shell.home)
     mirror = shell.home / 'mirror'
     (shell.home / '.tofurc').write_text(

@@ -1,0 +1,54 @@
+"""The benchmark's servers: each has ten tags, and each group has ten servers."""
+
+import sqlalchemy as sa
+
+from nova_tags import paging
+from nova_tags.store import schema
+from tests.support import clones
+
+
+def tags_of(number):
+    fixed = {f'key{n}': f'value{n}' for n in range(7)}
+    return {
+        'Name': f'server{number}',
+        'group': f'g{number // 10}',
+        'env': 'prod',
+        **fixed,
+    }
+
+
+class Fleet:
+    def __init__(self, cloud):
+        self.cloud = cloud
+        self.user = cloud.new_member()
+        self.real = self.user.create_server(networked=True)
+        self.servers = [self.real]
+        self._tag(self.user.project_id, self.servers, 0)
+
+    def grow_to(self, count):
+        made = clones.clone(self.cloud.sandbox, self.real, count - len(self.servers))
+        self._tag(self.user.project_id, made, len(self.servers))
+        self.servers += made
+
+    def add_neighbour(self, project_id, count):
+        made = clones.map_only(
+            self.cloud.sandbox, self.real, count, project_id=project_id
+        )
+        self._tag(project_id, made, 0)
+
+    def _tag(self, project_id, servers, first_number):
+        holders = [
+            {'project_id': project_id, 'resource_type': 'instance', 'resource_id': each}
+            for each in servers
+        ]
+        rows = (
+            {**holder, 'tag_key': key, 'tag_value': value}
+            for number, holder in enumerate(holders, first_number)
+            for key, value in tags_of(number).items()
+        )
+        with sa.create_engine(
+            self.cloud.sandbox.database_url, poolclass=sa.NullPool
+        ).begin() as connection:
+            connection.execute(schema.resources.insert().values(writes=1), holders)
+            for batch in paging.batches(rows, 10_000):
+                connection.execute(schema.tags.insert(), batch)
