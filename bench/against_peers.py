@@ -29,7 +29,8 @@ class Endpoint:
         self.ec2 = clients.ec2(url, user.keys, read_timeout=300)
         self.ids = list(ids)
         self._http = requests.Session()
-        self._values = map(str, itertools.count())
+        # ec2-api takes digits alone for a number, and fails.
+        self._values = map('v{}'.format, itertools.count())
 
     def load_tags(self):
         for number, each in enumerate(self.ids):

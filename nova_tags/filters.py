@@ -29,6 +29,10 @@ class TagCondition:
     keys: patterns.AnyOf | None = None
     values: patterns.AnyOf | None = None
 
+    @property
+    def is_wild(self) -> bool:
+        return any(part and part.wild for part in (self.keys, self.values))
+
     def matches(self, key: str, value: str) -> bool:
         return (self.keys is None or self.keys.matches(key)) and (
             self.values is None or self.values.matches(value)

@@ -37,7 +37,7 @@ def configure(files: Sequence[str], directories: Sequence[str]) -> None:
     """Set Nova up for a command, as nova-api has by the time that it loads us."""
     objects.register_all()
     arguments = ['nova-tags', *(f'--config-dir={each}' for each in directories)]
-    config.parse_args(arguments, default_config_files=files, init_rpc=False)
+    config.parse_args(arguments, default_config_files=files)
 
 
 def admin_context(project_id: str | None = None) -> Any:

@@ -138,9 +138,24 @@ class TagService:
             if name == positive.name:
                 required.append(filters.tag_condition(positive))
             else:
-                excluded |= matching([filters.tag_condition(positive)])
+                excluded.update(matching([filters.tag_condition(positive)]))
         return filters.Selection(
-            matching(required) - excluded if required else None, excluded
+            set(matching(required)) - excluded if required else None, excluded
+        )
+
+    def matching(
+        self,
+        caller: Caller,
+        resource_type: base.ResourceType,
+        tag_filters: Sequence[filters.Filter],
+        after: str,
+        batch_size: int,
+    ) -> Iterator[str]:
+        """Yield UUIDs in order, as they are needed; deleted resources' too."""
+        conditions = [filters.tag_condition(each) for each in tag_filters]
+        project_id = self._scope(caller, all_projects=False)
+        return self.store.matching(
+            project_id, resource_type.name, conditions, after, batch_size
         )
 
     def tags_of(

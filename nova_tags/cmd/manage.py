@@ -6,6 +6,7 @@ Only ``db sync`` runs without Nova installed, so the other tasks import late.
 import argparse
 import collections
 import sys
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
@@ -63,6 +64,8 @@ def import_metadata(conf: cfg.ConfigOpts) -> None:
 
 
 def _start_nova(conf: cfg.ConfigOpts) -> None:
+    # Nova's libraries have much to say, to their developers, as they are imported.
+    warnings.simplefilter('ignore')
     from nova_tags import host
 
     host.configure(conf.config_file, conf.config_dir)

@@ -1,7 +1,7 @@
 """What the actions that describe tagged resources have in common."""
 
 import dataclasses
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from nova_tags import errors, filters, ids, paging, patterns, remote, service, sql
 from nova_tags.caller import Caller
@@ -10,9 +10,9 @@ from nova_tags.ec2.arguments import Arguments, given_filters, page_size
 from nova_tags.resources import base, lookup, remote_type
 
 Found = tuple[str, fields.Item]
-# Yields the caller's resources in order of UUID, from after a UUID on: those with the
-# given UUIDs, or all. The last argument hints at how many are needed.
-Loader = Callable[[Caller, Collection[str] | None, str, int], Iterable[Found]]
+# Yields the caller's resources in order of UUID: those with the given UUIDs or, if
+# that is None, all that come after a UUID. The last argument is a good batch size.
+Loader = Callable[[Caller, Iterable[str] | None, str, int], Iterable[Found]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,10 +30,11 @@ class Finder:
     ) -> tuple[Iterable[fields.Item], str | None]:
         """Return a page of items with their tags, and the next page's token."""
         given = [*given_filters(arguments), *implied]
+        tag_filters = [each for each in given if filters.is_tag_filter(each.name)]
         passes = fields.predicate(
             caller,
             self.known_fields,
-            [f for f in given if not filters.is_tag_filter(f.name)],
+            [f for f in given if f not in tag_filters],
         )
         limit = page_size(arguments)
         if limit and id_argument in arguments:
@@ -43,8 +44,20 @@ class Finder:
             )
         token = arguments.get('NextToken')
         (after,) = paging.decode(token, 1) if token else ['']
-        uuids = self._candidates(caller, arguments.get(id_argument), given)
-        needed = limit + 1 if limit else sql.BATCH_SIZE
+        # With other filters too, a small page may take many to fill.
+        needed = (
+            limit + 1 if limit and len(tag_filters) == len(given) else sql.BATCH_SIZE
+        )
+        uuids: Iterable[str] | None = None
+        if tag_filters:
+            uuids = service.get().matching(
+                caller, self.type, tag_filters, after, needed
+            )
+        named = self._named(caller, arguments.get(id_argument), given)
+        if named is not None:
+            uuids = sorted(
+                each for each in named.intersection(uuids or named) if each > after
+            )
         found: Iterable[Found] = (
             each for each in self.load(caller, uuids, after, needed) if passes(each[1])
         )
@@ -53,10 +66,10 @@ class Finder:
             found, token = paging.take(found, limit, lambda each: each[:1])
         return self._with_tags(caller, found), token
 
-    def _candidates(
+    def _named(
         self, caller: Caller, named: list[str] | None, given: Sequence[filters.Filter]
     ) -> set[str] | None:
-        """Narrow the search without loading anything. None leaves it open."""
+        """Return the UUIDs that ids narrow the search to, if they do."""
         limits = []
         if named:
             holders = lookup.resolve_all(caller, self._references(named))
@@ -67,10 +80,6 @@ class Finder:
                 limits.append(
                     {each.id for each in self.type.find(caller, stems, False)}
                 )
-        tag_filters = [each for each in given if filters.is_tag_filter(each.name)]
-        tagged = service.get().select(caller, self.type, tag_filters).included
-        if tagged is not None:
-            limits.append(tagged)
         return set.intersection(*limits) if limits else None
 
     def _references(self, named: list[str]) -> list[lookup.Reference]:
@@ -98,9 +107,10 @@ def remote_loader(
     describe: Callable[[Caller, remote.Item], fields.Item],
 ) -> Loader:
     def load(
-        caller: Caller, uuids: Collection[str] | None, after: str, needed: int
+        caller: Caller, uuids: Iterable[str] | None, after: str, needed: int
     ) -> Iterator[Found]:
-        records = {r['id'].lower(): r for r in resource_type.items(caller, uuids)}
+        stems = None if uuids is None else set(uuids)
+        records = {r['id'].lower(): r for r in resource_type.items(caller, stems)}
         for uuid in sorted(uuid for uuid in records if uuid > after):
             resource = resource_type.resource(caller, records[uuid])
             if lookup.tag_project(caller, resource, all_projects=False):

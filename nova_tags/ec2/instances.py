@@ -1,10 +1,10 @@
 """DescribeInstances."""
 
 import collections
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from nova_tags import host, paging, remote, sql
+from nova_tags import host, paging, remote
 from nova_tags.caller import Caller
 from nova_tags.ec2 import finder
 from nova_tags.ec2.arguments import Arguments, Result
@@ -60,13 +60,12 @@ def describe_instances(caller: Caller, arguments: Arguments) -> Result:
 
 
 def _load(
-    caller: Caller, uuids: Collection[str] | None, after: str, needed: int
+    caller: Caller, uuids: Iterable[str] | None, after: str, needed: int
 ) -> Iterator[finder.Found]:
     if uuids is None:
-        uuids = servers.uuids_in(caller.project_id)
-    remaining = sorted(uuid for uuid in uuids if uuid > after)
+        uuids = servers.uuids_in(caller.project_id, after, needed)
     subnets = _SubnetIds(caller)
-    for batch in paging.batches(remaining, min(max(needed, 50), sql.BATCH_SIZE)):
+    for batch in paging.batches(uuids, needed):
         loaded = servers.load(caller.project_id, batch)
         subnets.learn({p['network']['id'] for s in loaded for p in s.network_info})
         for server in loaded:

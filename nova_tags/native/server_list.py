@@ -60,7 +60,9 @@ class _Narrowing:
         )
         self._uuids = self._selection.included
         if self._uuids is None and not all_projects:
-            self._uuids = servers.uuids_in(caller.project_id) - self._selection.excluded
+            self._uuids = (
+                set(servers.uuids_in(caller.project_id)) - self._selection.excluded
+            )
 
     def search(
         self,

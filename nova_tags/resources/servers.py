@@ -63,7 +63,7 @@ class ServerType(base.ResourceType):
     ) -> Iterator[base.Resource]:
         host.require(caller.context, 'servers:index')
         if stems is None:
-            uuids = uuids_in(caller.project_id)
+            uuids = set(uuids_in(caller.project_id))
         else:
             uuids = {each.id for each in self.find(caller, stems, all_projects=False)}
         for batch in paging.batches(uuids, sql.BATCH_SIZE):
@@ -116,9 +116,22 @@ class ServerType(base.ResourceType):
         return found
 
 
-def uuids_in(project_id: str) -> set[str]:
-    query = sa.select(_MAPPING.instance_uuid).where(_MAPPING.project_id == project_id)
-    return {uuid for (uuid,) in host.query_api_database(query.where(_IS_LIVE))}
+def uuids_in(
+    project_id: str, after: str = '', batch_size: int = 20_000
+) -> Iterator[str]:
+    """Yield the UUIDs of a project's servers in order, as they are needed."""
+    uuid = _MAPPING.instance_uuid
+    query = (
+        sa.select(uuid)
+        .where(_MAPPING.project_id == project_id, _IS_LIVE)
+        .order_by(uuid)
+    )
+    while True:
+        rows = host.query_api_database(query.where(uuid > after).limit(batch_size))
+        yield from (row[0] for row in rows)
+        if len(rows) < batch_size:
+            return
+        after = rows[-1][0]
 
 
 def load(project_id: str, uuids: Collection[str]) -> list[Server]:

@@ -95,35 +95,35 @@ class TagStore:
             if len(rows) < batch_size:
                 return
             after = rows[-1].position
-            # A small page that is not full yet is skipping many rows.
-            batch_size = max(batch_size, min(2 * batch_size, 1000))
+            batch_size = _grown(batch_size)
 
     def matching(
         self,
         project_id: str | None,
         resource_type: str,
         conditions: Sequence[filters.TagCondition],
-    ) -> set[str]:
-        """Return the resources that have, for each condition, a tag that meets it."""
+        after: str = '',
+        batch_size: int = 5000,
+    ) -> Iterator[str]:
+        """Yield, in order, the resources with a tag that meets each condition."""
         scope = _in_project(project_id), _TAG.resource_type == resource_type
-        leaders = sorted(conditions, key=_vagueness)[:_MAX_SUBQUERIES]
-        found: set[str] | None = None
-        with self._db.transaction() as connection:
-            for condition in conditions:
-                query = sa.select(_TAG.resource_id, _TAG.tag_key, _TAG.tag_value)
-                for other in leaders:
-                    if other is not condition:
-                        theirs = sa.select(_TAG.resource_id).where(
-                            *scope, _may_meet(other)
-                        )
-                        query = query.where(
-                            _TAG.resource_id.in_(theirs.correlate(None))
-                        )
-                rows = connection.execute(query.where(*scope, _may_meet(condition)))
-                met = {row[0] for row in rows if condition.matches(row[1], row[2])}
-                if not (found := met if found is None else found & met):
-                    break
-        return found or set()
+        leader, *others = sorted(conditions, key=_vagueness)[:_MAX_SUBQUERIES]
+        query = sa.select(_TAG.resource_id).where(*scope, _may_meet(leader))
+        for other in others:
+            theirs = sa.select(_TAG.resource_id).where(*scope, _may_meet(other))
+            query = query.where(_TAG.resource_id.in_(theirs.correlate(None)))
+        query = query.distinct().order_by(_TAG.resource_id)
+        unsure = [c for c in conditions if c.is_wild or c not in (leader, *others)]
+        while True:
+            with self._db.transaction() as connection:
+                page = query.where(_TAG.resource_id > after).limit(batch_size)
+                candidates = found = list(connection.scalars(page))
+                for condition in unsure:
+                    found = _meeting(connection, scope, condition, found)
+            yield from found
+            if len(candidates) < batch_size:
+                return
+            after, batch_size = candidates[-1], _grown(batch_size)
 
     def update(
         self, holders: Collection[Holder], edit: Callable[[Holder, Tags], Tags]
@@ -195,6 +195,31 @@ def _read(connection: sa.Connection, holders: Iterable[Holder]) -> dict[Holder, 
             for resource_id, key, value in connection.execute(query):
                 by_id[resource_id][key] = value
     return found
+
+
+def _grown(batch_size: int) -> int:
+    # A small page that one batch did not fill is skipping many rows.
+    return max(batch_size, min(2 * batch_size, 1000))
+
+
+def _meeting(
+    connection: sa.Connection,
+    scope: Iterable[sa.ColumnElement[bool]],
+    condition: filters.TagCondition,
+    resource_ids: Sequence[str],
+) -> list[str]:
+    query = sa.select(_TAG.resource_id, _TAG.tag_key, _TAG.tag_value).where(
+        *scope, _may_meet(condition)
+    )
+    met = {
+        resource_id
+        for batch in paging.batches(resource_ids, sql.BATCH_SIZE)
+        for resource_id, key, value in connection.execute(
+            query.where(_TAG.resource_id.in_(batch))
+        )
+        if condition.matches(key, value)
+    }
+    return [each for each in resource_ids if each in met]
 
 
 def _lock(connection: sa.Connection, holders: Sequence[Holder]) -> None:

@@ -34,13 +34,12 @@ def test_the_apis_agree_with_a_simple_model(owner, servers):
             owner.ec2.delete_tags(Resources=servers)
             self.model = [{}, {}]
 
-        def attempt(self, call, targets, legal, edit):
+        def attempt(self, call, chosen, legal, edit):
             after = [
-                edit(tags) if n in targets else tags
-                for n, tags in enumerate(self.model)
+                edit(tags) if n in chosen else tags for n, tags in enumerate(self.model)
             ]
             try:
-                call([servers[n] for n in targets])
+                call([servers[n] for n in chosen])
                 accepted = True
             except (client.Refused, botocore.exceptions.ClientError) as error:
                 assert 'InternalError' not in str(error)
@@ -50,25 +49,25 @@ def test_the_apis_agree_with_a_simple_model(owner, servers):
                 self.model = after
 
         @stateful.rule(
-            targets=TARGETS,
+            chosen=TARGETS,
             tags=st.dictionaries(KEYS, VALUES, min_size=1, max_size=3) | MANY,
         )
-        def create_tags(self, targets, tags):
+        def create_tags(self, chosen, tags):
             self.attempt(
                 lambda ids: owner.ec2.create_tags(
                     Resources=list(map(ec2_id, ids)), Tags=aws_tags(tags)
                 ),
-                targets,
+                chosen,
                 all(is_legal(*tag) for tag in tags.items()),
                 lambda held: held | tags,
             )
 
-        @stateful.rule(targets=TARGETS, key=KEYS, value=st.none() | VALUES)
-        def delete_tags(self, targets, key, value):
+        @stateful.rule(chosen=TARGETS, key=KEYS, value=st.none() | VALUES)
+        def delete_tags(self, chosen, key, value):
             tag = {'Key': key} if value is None else {'Key': key, 'Value': value}
             self.attempt(
                 lambda ids: owner.ec2.delete_tags(Resources=ids, Tags=[tag]),
-                targets,
+                chosen,
                 is_legal(key, value),
                 lambda held: {
                     k: v for k, v in held.items() if k != key or value not in (None, v)
@@ -76,14 +75,14 @@ def test_the_apis_agree_with_a_simple_model(owner, servers):
             )
 
         @stateful.rule(
-            targets=TARGETS, tags=st.dictionaries(KEYS, VALUES, max_size=2), key=KEYS
+            chosen=TARGETS, tags=st.dictionaries(KEYS, VALUES, max_size=2), key=KEYS
         )
-        def set_and_remove(self, targets, tags, key):
+        def set_and_remove(self, chosen, tags, key):
             self.attempt(
                 lambda ids: owner.tags.change(
                     [('instance', each) for each in ids], tags, [key]
                 ),
-                targets,
+                chosen,
                 is_legal(key)
                 and key not in tags
                 and all(is_legal(*tag) for tag in tags.items()),

@@ -13,7 +13,7 @@ from nova_tags import client
 from nova_tags.sandbox import cloud as sandbox_cloud
 from nova_tags.sandbox import config
 from tests.support import clones, faults, stacks
-from tests.support.cloud import aws_filters, ec2_error, ec2_id, unique
+from tests.support.cloud import aws_filters, ec2_error, ec2_id, unique, wait_for
 
 GUIDE = (pathlib.Path(__file__).parents[2] / 'docs' / 'install.md').read_text()
 disruptive = pytest.mark.disruptive
@@ -194,8 +194,7 @@ def test_purge_removes_only_what_is_gone_for_good(sandbox, cloud, project):
 
     with faults.appended(sandbox, SMALL_PAGES):
         soft_deleted = made['instance'][1]
-        sdk.compute.delete_server(soft_deleted)
-        project.wait_for_server(soft_deleted, 'SOFT_DELETED')
+        project.delete_server(soft_deleted)
         assert {tag.resource_id for tag in project.tags.list()} == everything - gone - {
             soft_deleted
         }
@@ -217,7 +216,7 @@ def test_purge_removes_only_what_is_gone_for_good(sandbox, cloud, project):
         sdk.compute.post(
             f'/servers/{soft_deleted}/action', json={'restore': None}, raise_exc=True
         )
-        project.wait_for_server(soft_deleted)
+        wait_for(lambda: (project.server(soft_deleted) or {}).get('status') == 'ACTIVE')
         assert project.tags.get('instance', soft_deleted) == {'k': 'v'}
 
 
@@ -237,7 +236,7 @@ def test_hanging_services_and_the_healthcheck(sandbox, project):
 
 
 @disruptive
-def test_two_cells(sandbox, cloud, project):
+def test_two_cells(sandbox, cloud, project, tmp_path):
     """The second cell has a real database, filled by copying, and no compute host."""
     name, first = unique('cell'), project.create_server({'k': 'v'}, networked=True)
     nova_manage = ['nova-manage', '--config-file', sandbox.config_file('nova')]
@@ -247,10 +246,14 @@ def test_two_cells(sandbox, cloud, project):
         '--database_connection',
         sandbox.sqlite_url('nova', name),
         '--transport-url',
-        'fake:/',
+        f'fake:/{name}',
     ]
     cloud.admin.run(*nova_manage, 'cell_v2', 'create_cell', *cell)
-    cloud.admin.run(*nova_manage, 'db', 'sync')
+    its_own = tmp_path / 'cell.conf'
+    its_own.write_text(f'[database]\nconnection = {sandbox.sqlite_url("nova", name)}')
+    cloud.admin.run(
+        *nova_manage, '--config-file', its_own, 'db', 'sync', '--local_cell'
+    )
     with clones.nova_database(sandbox, 'api') as api:
         (cell_id,) = api.execute(
             'SELECT id FROM cell_mappings WHERE name = ?', [name]

@@ -8,7 +8,7 @@ from nova_tags.sandbox import layout, processes
 
 def test_the_demo(sandbox, cloud):
     output = cloud.admin.run('nova-tags-sandbox', 'demo', sandbox.root).stdout
-    assert output.count('aws:cloudformation:stack-name = shop') == 4
+    assert output.count(' aws:cloudformation:stack-name = shop') == 4
     assert (
         output.count('aws:autoscaling:groupName = shop-Web-')
         == output.count('  shop-Web-')

@@ -22,6 +22,8 @@ openstack.cinder.test_volume:
   CinderVolumeTest.test_cinder_snapshot_error: *data
 openstack.heat.test_instance_group:
   TestInstanceGroup.test_tags_with_metering: *groupname
+  TestInstanceGroup.test_validate_launch_conf_ref: &wording
+    A bad reference still fails, but in our words, and as its resource is created.
 openstack.heat.test_instance_group_update_policy: {}
 openstack.heat.test_resource_chain: {}
 openstack.heat.test_resource_group: {}
@@ -39,13 +41,18 @@ test_server_tags:
   ServerTagsTest.test_instance_tags: *metadata
   ServerTagsTest.test_instance_tags_updated: *metadata
 test_vpc: {}
-autoscaling.test_heat_scaling_policy: {}
-autoscaling.test_scaling_policy: {}
+autoscaling.test_heat_scaling_policy:
+  TestAutoScalingPolicy.test_scaling_policy_bad_group: *wording
+autoscaling.test_scaling_policy:
+  TestAutoScalingPolicy.test_scaling_policy_bad_group: *wording
 aws.test_loadbalancer: {}
-aws.test_user: {}
+aws.test_user:
+  UserTest.test_user_create_bad_policies: *wording
+  UserTest.test_user_validate_policies: *wording
 aws.test_waitcondition: {}
-openstack.heat.test_waitcondition: {}
+openstack.heat.test_waitcondition:
+  HeatWaitConditionTest.test_wait_handle_bad_reference: *wording
 openstack.aodh.test_alarm: {}
 openstack.neutron.test_neutron_port: {}
 openstack.neutron.test_neutron_router: {}
-openstack.neutron.test_neutron_floatingip: {}
+openstack.neutron.test_neutron_floating_ip: {}

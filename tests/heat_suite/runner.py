@@ -18,6 +18,7 @@ from oslo_config import cfg
 
 from heat_plugins import instance, zones
 from heat_plugins.plugin import nova_tags_types
+from heat_plugins.references import neutron
 from heat_plugins.tagging import api
 
 
@@ -51,6 +52,7 @@ def use_our_classes(test_module):
     tag_api = mock.Mock(region='RegionOne', **{'get.return_value': {}})
     mock.patch.object(api, 'ResourceTags', return_value=tag_api).start()
     mock.patch.object(zones, 'available', return_value=['nova']).start()
+    mock.patch.object(neutron._Waits, '_wait', return_value=()).start()
     # Most of them assert the fault that we fix: an instance booted with no network.
     del instance.Instance._build_nics, instance.Instance._update_network_interfaces
 

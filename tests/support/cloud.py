@@ -165,7 +165,7 @@ class User:
             capture_output=True,
             text=True,
         )
-        assert result.returncode == status, result.stderr
+        assert result.returncode == status, result.stdout + result.stderr[-2000:]
         return result
 
     openstack = functools.partialmethod(run, 'openstack')

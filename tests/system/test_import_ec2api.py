@@ -26,7 +26,7 @@ def test_tags_and_old_ids_come_across(cloud, project, tmp_path):
         )
         old.create_tags(
             Resources=[old_ids[server]],
-            Tags=aws_tags({'taken': 'theirs', 'AWS:x': '1'}),
+            Tags=aws_tags({'taken': 'theirs', 'AWS:x': 'v'}),
         )
         vpc = old.create_vpc(CidrBlock='10.8.0.0/16')['Vpc']['VpcId']
         old.create_tags(Resources=[vpc], Tags=aws_tags({'env': 'v'}))

@@ -1,6 +1,5 @@
 """Several nova-api processes on one MariaDB, in good times and bad."""
 
-import contextlib
 import itertools
 import os
 import pathlib
@@ -12,7 +11,6 @@ from concurrent import futures
 
 import psutil
 import pytest
-import requests
 from keystoneauth1 import adapter
 
 from nova_tags import client
@@ -121,33 +119,24 @@ def test_a_hanging_database_does_not_use_up_novas_threads(
     assert workers[0].get(*fleet[0]) == {}
 
 
-@contextlib.contextmanager
-def uwsgi(sandbox, tmp_path, *options):
+def serving(sandbox, command, port, tmp_path):
+    environment = {**os.environ, 'OS_NOVA_CONFIG_DIR': str(sandbox.etc)}
+    return servers.running(command, port, tmp_path / 'nova.log', env=environment)
+
+
+def test_both_apis_work_under_uwsgi(
+    two_workers, module_project, workers, fleet, tmp_path
+):
     port = servers.free_port()
     command = [
         pathlib.Path(sys.executable).with_name('uwsgi'),
         f'--http-socket=127.0.0.1:{port}',
         '--module=nova.wsgi.osapi_compute:application',
         f'--virtualenv={sys.prefix}',
-        '--master',
-        '--processes=2',
-        '--threads=4',
+        *('--master', '--lazy-apps', '--processes=2', '--threads=4'),
         '--add-header=Connection: close',
-        '--buffer-size=65535',
-        *options,
     ]
-    environment = {**os.environ, 'OS_NOVA_CONFIG_DIR': str(sandbox.etc)}
-    with servers.running(
-        command, port, tmp_path / 'uwsgi.log', env=environment
-    ) as master:
-        requests.get(f'http://127.0.0.1:{port}/', timeout=120).raise_for_status()
-        yield port, psutil.Process(master.pid)
-
-
-def test_both_apis_work_under_uwsgi(
-    two_workers, module_project, workers, fleet, tmp_path
-):
-    with uwsgi(two_workers, tmp_path, '--lazy-apps') as (port, _):
+    with serving(two_workers, command, port, tmp_path):
         native = client_at(module_project, port)
         ec2 = clients.ec2(
             f'http://127.0.0.1:{port}/services/Cloud', module_project.keys
@@ -193,13 +182,10 @@ def test_killing_a_worker_100_times_loses_no_write_and_splits_no_batch(
             assert len(held) in (0, 5 * len(targets)) and len(set(held)) <= 1
             assert int(held[0] if held else -1) >= acknowledged
 
-    # Loaded before the fork, a new worker is up at once.
-    written, delays = threading.Event(), random.Random(0)
+    written, delays, port = threading.Event(), random.Random(0), servers.free_port()
+    command = [sys.executable, '-m', 'tests.support.forking_nova', str(port)]
     with (
-        uwsgi(two_workers, tmp_path, '--processes=1', '--forkbomb-delay=0') as (
-            port,
-            master,
-        ),
+        serving(two_workers, command, port, tmp_path) as parent,
         futures.ThreadPoolExecutor() as pool,
     ):
         writers = [pool.submit(write, port, fleet[n::4]) for n in range(4)]
@@ -208,7 +194,7 @@ def test_killing_a_worker_100_times_loses_no_write_and_splits_no_batch(
                 written.clear()
                 assert written.wait(60)
                 time.sleep(delays.uniform(0, 0.03))
-                (worker,) = wait_for(master.children)
+                (worker,) = wait_for(psutil.Process(parent.pid).children)
                 worker.kill()
                 worker.wait()
         finally:

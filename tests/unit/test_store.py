@@ -101,11 +101,11 @@ def test_searches_agree_with_checking_every_tag(store, tag_sets, given_filters):
     store.update(held, lambda holder, _: held[holder])
     project = next(iter(held)).project_id
     wanted = conditions(*given_filters)
-    assert store.matching(project, 'instance', wanted) == {
+    assert list(store.matching(project, 'instance', wanted, batch_size=2)) == [
         holder.resource_id
         for holder, tags in held.items()
         if all(any(each.matches(*tag) for tag in tags.items()) for each in wanted)
-    }
+    ]
     assert scan(store, project, given_filters[0], batch_size=2) == [
         (*holder, *tag)
         for holder, tags in held.items()
@@ -129,9 +129,8 @@ def test_projects_keep_their_own_tags_on_one_resource(store):
     write(store, [ours], {'k': 'ours'})
     write(store, [theirs], {'k': 'theirs'})
     assert [tag.value for tag in scan(store, ours.project_id)] == ['ours']
-    assert not store.matching(
-        ours.project_id, 'instance', conditions(('tag:k', ['theirs']))
-    )
+    theirs_only = conditions(('tag:k', ['theirs']))
+    assert not list(store.matching(ours.project_id, 'instance', theirs_only))
 
 
 def test_one_resource_over_the_limit_leaves_all_unchanged(store):

@@ -4,6 +4,7 @@ import time
 import types
 
 import sqlalchemy as sa
+from sqlalchemy import orm
 
 from nova_tags.sandbox import layout
 from nova_tags.sandbox.hosts import support
@@ -26,4 +27,6 @@ def serve(sandbox: layout.Sandbox) -> support.Applications:
     )
     from neutron.wsgi import api
 
+    # Or a list of ports, if it is the first request, fails for lack of a relationship.
+    orm.configure_mappers()
     return {'neutron': api.application}
