@@ -26,7 +26,8 @@ class Endpoint:
 
     def __init__(self, user, url, ids=()):
         self.user, self.url = user, url
-        self.ec2 = clients.ec2(url, user.keys, read_timeout=300)
+        # moto knows only AWS's regions, and the others take any.
+        self.ec2 = clients.ec2(url, user.keys, 'us-east-1', read_timeout=300)
         self.ids = list(ids)
         self._http = requests.Session()
         # ec2-api takes digits alone for a number, and fails.
@@ -104,6 +105,7 @@ WRITES = [
 
 
 def run(fleet, mariadb, directory):
+    fleet.settle()
     user, cloud = fleet.user, fleet.cloud
     ours = Endpoint(user, cloud.sandbox.ec2_url, map(ec2_id, fleet.servers))
     with contextlib.ExitStack() as stack:

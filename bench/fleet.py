@@ -1,5 +1,7 @@
 """The benchmark's servers: each has ten tags, and each group has ten servers."""
 
+import os
+
 import sqlalchemy as sa
 
 from nova_tags import paging
@@ -20,6 +22,9 @@ def tags_of(number):
 class Fleet:
     def __init__(self, cloud):
         self.cloud = cloud
+        self._engine = sa.create_engine(
+            cloud.sandbox.database_url, poolclass=sa.NullPool
+        )
         self.user = cloud.new_member()
         self.real = self.user.create_server(networked=True)
         self.servers = [self.real]
@@ -36,6 +41,16 @@ class Fleet:
         )
         self._tag(project_id, made, 0)
 
+    def settle(self):
+        """Do what a database does by itself in time: flush, and gather statistics."""
+        for name in ('api', 'main'):
+            with clones.nova_database(self.cloud.sandbox, name) as database:
+                database.executescript('ANALYZE; PRAGMA wal_checkpoint(TRUNCATE);')
+        with self._engine.connect() as connection:
+            connection.exec_driver_sql('ANALYZE TABLE ec2_tags')
+            connection.exec_driver_sql('FLUSH TABLES ec2_tags FOR EXPORT')
+        os.sync()
+
     def _tag(self, project_id, servers, first_number):
         holders = [
             {'project_id': project_id, 'resource_type': 'instance', 'resource_id': each}
@@ -46,9 +61,7 @@ class Fleet:
             for number, holder in enumerate(holders, first_number)
             for key, value in tags_of(number).items()
         )
-        with sa.create_engine(
-            self.cloud.sandbox.database_url, poolclass=sa.NullPool
-        ).begin() as connection:
+        with self._engine.begin() as connection:
             connection.execute(schema.resources.insert().values(writes=1), holders)
             for batch in paging.batches(rows, 10_000):
                 connection.execute(schema.tags.insert(), batch)

@@ -53,11 +53,12 @@ def small_calls(fleet, ec2):
 def run(fleet):
     calls = small_calls(fleet, fleet.user.ec2)
 
+    flavor = f'/flavors/{fleet.cloud.flavor}'
+    calls['Control: `GET /flavors/ID`'] = lambda: fleet.user.compute.get(flavor)
+
     def measured():
-        return {
-            name: timing.measure(it=call, seconds=1.5)['it']
-            for name, call in calls.items()
-        }
+        fleet.settle()
+        return timing.measure(seconds=2, **calls)
 
     before = measured()
     fleet.grow_to(10_000)

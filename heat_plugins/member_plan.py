@@ -7,6 +7,9 @@ make members differ, and a rolling update takes one that differs to be out of da
 import dataclasses
 from typing import Any, Self
 
+# Alarms find a group's members by these keys. Only the AWS scaling group has both.
+REF_KEYS = ('metering.groupname', 'metering.AutoScalingGroupName')
+
 _SECTION, _NAME = 'Mappings', 'NovaTags'
 
 
@@ -21,7 +24,9 @@ class MemberPlan:
     @classmethod
     def of(cls, template: Any) -> Self:
         plan = (template.t.get(_SECTION) or {}).get(_NAME, {}) if template else {}
-        return cls(plan.get('Zones', {}), plan.get('Tags', {}).get('Ref', []))
+        # Any nested template can have Mappings, so it must not get to choose the keys.
+        asked = plan.get('Tags', {}).get('Ref', [])
+        return cls(plan.get('Zones', {}), [key for key in REF_KEYS if key in asked])
 
     def put_in(self, template: Any) -> None:
         template.t[_SECTION] = {

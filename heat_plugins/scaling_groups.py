@@ -2,6 +2,7 @@
 
 import copy
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 from heat.common import grouputils
@@ -13,7 +14,7 @@ from heat.objects import resource as resource_objects
 
 from heat_plugins import events, zones
 from heat_plugins.indexing import targets
-from heat_plugins.member_plan import MemberPlan
+from heat_plugins.member_plan import REF_KEYS, MemberPlan
 from heat_plugins.references import groups
 from heat_plugins.tagging import declared, failures, nested
 
@@ -46,8 +47,7 @@ def _member_rows(group: Any) -> dict[str, Any]:
 class _LaunchesInstances(nested.ReleasesMembers, groups.ReachesOtherStacks):
     """A group of AWS::EC2::Instance: hands down its tags, and spreads over zones."""
 
-    # Alarms find a group's members by these keys.
-    metering_keys = ['metering.groupname']
+    metering_keys: Sequence[str] = REF_KEYS[:1]
 
     def validate_template(self) -> Any:
         result = super().validate_template()
@@ -180,7 +180,7 @@ class AutoScalingGroup(
 ):
     """A scaling group of instances, tagged and spread over zones."""
 
-    metering_keys = [*_LaunchesInstances.metering_keys, 'metering.AutoScalingGroupName']
+    metering_keys = REF_KEYS
     properties_schema = _schema(aws.AutoScalingGroup)
 
 

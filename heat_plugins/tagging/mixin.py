@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Generator, Iterator
 from typing import Any
 
+from heat.common import exception
 from heat.engine import resource
 from oslo_log import log
 
@@ -87,7 +88,11 @@ class Tagged(resource.Resource):
         self.after_tagging(self.properties)
 
     def _update_tagged(self, stock: Task, after_props: Any) -> Task:
-        tags = self._checked_tags(after_props)
+        try:
+            tags = self._checked_tags(after_props)
+        except exception.StackValidationFailed as error:
+            # A bad tag from another resource's attribute is no cause to replace this.
+            raise failures.TagFailure(reason=str(error)) from error
         self.before_retagging(self.properties)
         # Before the stock steps: if this fails, none of them has to be done twice.
         if self._repairs_tags or self.keeper.is_behind(tags):

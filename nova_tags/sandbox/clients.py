@@ -34,14 +34,16 @@ def create_ec2_keys(connection: Any, maker: Any = None) -> dict[str, str]:
     return response.json()['credential']
 
 
-def ec2(url: str, keys: dict[str, str], **config: Any) -> Any:
+def ec2(
+    url: str, keys: dict[str, str], region: str = layout.REGION, **config: Any
+) -> Any:
     os.environ['AWS_EC2_METADATA_DISABLED'] = 'true'
     # No profile, so that the user's AWS settings play no part.
     session = botocore_session.Session({'profile': (None, None, None, None)})
     return boto3.Session(botocore_session=session).client(
         'ec2',
         endpoint_url=url,
-        region_name=layout.REGION,
+        region_name=region,
         aws_access_key_id=keys['access'],
         aws_secret_access_key=keys['secret'],
         config=botocore_config.Config(

@@ -7,6 +7,9 @@ import time
 from collections.abc import Callable, Collection
 from concurrent import futures
 
+from keystoneauth1 import exceptions as keystone_exceptions
+from openstack import exceptions as sdk_exceptions
+
 from nova_tags.sandbox import config, layout, processes, seed
 
 START_TIMEOUT = 600
@@ -21,6 +24,10 @@ def up(sandbox: layout.Sandbox, report: Report, without: Collection[str] = ()) -
 
     ``without`` names the hosts, of ``nova`` and ``heat``, to leave stock.
     """
+    if awkward := set(str(sandbox.root)) & set('$%?#{};'):
+        raise layout.SandboxError(
+            f"The services' configuration cannot hold a path with {min(awkward)} in it."
+        )
     stopped = [name for name in sandbox.processes if not processes.find(sandbox, name)]
     processes.check_ports_are_free(sandbox, stopped)
     for directory in ('etc', 'log', 'run'):
@@ -103,7 +110,15 @@ class _Launch:
     def _once(self, what: str, create: Callable[[layout.Sandbox], None]) -> None:
         marker = self._sandbox.root / 'run' / f'{what.replace(" ", "-")}.done'
         if not marker.exists():
-            create(self._sandbox)
+            try:
+                create(self._sandbox)
+            except (
+                keystone_exceptions.ClientException,
+                sdk_exceptions.SDKException,
+            ) as error:
+                raise layout.SandboxError(
+                    f'Creating {what} failed: {error} See {self._sandbox.root / "log"}'
+                ) from error
             marker.touch()
             self._report(f'created {what}')
 

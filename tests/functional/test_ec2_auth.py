@@ -129,7 +129,7 @@ def test_version_4_takes_a_date_header(owner):
         ('X-Amz-Date', lambda text: '20261399T000000Z', INCOMPLETE),
         ('Authorization', lambda text: 'Basic abc', INCOMPLETE),
         ('Authorization', lambda text: text.replace('host;', ''), INCOMPLETE),
-        ('Authorization', lambda text: text.replace('/any-region', ''), INCOMPLETE),
+        ('Authorization', lambda text: text.replace('/us-east-1', ''), INCOMPLETE),
         ('Authorization', lambda text: text.replace('SHA256', 'SHA1'), AUTH_FAILURE),
         ('Authorization', lambda text: text + 'é', AUTH_FAILURE),
         ('Authorization', lambda text: None, (403, 'MissingAuthenticationToken')),

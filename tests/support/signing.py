@@ -29,8 +29,8 @@ def sign(
     login = credentials.Credentials(keys['access'], keys['secret'])
     signer = {
         'v2': auth.SigV2Auth(login),
-        'v4': auth.SigV4Auth(login, 'ec2', 'any-region'),
-        'presigned': auth.SigV4QueryAuth(login, 'ec2', 'any-region', expires),
+        'v4': auth.SigV4Auth(login, 'ec2', 'us-east-1'),
+        'presigned': auth.SigV4QueryAuth(login, 'ec2', 'us-east-1', expires),
     }[style]
     url = url or user.cloud.sandbox.ec2_url
     if method == 'GET':

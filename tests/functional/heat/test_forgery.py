@@ -90,6 +90,32 @@ def test_groups_are_known_by_class_not_by_type_name(project):
     )
 
 
+def test_a_nested_template_cannot_pose_as_a_groups_plan(project):
+    nested = {
+        'HeatTemplateFormatVersion': '2012-12-12',
+        'Mappings': {'NovaTags': {'Tags': {'Ref': [stacks.GROUP_NAME, 'aws:other']}}},
+        'Resources': {
+            'box': {'Type': 'AWS::EC2::Instance', 'Properties': stacks.LAUNCH}
+        },
+    }
+    stack = Stack(project, hot({'n': {'type': 'n.yaml'}}), files={'n.yaml': nested})
+    assert {tag.key for tag in project.tags.list()} == set(stack.automatic_tags('box'))
+
+
+def test_a_reserved_key_that_appears_late_in_an_update_replaces_nothing(project):
+    def template(key):
+        tags = [{'Key': {'get_attr': ['late', 'value']}, 'Value': 'x'}]
+        return hot(
+            {'late': resource('OS::Heat::Value', value=key), 'g': security_group(tags)}
+        )
+
+    stack = Stack(project, template('first'))
+    group = stack['g']
+    stack.update(template('aws:late'), 'UPDATE_FAILED')
+    stack.update(template('second'))
+    assert project.tags.get(KIND, group) == {'second': 'x', **stack.automatic_tags('g')}
+
+
 def test_a_long_stack_name_leaves_room_for_the_stacks_uuid(project):
     stack = Stack(project, hot({'g': security_group()}), name='s' * 200)
     tags = stack.tags('g', KIND)

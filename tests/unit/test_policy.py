@@ -1,0 +1,25 @@
+from oslo_config import cfg
+from oslo_context import context
+
+from nova_tags import policy
+
+
+def test_novas_policy_file_overrides_our_rules(tmp_path):
+    rules = tmp_path / 'policy.yaml'
+    rules.write_text(
+        'ec2_tags:write: role:tagger\nos_compute_api:servers:index: rule:novas_own\n'
+    )
+    conf = cfg.ConfigOpts()
+    (tmp_path / 'nova.conf').write_text(f'[oslo_policy]\npolicy_file = {rules}\n')
+    conf([], default_config_files=[str(tmp_path / 'nova.conf')], default_config_dirs=[])
+    enforcer = policy.Policy(conf)
+
+    def allowed(role, rule, project_id='p'):
+        return enforcer.allows(
+            context.RequestContext(project_id=project_id, roles=[role]), rule
+        )
+
+    assert allowed('tagger', policy.WRITE)
+    assert not allowed('member', policy.WRITE)
+    assert allowed('member', policy.READ)
+    assert not allowed('admin', policy.READ, project_id=None)
