@@ -37,10 +37,9 @@ class Endpoint:
         for number, each in enumerate(self.ids):
             self.ec2.create_tags(Resources=[each], Tags=aws_tags(tags_of(number)))
 
-    def raw(self, action):
-        request = signing.sign(
-            self.user, parameters={**signing.DESCRIBE, 'Action': action}, url=self.url
-        )
+    def raw(self, action, parameters=None):
+        parameters = {**signing.DESCRIBE, 'Action': action, **(parameters or {})}
+        request = signing.sign(self.user, parameters=parameters, url=self.url)
         return self._http.send(request.prepare()).content
 
     def write(self, servers, tags):
@@ -176,6 +175,7 @@ def _native(fleet, ours):
             target,
         )
 
+    one_tag = {'ResourceId.1': ours.ids[0], 'Tag.1.Key': 'key0'}
     signed = signing.sign(user).prepare()
     request = webob.Request.blank(
         signed.url, method='POST', headers=dict(signed.headers)
@@ -184,8 +184,8 @@ def _native(fleet, ours):
     keystone = fleet.cloud.sandbox.url('keystone') + '/v3/ec2tokens'
     service = fleet.cloud.service.sdk.session
     report(
-        'CreateTags, 1 instance, 1 tag',
-        lambda: ours.write(1, 1),
+        'CreateTags, 1 instance, 1 tag, raw HTTP',
+        lambda: ours.raw('CreateTags', {**one_tag, 'Tag.1.Value': next(values)}),
         "Keystone's signature check",
         lambda: service.post(keystone, json=check),
         1.4,

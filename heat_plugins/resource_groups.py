@@ -87,27 +87,20 @@ class ResourceGroup(
             return self._leaving[res_name]
         if indexed := self._members:
             resolved = indexed.resolve(res_name, stacks.has_real_values(self.stack))
-            return self._definition(res_name, resolved, res_defn.keep_nulls)
+            return _definition(
+                res_name, resolved, indexed.variable, res_defn.keep_nulls
+            )
         if (by_index := members.resolved_outside(res_defn)) is None:
             return super().build_resource_definition(res_name, res_defn)
         if res_name not in by_index:
             raise scope.IndexFailure(
                 reason=f'For index {res_name}: a list or map has no entry'
             )
-        return self._definition(res_name, by_index[res_name], keep_nulls=False)
-
-    def _definition(
-        self, index: str, resolved: members.Resolved, keep_nulls: bool
-    ) -> Any:
-        properties = resolved.get(self.RESOURCE_DEF_PROPERTIES)
-        if properties:
-            kept = {k: v for k, v in properties.items() if keep_nulls or v is not None}
-            properties = scope.substitute(kept, self.properties[self.INDEX_VAR], index)
-        return rsrc_defn.ResourceDefinition(
-            index,
-            resolved[self.RESOURCE_DEF_TYPE],
-            properties,
-            resolved.get(self.RESOURCE_DEF_METADATA),
+        return _definition(
+            res_name,
+            by_index[res_name],
+            self.properties[self.INDEX_VAR],
+            keep_nulls=False,
         )
 
     def handle_update(self, json_snippet: Any, tmpl_diff: Any, prop_diff: Any) -> Any:
@@ -146,6 +139,17 @@ class ResourceGroup(
         return {
             index: self.build_resource_definition(index, shared) for index in indexes
         }
+
+
+def _definition(
+    index: str, resolved: members.Resolved, variable: str, keep_nulls: bool
+) -> Any:
+    if properties := resolved.get('properties'):
+        kept = {k: v for k, v in properties.items() if keep_nulls or v is not None}
+        properties = scope.substitute(kept, variable, index)
+    return rsrc_defn.ResourceDefinition(
+        index, resolved['type'], properties, resolved.get('metadata')
+    )
 
 
 class ResourceChain(

@@ -12,7 +12,13 @@ from heat.engine.resources.openstack.heat.resource_group import ResourceGroup
 from heat_plugins import stacks
 from heat_plugins.indexing import names, nodes
 from heat_plugins.indexing.compiler import Compiler
-from heat_plugins.indexing.scope import IndexFailure, Scope, substitute, unparse
+from heat_plugins.indexing.scope import (
+    IndexFailure,
+    Scope,
+    resolve,
+    substitute,
+    unparse,
+)
 
 DEFAULT_VARIABLE = '%index%'
 # In the metadata of an inner group's resource_def: its members' definitions, by index.
@@ -37,14 +43,14 @@ class Members(function.Function):
             compiler.definition, 'resource_def', _compile(compiler, written)
         )
         self._scope = compiler.scope
-        self._variable = compiler.variables[0]
+        self.variable = compiler.variables[0]
         self._written = written
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (self._written,)
 
     def validate(self) -> None:
-        with self._scope.at(self._variable, '0', strict=False):
+        with self._scope.at(self.variable, '0', strict=False):
             super().validate()
 
     def result(self) -> Resolved:
@@ -63,7 +69,7 @@ class Members(function.Function):
         return self._scope.stored()
 
     def resolve(self, index: str, strict: bool) -> Resolved:
-        return _resolve(self._scope, self.args, self._variable, index, strict)
+        return _resolve(self._scope, self.args, self.variable, index, strict)
 
 
 def indexed(definition: Any, stack: Any) -> Any:
@@ -185,7 +191,7 @@ def _resolve(
 ) -> Resolved:
     try:
         with scope.at(variable, index, strict):
-            return function.resolve(compiled)
+            return resolve(compiled)
     except _FUNCTION_ERRORS as error:
         cause = f'There is no entry {error}' if isinstance(error, KeyError) else error
         raise IndexFailure(reason=f'For index {index}: {cause}') from error

@@ -7,7 +7,7 @@ from typing import Any
 from heat.common import exception
 from heat.engine import function
 
-from heat_plugins.indexing.scope import Scope
+from heat_plugins.indexing.scope import Scope, resolve
 
 _ABSENT = object()
 
@@ -38,7 +38,7 @@ class Filled(Node):
     variables: Collection[str] = ()
 
     def result(self) -> Any:
-        return self._fill(function.resolve(self.args, nullable=True))
+        return self._fill(resolve(self.args))
 
     def _fill(self, value: Any) -> Any:
         if isinstance(value, str):
@@ -99,25 +99,31 @@ class Parameter(Node):
         # A map may really have the variable as a key, which works on stock Heat.
         if (found := self._as_written()) is not _ABSENT:
             return found
-        name, *path = _as_list(function.resolve(self.args))
-        if name not in self.stack.parameters:
+        name, *path = _as_list(resolve(self.args))
+        if (value := self._value_of(name)) is _ABSENT:
             return self.scope.missing('The list of parameters', name)
-        try:
-            value = self.stack.parameters[name]
-        except exception.UserParameterMissing:
+        if value is None:
             return None
         for key in path:
             if (value := _entry(value, key)) is _ABSENT:
                 return self.scope.missing(f'The parameter "{name}"', key)
         return value
 
+    def _value_of(self, name: str) -> Any:
+        cache, key = self.scope.cache, ('parameter', name)
+        if key not in cache:
+            try:
+                cache[key] = self.stack.parameters[name]
+            except KeyError:
+                cache[key] = _ABSENT
+            except exception.UserParameterMissing:
+                cache[key] = None
+        return cache[key]
+
     def _as_written(self) -> Any:
         if id(self) not in self.scope.cache:
             name, *path = _as_list(self.written)
-            value = _ABSENT
-            with contextlib.suppress(exception.UserParameterMissing):
-                if isinstance(name, str) and name in self.stack.parameters:
-                    value = self.stack.parameters[name]
+            value = self._value_of(name) if isinstance(name, str) else _ABSENT
             for key in path:
                 value = _entry(value, key)
             self.scope.cache[id(self)] = value
@@ -195,9 +201,7 @@ def _as_list(arguments: Any) -> Sequence[Any]:
 
 
 def _entry(collection: Any, key: Any) -> Any:
-    with contextlib.suppress(LookupError, TypeError, ValueError):
-        if isinstance(collection, Mapping):
-            return collection[key]
-        if isinstance(collection, Sequence):
-            return collection[int(key)]
-    return _ABSENT
+    try:
+        return collection[key if isinstance(collection, dict) else int(key)]
+    except (LookupError, TypeError, ValueError):
+        return _ABSENT

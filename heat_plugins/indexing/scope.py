@@ -82,11 +82,27 @@ def mentions(snippet: Any, variables: Collection[str]) -> bool:
     )
 
 
+def resolve(snippet: Any) -> Any:
+    """Resolve a compiled snippet, which holds only plain lists and dictionaries.
+
+    Heat's own function tests each part against abstract classes, and this runs for
+    every member. Ellipsis is Heat's mark for an ``if`` that gives nothing.
+    """
+    kind = type(snippet)
+    if kind is str:
+        return snippet
+    if kind is dict:
+        return {k: v for k, part in snippet.items() if (v := resolve(part)) is not ...}
+    if kind is list:
+        return [v for part in snippet if (v := resolve(part)) is not ...]
+    return snippet.result() if isinstance(snippet, function.Function) else snippet
+
+
 def substitute(value: Any, variable: str, index: str) -> Any:
     """Do as stock Heat does to a member's resolved properties: values, not keys."""
     if isinstance(value, str):
         return value.replace(variable, index)
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return {key: substitute(each, variable, index) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return [substitute(each, variable, index) for each in value]

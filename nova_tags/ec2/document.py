@@ -4,7 +4,7 @@ import datetime
 import functools
 import io
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from botocore import model
@@ -16,8 +16,7 @@ _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _ENTITIES = {'&': '&amp;', '<': '&lt;', '>': '&gt;', '\r': '&#13;'}
 _NEEDS_ESCAPE = re.compile(f'[{"".join(_ENTITIES)}]|{rules.UNSTORABLE.pattern}')
 
-Write = Callable[[str], object]
-Writer = Callable[[Any, Write], object]
+Renderer = Callable[[Any], str]
 
 
 def answer(
@@ -38,7 +37,8 @@ def answer(
     if operation.output_shape is None:
         text.write('<return>true</return>')
     else:
-        _writer(operation.output_shape)(result, text.write)
+        for name, value in result.items():
+            text.writelines(_pieces(operation.output_shape.members[name], name, value))
     text.write(f'</{root}>')
     text.flush()
     return buffer.getvalue()
@@ -63,42 +63,47 @@ def as_text(value: object) -> str:
 
 def _escape(text: str) -> str:
     # Tags cannot hold what XML cannot, but an image's name, say, can.
-    return _NEEDS_ESCAPE.sub(lambda found: _ENTITIES.get(found[0], '\ufffd'), text)
+    return _NEEDS_ESCAPE.sub(_replacement, text)
 
 
-def _writer(shape: Any) -> Writer:
-    """Return the function that writes the content of a list or a structure."""
-    if shape.type_name == 'list':
-        write_item = _element(shape.member, 'item')
+def _replacement(found: re.Match[str]) -> str:
+    return _ENTITIES.get(found[0], '\ufffd')
 
-        def write_list(items: Any, write: Write) -> None:
-            for item in items:
-                write_item(item, write)
 
-        return write_list
+def _pieces(shape: Any, name: str, value: Any) -> Iterator[str]:
+    """Yield a list item by item, so that a large one is in memory only once."""
+    if value is not None and shape.type_name == 'list':
+        start, end = _tags(shape, name)
+        yield start
+        yield from map(_renderer(shape.member, 'item'), value)
+        yield end
+    elif value is not None:
+        yield _renderer(shape, name)(value)
 
-    members = {name: _element(member, name) for name, member in shape.members.items()}
 
-    def write_structure(fields: Any, write: Write) -> None:
-        for name, value in fields.items():
-            if value is not None:
-                members[name](value, write)
-
-    return write_structure
+def _tags(shape: Any, default_name: str) -> tuple[str, str]:
+    name = shape.serialization.get('name', default_name)
+    return f'<{name}>', f'</{name}>'
 
 
 @functools.cache
-def _element(shape: Any, default_name: str) -> Writer:
-    name = shape.serialization.get('name', default_name)
-    start, end = f'<{name}>', f'</{name}>'
-    if shape.type_name not in ('list', 'structure'):
-        to_text = _escape if shape.type_name == 'string' else as_text
-        return lambda value, write: write(start + to_text(value) + end)
-    write_content = _writer(shape)
+def _renderer(shape: Any, default_name: str) -> Renderer:
+    """Return the function that turns a value of a shape into its element."""
+    start, end = _tags(shape, default_name)
+    if shape.type_name == 'list':
+        item = _renderer(shape.member, 'item')
+        return lambda items: f'{start}{"".join(map(item, items))}{end}'
+    if shape.type_name == 'structure':
+        members = {name: _renderer(each, name) for name, each in shape.members.items()}
 
-    def write_element(value: Any, write: Write) -> None:
-        write(start)
-        write_content(value, write)
-        write(end)
+        def structure(fields: Any) -> str:
+            parts = [
+                members[k](value) for k, value in fields.items() if value is not None
+            ]
+            return f'{start}{"".join(parts)}{end}'
 
-    return write_element
+        return structure
+    if shape.type_name == 'string':
+        is_awkward = _NEEDS_ESCAPE.search
+        return lambda text: f'{start}{_escape(text) if is_awkward(text) else text}{end}'
+    return lambda value: f'{start}{as_text(value)}{end}'

@@ -1,5 +1,6 @@
 """Has Keystone check a signature. Nothing is cached, so a deleted key stops at once."""
 
+import functools
 import json
 import re
 from typing import Any
@@ -61,9 +62,15 @@ class Keystone:
         LOG.error('Keystone answered a signature check with %d', response.status_code)
         raise errors.Unavailable('Keystone')
 
+    @functools.cached_property
+    def _url(self) -> str:
+        if not (endpoint := self._api.get_endpoint()):
+            raise exceptions.EndpointNotFound('The catalog lists no identity service.')
+        return endpoint.rstrip('/') + '/ec2tokens'
+
     def _post(self, body: bytes, request_id: str) -> Any:
         return self._api.post(
-            '/ec2tokens',
+            self._url,
             data=body,
             headers={'Content-Type': 'application/json'},
             global_request_id=request_id,

@@ -1,5 +1,8 @@
 """CreateTags, DeleteTags and DescribeTags."""
 
+import itertools
+import operator
+
 from nova_tags import errors, rules, service
 from nova_tags.caller import Caller
 from nova_tags.ec2 import faults
@@ -44,13 +47,10 @@ def describe_tags(caller: Caller, arguments: Arguments) -> Result:
         arguments.get('NextToken'),
     )
     rows = (
-        {
-            'ResourceId': types.ec2_id(tag),
-            'ResourceType': tag.resource_type,
-            'Key': tag.key,
-            'Value': tag.value,
-        }
-        for tag in tags
+        {'ResourceId': ec2_id, 'ResourceType': kind, 'Key': tag.key, 'Value': tag.value}
+        for (kind, uuid), its_tags in itertools.groupby(tags, operator.itemgetter(1, 2))
+        for ec2_id in [types.TYPES[kind].ec2_id(uuid)]
+        for tag in its_tags
     )
     return {'Tags': rows, 'NextToken': marker}
 

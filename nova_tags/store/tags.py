@@ -1,6 +1,7 @@
 """Reading and writing tag rows."""
 
 import collections
+import functools
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -17,6 +18,14 @@ _PRIMARY_KEY = list(schema.tags.primary_key)
 # More subqueries or LIKE pieces than these cost a planner more than they save.
 _MAX_SUBQUERIES = 3
 _MAX_LIKE_PIECES = 4
+
+_TAGS_OF = (
+    sa.select(_TAG.resource_id, _TAG.tag_key, _TAG.tag_value)
+    .where(_TAG.project_id == sa.bindparam('project'))
+    .where(_TAG.resource_type == sa.bindparam('type'))
+    .where(_TAG.resource_id.in_(sa.bindparam('ids', expanding=True)))
+    .order_by(_TAG.resource_id, _TAG.tag_key)
+)
 
 Tags = dict[str, str]
 
@@ -73,8 +82,10 @@ class TagStore:
     ) -> Iterator[list[Tag]]:
         """Yield the tags that meet every condition, in batches, in a stable order."""
         order = _PRIMARY_KEY if project_id is None else _PRIMARY_KEY[1:]
+        # Drivers take longer to read a column than the database does to find the row.
+        known = () if project_id is None else (project_id,)
         query = (
-            sa.select(schema.tags)
+            sa.select(*order, _TAG.tag_value)
             .where(_in_project(project_id), _TAG.resource_type.in_(resource_types))
             .where(*map(_may_meet, conditions))
             .order_by(*order)
@@ -86,12 +97,11 @@ class TagStore:
                 query.where(_follows(order, after[-len(order) :])) if after else query
             )
             with self._db.transaction() as connection:
-                rows = list(map(Tag._make, connection.execute(page.limit(batch_size))))
-            yield [
-                row
-                for row in rows
-                if all(each.matches(row.key, row.value) for each in conditions)
-            ]
+                result = connection.execute(page.limit(batch_size)).all()
+            found = rows = [Tag._make((*known, *row)) for row in result]
+            for each in conditions:
+                found = [tag for tag in found if each.matches(tag.key, tag.value)]
+            yield found
             if len(rows) < batch_size:
                 return
             after = rows[-1].position
@@ -186,13 +196,8 @@ def _read(connection: sa.Connection, holders: Iterable[Holder]) -> dict[Holder, 
         groups[holder.project_id, holder.resource_type][holder.resource_id] = tags
     for (project_id, resource_type), by_id in groups.items():
         for batch in paging.batches(by_id, sql.BATCH_SIZE):
-            query = (
-                sa.select(_TAG.resource_id, _TAG.tag_key, _TAG.tag_value)
-                .where(_TAG.project_id == project_id)
-                .where(_TAG.resource_type == resource_type, _TAG.resource_id.in_(batch))
-                .order_by(_TAG.resource_id, _TAG.tag_key)
-            )
-            for resource_id, key, value in connection.execute(query):
+            wanted = {'project': project_id, 'type': resource_type, 'ids': batch}
+            for resource_id, key, value in connection.execute(_TAGS_OF, wanted):
                 by_id[resource_id][key] = value
     return found
 
@@ -223,17 +228,20 @@ def _meeting(
 
 
 def _lock(connection: sa.Connection, holders: Sequence[Holder]) -> None:
+    rows = [{**each._asdict(), 'writes': 1} for each in holders]
+    connection.execute(_locking_upsert(connection.dialect.name), rows)
+
+
+@functools.cache
+def _locking_upsert(dialect_name: str) -> sa.Insert:
     table = schema.resources
     counted = {'writes': table.c.writes + sa.literal_column('1')}
-    statement: sa.Insert
-    if connection.dialect.name in schema.MYSQL_DIALECTS:
-        statement = mysql.insert(table).on_duplicate_key_update(counted)
-    else:
-        dialect: Any = sqlite if connection.dialect.name == 'sqlite' else postgresql
-        statement = dialect.insert(table).on_conflict_do_update(
-            index_elements=table.primary_key, set_=counted
-        )
-    connection.execute(statement, [{**each._asdict(), 'writes': 1} for each in holders])
+    if dialect_name in schema.MYSQL_DIALECTS:
+        return mysql.insert(table).on_duplicate_key_update(counted)
+    dialect: Any = sqlite if dialect_name == 'sqlite' else postgresql
+    return dialect.insert(table).on_conflict_do_update(
+        index_elements=table.primary_key, set_=counted
+    )
 
 
 def _write(connection: sa.Connection, changes: Iterable[Change]) -> None:
