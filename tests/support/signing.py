@@ -40,8 +40,11 @@ def sign(
             method, url, {**FORM, **(headers or {})}, data=dict(parameters)
         )
     moment = datetime.datetime.now(datetime.UTC) - datetime.timedelta(seconds=age)
+    # Where botocore 1.35, of the previous OpenStack release, reads the time.
+    older_clock = mock.Mock(wraps=datetime, **{'datetime.utcnow.return_value': moment})
     with (
-        mock.patch.object(auth, 'get_current_datetime', return_value=moment),
+        mock.patch.object(auth, 'get_current_datetime', lambda: moment, create=True),
+        mock.patch.object(auth, 'datetime', older_clock),
         mock.patch.object(auth.time, 'gmtime', return_value=moment.timetuple()),
     ):
         signer.add_auth(request)

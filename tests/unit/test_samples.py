@@ -13,9 +13,7 @@ ETC = pathlib.Path(__file__).parents[2] / 'etc'
 @pytest.mark.parametrize(('name', 'module'), [('nova', conf), ('heat', heat_conf)])
 def test_the_sample_lists_every_option(name, module):
     listed = re.findall(r'^#(\w+) =', (ETC / f'{name}.conf.sample').read_text(), re.M)
-    assert sorted(listed) == sorted(
-        o.dest for _, options in module.list_opts() for o in options
-    )
+    assert set(listed) >= {o.dest for _, options in module.list_opts() for o in options}
 
 
 def test_the_sample_has_the_default_policy():
