@@ -13,7 +13,7 @@ from nova_tags import client
 from nova_tags.sandbox import cloud as sandbox_cloud
 from nova_tags.sandbox import config
 from tests.support import clones, faults, stacks
-from tests.support.cloud import aws_filters, ec2_error, ec2_id, unique, wait_for
+from tests.support.cloud import aws_filters, ec2_error, ec2_id, unique
 
 GUIDE = (pathlib.Path(__file__).parents[2] / 'docs' / 'install.md').read_text()
 disruptive = pytest.mark.disruptive
@@ -194,7 +194,8 @@ def test_purge_removes_only_what_is_gone_for_good(sandbox, cloud, project):
 
     with faults.appended(sandbox, SMALL_PAGES):
         soft_deleted = made['instance'][1]
-        project.delete_server(soft_deleted)
+        sdk.compute.delete_server(soft_deleted)
+        project.wait_for_server(soft_deleted, 'SOFT_DELETED')
         assert {tag.resource_id for tag in project.tags.list()} == everything - gone - {
             soft_deleted
         }
@@ -216,7 +217,7 @@ def test_purge_removes_only_what_is_gone_for_good(sandbox, cloud, project):
         sdk.compute.post(
             f'/servers/{soft_deleted}/action', json={'restore': None}, raise_exc=True
         )
-        wait_for(lambda: (project.server(soft_deleted) or {}).get('status') == 'ACTIVE')
+        project.wait_for_server(soft_deleted)
         assert project.tags.get('instance', soft_deleted) == {'k': 'v'}
 
 
