@@ -59,6 +59,8 @@ def use_our_classes(test_module):
 
 def main(module_name, result_file, stock=None):
     cfg.CONF.set_default('environment_dir', f'{sys.prefix}/etc/heat/environment.d')
+    # A call that a test leaves unmocked must not go out to look for its made-up host.
+    mock.patch('socket.getaddrinfo', side_effect=OSError('no network')).start()
     resources.initialise()
     module = importlib.import_module(module_name)
     if not stock:
