@@ -1,9 +1,12 @@
+import contextlib
 import socket
+import sqlite3
 
 import pytest
 
 from nova_tags.sandbox import cloud as sandbox_cloud
 from nova_tags.sandbox import layout, processes
+from tests.support.cloud import wait_for
 
 
 def test_the_demo(sandbox, cloud):
@@ -14,6 +17,24 @@ def test_the_demo(sandbox, cloud):
         == output.count('  shop-Web-')
         == 2
     )
+
+
+@pytest.mark.parametrize('zone', layout.COMPUTE_ZONES.values())
+def test_each_zone_has_its_own_volume_backend(cloud, project, zone):
+    cinder = cloud.admin.sdk.block_storage
+    services = cinder.get(f'/os-services?host=cinder@{zone}').json()['services']
+    assert [(each['zone'], each['state']) for each in services] == [(zone, 'up')]
+
+    volume = project.sdk.block_storage.create_volume(size=1, availability_zone=zone).id
+    wait_for(lambda: cinder.get_volume(volume).status == 'available')
+    assert cinder.get_volume(volume).host.startswith(f'cinder@{zone}')
+
+
+def test_no_heartbeat_of_cinder_can_move_a_backend_to_another_zone(sandbox):
+    path = sandbox.data('cinder') / 'main.db'
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        counts = database.execute('SELECT report_count FROM services').fetchall()
+    assert counts == [(0,)] * 3
 
 
 def test_a_port_that_is_taken_is_named_and_nothing_starts(cloud, tmp_path):
