@@ -69,8 +69,7 @@ def usage(
     counts: dict[str, collections.Counter[str]] = collections.defaultdict(
         collections.Counter
     )
-    for tag in service.get().list_tags(caller, given, None, all_projects=all_projects)[
-        0
-    ]:
+    tags, _ = service.get().list_tags(caller, given, None, all_projects=all_projects)
+    for tag in tags:
         counts[tag.key][tag.value] += 1
     return counts

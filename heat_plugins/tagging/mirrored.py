@@ -19,15 +19,14 @@ class TaggedWithCopies(mixin.Tagged):
 
     def copies_at_create(self) -> Tags | None:
         """Return the metadata to create the resource with."""
-        wanted = self._wanted_copies(self.properties)
+        wanted = self._to_copy(self.declared_tags(self.properties), self.properties)
         self._copies.note(wanted)
         return wanted or None
 
     def validate_tags(self, tags: Tags) -> None:
         for key, value in tags.items():
-            if key.startswith(metadata.METERING_PREFIX) and not metadata.fits(
-                key, value
-            ):
+            is_copied = key.startswith(metadata.METERING_PREFIX)
+            if is_copied and not metadata.fits(key, value):
                 raise declared.invalid(
                     self,
                     f'The tag {errors.quoted(key)} is copied to metadata, so its key '
@@ -42,7 +41,8 @@ class TaggedWithCopies(mixin.Tagged):
             self._copies.note(declared.to_tags(given.items()))
 
     def after_tagging(self, props: Any) -> None:
-        wanted, tags = self._wanted_copies(props), self.declared_tags(props)
+        tags = self.declared_tags(props)
+        wanted = self._to_copy(tags, props)
         if self.action == self.CREATE and not self._copies.is_behind(wanted, tags):
             return
         try:
@@ -55,24 +55,25 @@ class TaggedWithCopies(mixin.Tagged):
             ) from error
 
     def tags_are_behind(self, props: Any) -> bool:
-        return super().tags_are_behind(props) or self._copies.is_behind(
-            self._wanted_copies(props), self.declared_tags(props)
-        )
+        if super().tags_are_behind(props):
+            return True
+        tags = self.declared_tags(props)
+        return self._copies.is_behind(self._to_copy(tags, props), tags)
 
     def drifted_keys(self, props: Any) -> list[str]:
-        in_tags = super().drifted_keys(props)
-        return sorted({*in_tags, *self._copies.drifted(self._wanted_copies(props))})
+        wanted = self._to_copy(self.declared_tags(props), props)
+        return sorted({*super().drifted_keys(props), *self._copies.drifted(wanted)})
 
     @property
     def _copies(self) -> metadata.Copies:
         return self.copies_class(self)
 
-    def _wanted_copies(self, props: Any) -> Tags:
+    def _to_copy(self, tags: Tags, props: Any) -> Tags:
         copy_all = self.stock_copies_all and conf.settings.copy_tags_to_metadata
         own = self.own_metadata(props)
         return {
             key: value
-            for key, value in self.declared_tags(props).items()
+            for key, value in tags.items()
             if copy_all or key.startswith(metadata.METERING_PREFIX)
             if metadata.fits(key, value) and key not in own
         }

@@ -79,9 +79,8 @@ def apply(
             done.append(step)
             advance(1)
         else:
-            alike[tuple(step.changes.items()), tuple(_expected(step).items())].append(
-                step
-            )
+            request = tuple(step.changes.items()), tuple(_expected(step).items())
+            alike[request].append(step)
     for group in alike.values():
         for batch in paging.batches(group, BATCH_SIZE):
             done += _take(client, batch)

@@ -74,11 +74,10 @@ def _start_nova(conf: cfg.ConfigOpts) -> None:
 def _print_report(conf: cfg.ConfigOpts, report: 'importing.Report') -> None:
     for line in report.skipped:
         print(f'Skipped {line}')
+    done = 'Would import' if conf.command.dry_run else 'Imported'
     print(
-        f'{"Would import" if conf.command.dry_run else "Imported"} {report.imported} '
-        f'tags '
-        f'and {report.aliases} old ids; {report.present} tags were there already, and '
-        f'{len(report.skipped)} were skipped.'
+        f'{done} {report.imported} tags and {report.aliases} old ids; {report.present} '
+        f'tags were there already, and {len(report.skipped)} were skipped.'
     )
 
 

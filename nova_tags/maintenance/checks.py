@@ -14,6 +14,7 @@ from nova_tags.client import service_login
 from nova_tags.store import database
 
 NOVA_VERSIONS = ('33', '34')
+_URL_MAP = 'composite:osapi_compute'
 _COMPUTE_PIPELINES = (
     'composite:openstack_compute_api_v21',
     'composite:openstack_compute_api_v21_legacy_v2_compatible',
@@ -40,10 +41,10 @@ class Checks(UpgradeCommands):
                 "Nova is not here. Install nova-tags into nova-api's environment."
             )
         if version.partition('.')[0] not in NOVA_VERSIONS:
+            supported = ' or '.join(NOVA_VERSIONS)
             return _failure(
-                f'Nova {version} is not supported. Use Nova '
-                f'{" or ".join(NOVA_VERSIONS)}, '
-                f'or a nova-tags release that supports yours.'
+                f'Nova {version} is not supported. Use Nova {supported}, or a '
+                f'nova-tags release that supports yours.'
             )
         return Result(Code.SUCCESS)
 
@@ -82,11 +83,8 @@ class Checks(UpgradeCommands):
     def _ec2_endpoint(self) -> Result:
         paste = self._paste()
         apps = _sections_using(paste, 'ec2')
-        for _, name in (
-            paste.items('composite:osapi_compute')
-            if paste.has_section('composite:osapi_compute')
-            else ()
-        ):
+        mounted = paste[_URL_MAP].values() if _URL_MAP in paste else ()
+        for name in mounted:
             steps = paste.get(f'pipeline:{name}', 'pipeline', fallback=name).split()
             if apps.intersection(steps[-1:]):
                 if harmful := [each for each in steps if each in _NOT_FOR_EC2]:
@@ -96,8 +94,7 @@ class Checks(UpgradeCommands):
                 return Result(Code.SUCCESS)
         return _failure(
             'Map /services/Cloud, in [composite:osapi_compute], to a pipeline that '
-            'ends '
-            'in an app with "use = egg:nova-tags#ec2".'
+            'ends in an app with "use = egg:nova-tags#ec2".'
         )
 
     def _schema(self) -> Result:
@@ -140,8 +137,7 @@ class Checks(UpgradeCommands):
         if not set(roles).intersection(token.role_names):
             return _failure(
                 f'{host}\'s service user lacks its role. Run "openstack role add '
-                f'--user '
-                f'{token.user_id} --project {token.project_id} service".'
+                f'--user {token.user_id} --project {token.project_id} service".'
             )
         return Result(Code.SUCCESS)
 
@@ -176,8 +172,7 @@ class Checks(UpgradeCommands):
         if 'ec2_tags' not in schema['properties']:
             return _failure(
                 'Add the directory heat_plugins/plugin to plugin_dirs in heat.conf, '
-                'and '
-                'restart heat-engine.'
+                'and restart heat-engine.'
             )
         return Result(Code.SUCCESS)
 

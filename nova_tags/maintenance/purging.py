@@ -14,7 +14,7 @@ from nova_tags import conf as options
 from nova_tags import errors, host, paging, remote, service
 from nova_tags.caller import Caller
 from nova_tags.client import service_login
-from nova_tags.resources import types
+from nova_tags.resources import base, types
 from nova_tags.store.tags import Holder
 
 
@@ -37,28 +37,29 @@ def find(batch_size: int, note: Callable[[str], None]) -> list[Holder]:
         for batch in store.holders(batch_size):
             by_type = collections.defaultdict(list)
             for holder in batch:
+                type_name = holder.resource_type
                 if project_is_gone(holder.project_id):
                     gone.append(holder)
-                elif holder.resource_type in types.TYPES and can_ask(
-                    holder.resource_type
-                ):
-                    by_type[types.TYPES[holder.resource_type]].append(holder)
+                elif type_name in types.TYPES and can_ask(type_name):
+                    by_type[types.TYPES[type_name]].append(holder)
             for each_type, holders in by_type.items():
-                owners = each_type.owners(
-                    caller, {each.resource_id for each in holders}
-                )
-                gone += [
-                    each
-                    for each in holders
-                    if each.resource_id not in owners
-                    # It was transferred to another project.
-                    or not (
-                        each_type.can_be_shared
-                        or owners[each.resource_id] in (None, each.project_id)
-                    )
-                ]
+                gone += _deleted_or_transferred(caller, each_type, holders)
             bar.update(len(batch))
     return gone
+
+
+def _deleted_or_transferred(
+    admin: Caller, kind: base.ResourceType, holders: list[Holder]
+) -> list[Holder]:
+    owners = kind.owners(admin, {each.resource_id for each in holders})
+
+    def is_kept(holder: Holder) -> bool:
+        return holder.resource_id in owners and (
+            kind.can_be_shared
+            or owners[holder.resource_id] in (None, holder.project_id)
+        )
+
+    return [each for each in holders if not is_kept(each)]
 
 
 def remove(holders: list[Holder], batch_size: int) -> None:
