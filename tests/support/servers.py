@@ -46,6 +46,40 @@ def running(command, port, log, **options):
         kill_tree(process)
 
 
+class RabbitMQ:
+    """Debian's broker, with a port mapper of its own, which would otherwise stay."""
+
+    def __init__(self, home):
+        self._home, self._log = home, home / 'log'
+        self._port, self._mapper_port = free_port(), free_port()
+        self.url = f'rabbit://guest:guest@127.0.0.1:{self._port}/'
+        self._environment = {
+            'PATH': os.defpath,
+            'HOME': str(home),
+            'LC_ALL': 'C.UTF-8',
+            'ERL_AFLAGS': '-kernel inet_dist_use_interface {127,0,0,1}',
+            'ERL_EPMD_ADDRESS': '127.0.0.1',
+            'ERL_EPMD_PORT': str(self._mapper_port),
+            'RABBITMQ_NODENAME': 'rabbit@localhost',
+            'RABBITMQ_NODE_IP_ADDRESS': '127.0.0.1',
+            'RABBITMQ_NODE_PORT': str(self._port),
+            'RABBITMQ_DIST_PORT': str(free_port()),
+            'RABBITMQ_CONFIG_FILE': str(home / 'none.conf'),
+            'RABBITMQ_ENABLED_PLUGINS_FILE': str(home / 'plugins'),
+            'RABBITMQ_MNESIA_BASE': str(home / 'data'),
+            'RABBITMQ_LOG_BASE': str(home),
+        }
+
+    @contextlib.contextmanager
+    def running(self):
+        options = {'log': self._log, 'env': self._environment, 'cwd': self._home}
+        with (
+            running(['epmd'], self._mapper_port, **options),
+            running(['/usr/lib/rabbitmq/bin/rabbitmq-server'], self._port, **options),
+        ):
+            yield
+
+
 class _Database:
     """Debian's server, with a data directory of its own."""
 

@@ -7,7 +7,10 @@ from tests.support import cloud
 
 pytestmark = pytest.mark.usefixtures('installed_clients')
 
-REFUSED = 255
+
+@pytest.fixture
+def refused_status():
+    return 255
 
 
 def test_recipe_tags_the_web_servers(shell, fleet):
@@ -31,10 +34,10 @@ def test_tags_are_written_paged_through_and_removed(shell, server):
     assert set(tags) - set(server.tags) == {'key0', 'key1'}
 
 
-def test_dry_run_changes_nothing(shell, server):
+def test_dry_run_changes_nothing(shell, server, refused_status):
     arguments = ['--dry-run', '--resources', server.id, '--tags', 'Key=a,Value=b']
 
-    result = shell.run('aws', 'ec2', 'create-tags', *arguments, status=REFUSED)
+    result = shell.run('aws', 'ec2', 'create-tags', *arguments, status=refused_status)
 
     assert '(DryRunOperation)' in result.stderr
     assert server.tags == {}
