@@ -19,6 +19,13 @@ _PRIMARY_KEY = list(schema.tags.primary_key)
 _MAX_SUBQUERIES = 3
 _MAX_LIKE_PIECES = 4
 
+# Drivers take longer to read a column than the database does to find the row, so a scan
+# reads the five as one. The rules let no tag hold this character.
+_SEPARATOR = '\x1f'
+_WHOLE_ROW = functools.reduce(
+    lambda row, column: row + _SEPARATOR + column, _TAG[1:], _TAG[0].expression
+)
+
 _TAGS_OF = (
     sa.select(_TAG.resource_id, _TAG.tag_key, _TAG.tag_value)
     .where(_TAG.project_id == sa.bindparam('project'))
@@ -82,10 +89,8 @@ class TagStore:
     ) -> Iterator[list[Tag]]:
         """Yield the tags that meet every condition, in batches, in a stable order."""
         order = _PRIMARY_KEY if project_id is None else _PRIMARY_KEY[1:]
-        # Drivers take longer to read a column than the database does to find the row.
-        known = () if project_id is None else (project_id,)
         query = (
-            sa.select(*order, _TAG.tag_value)
+            sa.select(_WHOLE_ROW)
             .where(_in_project(project_id), _TAG.resource_type.in_(resource_types))
             .where(*map(_may_meet, conditions))
             .order_by(*order)
@@ -97,8 +102,8 @@ class TagStore:
                 query.where(_follows(order, after[-len(order) :])) if after else query
             )
             with self._db.transaction() as connection:
-                result = connection.execute(page.limit(batch_size)).all()
-            found = rows = [Tag._make((*known, *row)) for row in result]
+                texts = connection.scalars(page.limit(batch_size)).all()
+            found = rows = [Tag._make(text.split(_SEPARATOR)) for text in texts]
             for each in conditions:
                 found = [tag for tag in found if each.matches(tag.key, tag.value)]
             yield found

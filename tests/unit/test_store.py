@@ -1,3 +1,4 @@
+import contextlib
 import uuid
 from concurrent import futures
 
@@ -70,6 +71,16 @@ def test_texts_that_look_alike_stay_apart_and_sort_by_code_point(store):
     for text in AWKWARD:
         assert [t.key for t in scan(store, project, ('tag-value', [text]))] == [text]
         assert [t.key for t in scan(store, project, ('tag-key', [text]))] == [text]
+
+
+def test_every_control_character_is_refused_or_comes_back_from_a_scan(store):
+    (holder,), kept = holders(1), []
+    for text in (f'a{chr(code)}b' for code in [*range(32), 127]):
+        with contextlib.suppress(errors.InvalidInput):
+            write(store, [holder], {text: text})
+            kept.append((*holder, text, text))
+    assert [key[1] for *_, key, _ in kept] == list('\t\n\r\x7f')
+    assert scan(store, holder.project_id) == kept
 
 
 def test_the_longest_tag_fits(store):
