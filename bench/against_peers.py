@@ -37,10 +37,17 @@ class Endpoint:
         for number, each in enumerate(self.ids):
             self.ec2.create_tags(Resources=[each], Tags=aws_tags(tags_of(number)))
 
-    def raw(self, action, parameters=None):
+    def signed(self, action, parameters=None):
         parameters = {**signing.DESCRIBE, 'Action': action, **(parameters or {})}
-        request = signing.sign(self.user, parameters=parameters, url=self.url)
-        return self._http.send(request.prepare()).content
+        return signing.sign(self.user, parameters=parameters, url=self.url).prepare()
+
+    def send(self, request):
+        response = self._http.send(request)
+        response.raise_for_status()
+        return response.content
+
+    def raw(self, action):
+        return self.send(self.signed(action))
 
     def write(self, servers, tags):
         """Give keys that the servers have values that they have not."""
@@ -176,6 +183,11 @@ def _native(fleet, ours):
         )
 
     one_tag = {'ResourceId.1': ours.ids[0], 'Tag.1.Key': 'key0'}
+    # Signed beforehand, as the one that Keystone checks is.
+    writes = [
+        ours.signed('CreateTags', {**one_tag, 'Tag.1.Value': next(values)})
+        for _ in range(timing.MAX_ROUNDS + 1)
+    ]
     signed = signing.sign(user).prepare()
     request = webob.Request.blank(
         signed.url, method='POST', headers=dict(signed.headers)
@@ -185,7 +197,7 @@ def _native(fleet, ours):
     service = fleet.cloud.service.sdk.session
     report(
         'CreateTags, 1 instance, 1 tag, raw HTTP',
-        lambda: ours.raw('CreateTags', {**one_tag, 'Tag.1.Value': next(values)}),
+        lambda: ours.send(writes.pop()),
         "Keystone's signature check",
         lambda: service.post(keystone, json=check),
         1.4,

@@ -17,6 +17,8 @@ from tests.support import faults
 from tests.support.cloud import aws_filters, aws_tags, ec2_id
 
 CLIENTS, LOAD_SECONDS = 16, 60
+# Uses no tags, so it shows how much the machine's own speed has drifted.
+CONTROL = 'Control: `GET /flavors/ID`'
 
 
 def small_calls(fleet, ec2):
@@ -54,7 +56,7 @@ def run(fleet):
     calls = small_calls(fleet, fleet.user.ec2)
 
     flavor = f'/flavors/{fleet.cloud.flavor}'
-    calls['Control: `GET /flavors/ID`'] = lambda: fleet.user.compute.get(flavor)
+    calls[CONTROL] = lambda: fleet.user.compute.get(flavor)
 
     def measured():
         fleet.settle()
@@ -65,14 +67,17 @@ def run(fleet):
     for _ in range(90):
         fleet.add_neighbour(uuid.uuid4().hex, 1000)
     after = measured()
-    timing.header('Call', '10,000 tags', '1,000,000 tags', 'Ratio (target 1.5)')
-    for name in calls:
-        timing.row(
-            name,
-            before[name],
-            after[name],
-            f'{after[name].median / before[name].median:.2f}',
-        )
+    timing.header(
+        'Call',
+        '10,000 tags',
+        '1,000,000 tags',
+        'Ratio (target 1.5)',
+        "To the control's",
+    )
+    ratios = {name: after[name].median / before[name].median for name in calls}
+    for name, ratio in ratios.items():
+        relative = ratio / ratios[CONTROL]
+        timing.row(name, before[name], after[name], f'{ratio:.2f}', f'{relative:.2f}')
 
     _late_pages(fleet)
     _paging_while_others_write(fleet)

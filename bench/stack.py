@@ -6,7 +6,7 @@ import time
 from bench import timing
 from tests.support import faults, stacks
 
-SIZE, ROUNDS = 20, 2
+SIZE, ROUNDS = 20, 4
 
 
 def run(cloud):
@@ -18,7 +18,8 @@ def run(cloud):
     template = stacks.hot({'launch': stacks.launch_configuration(), 'group': group})
     seconds = {False: [], True: []}
     earlier = log.read_text().count('/os-ec2-tags')
-    for ours in [False, True] * ROUNDS:
+    # Each stack makes the cloud larger, so neither side may always come second.
+    for ours in [False, True, True, False] * (ROUNDS // 2):
         faults.reconfigure(cloud.sandbox, 'heat', ours=ours)
         started = time.monotonic()
         stacks.Stack(user, template)
