@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import random
+import sys
 import threading
 import time
 import uuid
@@ -178,7 +179,8 @@ def _load(fleet, workers):
                 return samples, errors
             try:
                 call()
-            except Exception:
+            except Exception as error:
+                print(f'A call failed: {error!r}', file=sys.stderr)
                 errors += 1
             samples.append(1000 * (time.monotonic() - started))
 
