@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib import parse
 
-from keystoneauth1 import adapter, exceptions, identity, session
+from keystoneauth1 import adapter, exceptions, identity, loading, session
 from keystoneauth1.access import service_catalog
 from oslo_config import cfg
 from oslo_log import log
@@ -34,6 +34,13 @@ CINDER = Service('Cinder', 'block-storage', '3')
 GLANCE = Service('Glance', 'image', '2')
 KEYSTONE = Service('Keystone', 'identity', '3')
 NEUTRON = Service('Neutron', 'network', '2')
+
+
+def open_session(conf: cfg.ConfigOpts) -> session.Session:
+    # A healthy service may close an idle connection just as we use it again.
+    return loading.load_session_from_conf_options(
+        conf, options.GROUP, connect_retries=1
+    )
 
 
 class Remote:

@@ -4,7 +4,7 @@ import datetime
 import functools
 from collections.abc import Collection, Iterator, Sequence
 
-from keystoneauth1 import identity, loading
+from keystoneauth1 import identity
 from oslo_config import cfg
 from oslo_context import context as oslo_context
 
@@ -24,7 +24,7 @@ class TagService:
     def __init__(self, conf: cfg.ConfigOpts) -> None:
         options.register(conf)
         self.conf = conf
-        self.http = loading.load_session_from_conf_options(conf, options.GROUP)
+        self.http = remote.open_session(conf)
         self._policy = policy.Policy(conf)
         db = database.Database.from_config(conf)
         self.store = TagStore(db)

@@ -37,6 +37,8 @@ def main(task: str, process: str, root: str) -> None:
             application,
             numthreads=THREADS,
             request_queue_size=128,
+            # Closing an idle connection races with a client's next request on it.
+            timeout=120,
             reuse_port=port == shared_port,
         )
         for port, application in by_port.items()
