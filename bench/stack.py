@@ -6,7 +6,7 @@ import time
 from bench import timing
 from tests.support import faults, stacks
 
-SIZE, ROUNDS = 20, 4
+SIZE, ROUNDS = 20, 6
 
 
 def run(cloud):
@@ -18,14 +18,21 @@ def run(cloud):
     template = stacks.hot({'launch': stacks.launch_configuration(), 'group': group})
     seconds = {False: [], True: []}
     earlier = log.read_text().count('/os-ec2-tags')
-    # Each stack makes the cloud larger, so neither side may always come second.
     for ours in [False, True, True, False] * (ROUNDS // 2):
         faults.reconfigure(cloud.sandbox, 'heat', ours=ours)
         started = time.monotonic()
-        stacks.Stack(user, template)
+        stack = stacks.Stack(user, template)
         seconds[ours].append(time.monotonic() - started)
+        # Servers that stay would slow the next stack. Only ours can delete this one.
+        if not ours:
+            faults.reconfigure(cloud.sandbox, 'heat')
+        stack.delete()
     calls = (log.read_text().count('/os-ec2-tags') - earlier) / (SIZE * ROUNDS)
     stock, ours = (statistics.median(each) for each in seconds.values())
+    shown = {
+        side: f'{statistics.median(each):.1f} s ({min(each):.0f} to {max(each):.0f})'
+        for side, each in seconds.items()
+    }
     timing.header(
         'Stack',
         'nova-tags',
@@ -36,8 +43,8 @@ def run(cloud):
     )
     timing.row(
         f'A group of {SIZE}',
-        f'{ours:.1f} s',
-        f'{stock:.1f} s',
+        shown[True],
+        shown[False],
         f'{ours / stock:.2f}',
         1.1,
         f'{calls:g}',
