@@ -14,6 +14,7 @@ from nova.db.api import api as api_db
 from nova.db.api import models as api_models
 from nova.db.main import api as cell_db
 from nova.db.main import models as cell_models
+from oslo_context import context as oslo_context
 
 from nova_tags import errors
 from nova_tags.store import database
@@ -66,8 +67,10 @@ def query_cells(queries: Mapping[int, sa.Executable]) -> Rows:
         with engine.connect() as connection:
             return connection.execute(queries[cells[cell_context.cell_uuid].id]).all()
 
+    # Nova makes a copy of this the thread's context, which later log lines bear.
+    current = oslo_context.get_current() or context.get_admin_context()
     answers = context.scatter_gather_cells(
-        context.get_admin_context(), cells.values(), context.CELL_TIMEOUT, run
+        current, cells.values(), context.CELL_TIMEOUT, run
     ).values()
     if any(map(context.is_cell_failure_sentinel, answers)):
         raise errors.Unavailable('A Nova cell')

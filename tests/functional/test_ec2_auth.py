@@ -171,6 +171,19 @@ def test_no_signature_or_secret_reaches_the_log(sandbox, owner):
     assert owner.keys['secret'] not in log
 
 
+@pytest.mark.parametrize(
+    'action', ['describe_availability_zones', 'describe_instances']
+)
+def test_a_request_that_reads_a_cell_still_logs_as_its_caller(
+    sandbox, owner, server, action
+):
+    owner.wait_for_server(server)
+    request_id = getattr(owner.ec2, action)()['ResponseMetadata']['RequestId']
+    log = sandbox.log_file('nova').read_text()
+    (line,) = (each for each in log.splitlines() if f'request_id={request_id}' in each)
+    assert f'{request_id} {owner.sdk.current_user_id} {owner.project_id}' in line
+
+
 @pytest.mark.parametrize('version', ['v4', 'v2'])
 def test_the_longest_tags_fit(sandbox, owner, server, version):
     tags = {chr(0x4E00 + n) * 128: '漢' * 256 for n in range(50)}
