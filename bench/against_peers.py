@@ -12,8 +12,9 @@ from botocore import parsers
 
 from bench import timing
 from bench.fleet import tags_of
-from nova_tags.ec2 import model, signature
-from nova_tags.native import middleware
+from nova_tags.api.aws.auth import signature
+from nova_tags.api.aws.protocols import model
+from nova_tags.api.native import middleware
 from nova_tags.sandbox import clients
 from tests.support import peers, signing
 from tests.support.cloud import aws_filters, aws_tags, ec2_id

@@ -4,7 +4,7 @@ import os
 
 import sqlalchemy as sa
 
-from nova_tags import paging
+from nova_tags.model import paging
 from nova_tags.store import schema
 from tests.support import clones
 

@@ -11,7 +11,7 @@ from concurrent import futures
 
 from bench import timing
 from bench.against_peers import Endpoint
-from nova_tags import paging
+from nova_tags.model import paging
 from nova_tags.sandbox import cloud as sandbox_cloud
 from nova_tags.sandbox import processes
 from tests.support import faults

@@ -4,7 +4,7 @@ from oslo_config import cfg
 from oslo_context import context as oslo_context
 from oslo_policy import policy
 
-from nova_tags import errors
+from nova_tags.model import errors
 
 READ = 'ec2_tags:read'
 READ_ALL_PROJECTS = 'ec2_tags:read:all_projects'

@@ -19,7 +19,7 @@ from heat.objects import resource as resource_objects
 from heat.objects import stack as stack_objects
 
 from heat_plugins import stacks
-from nova_tags import rules
+from nova_tags.model import rules
 
 STACK_NAME = 'aws:cloudformation:stack-name'
 STACK_ID = 'aws:cloudformation:stack-id'

@@ -7,7 +7,7 @@ from typing import Any
 from heat.common import exception
 from heat.engine import function, properties, resource
 
-from nova_tags import errors, rules
+from nova_tags.model import errors, rules
 
 Tags = dict[str, str]
 

@@ -5,7 +5,8 @@ from heat.engine import resource
 from heat_plugins import events
 from heat_plugins.tagging import api, automatic, record
 from heat_plugins.tagging.declared import Tags
-from nova_tags import client, rules
+from nova_tags import client
+from nova_tags.model import rules
 
 
 class Keeper:

@@ -5,7 +5,7 @@ from typing import Any
 from heat_plugins import conf
 from heat_plugins.tagging import declared, failures, metadata, mixin
 from heat_plugins.tagging.declared import Tags
-from nova_tags import errors
+from nova_tags.model import errors
 
 
 class TaggedWithCopies(mixin.Tagged):

@@ -11,7 +11,8 @@ from oslo_log import log
 from heat_plugins import events
 from heat_plugins.tagging import abandonment, declared, failures, keeper
 from heat_plugins.tagging.declared import Tags
-from nova_tags import client, errors, rules
+from nova_tags import client
+from nova_tags.model import errors, rules
 
 LOG = log.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from urllib import parse
 from keystoneauth1 import adapter
 from keystoneauth1 import exceptions as keystone_exceptions
 
-from nova_tags import ids
 from nova_tags.client import exceptions
 from nova_tags.client.selection import Selector
+from nova_tags.model import ids
 
 # On every answer that the extension gives, so that clients can tell them from Nova's.
 MARK_HEADER = 'X-OpenStack-EC2-Tags'

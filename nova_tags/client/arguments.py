@@ -4,7 +4,7 @@ import argparse
 import collections
 from collections.abc import Iterable
 
-from nova_tags import errors
+from nova_tags.model import errors
 
 
 def tag(text: str) -> tuple[str, str]:

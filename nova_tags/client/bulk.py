@@ -4,8 +4,8 @@ import collections
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from nova_tags import paging, patterns, rules
 from nova_tags.client import api, exceptions, selection
+from nova_tags.model import paging, patterns, rules
 
 # Small enough for Nova's limit on a request's size, beside a full set of tags.
 BATCH_SIZE = 200

@@ -16,7 +16,7 @@ from oslo_config import cfg
 from oslo_db import exception as db_exception
 
 from nova_tags import conf as options
-from nova_tags import errors
+from nova_tags.model import errors
 from nova_tags.store import database
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def import_metadata(conf: cfg.ConfigOpts) -> None:
 def _start_nova(conf: cfg.ConfigOpts) -> None:
     # Nova's libraries have much to say, to their developers, as they are imported.
     warnings.simplefilter('ignore')
-    from nova_tags import host
+    from nova_tags.backends import nova as host
 
     host.configure(conf.config_file, conf.config_dir)
 

@@ -9,8 +9,8 @@ from oslo_config import cfg
 from oslo_upgradecheck.upgradecheck import Code, Result, UpgradeCommands
 
 from nova_tags import conf as options
-from nova_tags import errors
 from nova_tags.client import service_login
+from nova_tags.model import errors
 from nova_tags.store import database
 
 NOVA_VERSIONS = ('33', '34')

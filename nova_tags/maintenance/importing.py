@@ -8,8 +8,10 @@ from collections.abc import Collection, Iterable, Mapping
 import sqlalchemy as sa
 import tqdm
 
-from nova_tags import errors, host, ids, paging, patterns, rules, service
+from nova_tags.backends import nova as host
+from nova_tags.model import errors, ids, paging, patterns, rules
 from nova_tags.resources import types
+from nova_tags.service import tags as service
 from nova_tags.store.tags import Holder, Tags
 
 BATCH_SIZE = 200

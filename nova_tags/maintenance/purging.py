@@ -11,10 +11,13 @@ from collections.abc import Callable
 import tqdm
 
 from nova_tags import conf as options
-from nova_tags import errors, host, paging, remote, service
-from nova_tags.caller import Caller
+from nova_tags.backends import nova as host
+from nova_tags.backends import remote
 from nova_tags.client import service_login
+from nova_tags.model import errors, paging
 from nova_tags.resources import base, types
+from nova_tags.resources.caller import Caller
+from nova_tags.service import tags as service
 from nova_tags.store.tags import Holder
 
 

@@ -7,8 +7,9 @@ from typing import Any
 import tqdm
 from osc_lib import exceptions
 
-from nova_tags import client, rules
+from nova_tags import client
 from nova_tags.client import arguments, bulk
+from nova_tags.model import rules
 from nova_tags.osc import base
 
 EVERY_TYPE = 'all'

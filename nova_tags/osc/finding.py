@@ -5,7 +5,7 @@ from typing import Any
 
 from osc_lib.command import command
 
-from nova_tags import ids, patterns
+from nova_tags.model import ids, patterns
 from nova_tags.osc import base
 
 

@@ -5,8 +5,8 @@ import dataclasses
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from nova_tags import ids
-from nova_tags.caller import Caller
+from nova_tags.model import ids
+from nova_tags.resources.caller import Caller
 
 
 class Resource(NamedTuple):

@@ -4,9 +4,9 @@ import collections
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from nova_tags import errors, ids, rules
-from nova_tags.caller import Caller
+from nova_tags.model import errors, ids, rules
 from nova_tags.resources import base, types
+from nova_tags.resources.caller import Caller
 from nova_tags.store.tags import Holder
 
 

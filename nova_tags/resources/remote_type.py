@@ -4,9 +4,10 @@ import dataclasses
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from nova_tags import ids, paging, remote
-from nova_tags.caller import Caller
+from nova_tags.backends import remote
+from nova_tags.model import ids, paging
 from nova_tags.resources import base
+from nova_tags.resources.caller import Caller
 
 # Past this many, one list is cheaper than a request for each.
 _FETCH_SINGLY = 5

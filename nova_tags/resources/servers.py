@@ -9,9 +9,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from nova_tags import host, paging, sql
-from nova_tags.caller import Caller
+from nova_tags.backends import nova as host
+from nova_tags.model import paging
 from nova_tags.resources import base
+from nova_tags.resources.caller import Caller
+from nova_tags.store import sql
 
 _MAPPING = host.instance_mappings.c
 _INSTANCE = host.instances.c

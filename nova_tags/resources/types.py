@@ -2,9 +2,10 @@
 
 import functools
 
-from nova_tags import errors, remote
-from nova_tags.caller import Caller
+from nova_tags.backends import remote
+from nova_tags.model import errors
 from nova_tags.resources import base, remote_type, servers
+from nova_tags.resources.caller import Caller
 from nova_tags.store.tags import Holder, Tag
 
 OPEN_VISIBILITIES = ('public', 'community')

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 
 import sqlalchemy as sa
 
-from nova_tags import paging, sql
-from nova_tags.store import database, schema
+from nova_tags.model import paging
+from nova_tags.store import database, schema, sql
 
 
 class AliasStore:

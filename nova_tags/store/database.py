@@ -15,7 +15,7 @@ from oslo_log import log
 
 import db_migrations
 from nova_tags import conf as options
-from nova_tags import errors
+from nova_tags.model import errors
 
 LOG = log.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from nova_tags import rules
+from nova_tags.model import rules
 
 MYSQL_DIALECTS = ('mysql', 'mariadb')
 

@@ -10,8 +10,8 @@ import tenacity
 from oslo_db import exception as db_exception
 from sqlalchemy.dialects import mysql, postgresql, sqlite
 
-from nova_tags import filters, paging, patterns, sql
-from nova_tags.store import database, schema
+from nova_tags.model import filters, paging, patterns
+from nova_tags.store import database, schema, sql
 
 _TAG = schema.tags.c
 _PRIMARY_KEY = list(schema.tags.primary_key)

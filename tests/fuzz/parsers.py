@@ -9,8 +9,10 @@ import atheris
 import webob
 
 with atheris.instrument_imports(include=['nova_tags']):
-    from nova_tags import errors, filters, ids, paging
-    from nova_tags.ec2 import document, faults, model, query, signature
+    from nova_tags.api.aws import faults
+    from nova_tags.api.aws.auth import signature
+    from nova_tags.api.aws.protocols import document, model, query
+    from nova_tags.model import errors, filters, ids, paging
 
 ACTIONS = [
     'CreateTags',

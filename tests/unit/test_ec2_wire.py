@@ -7,8 +7,9 @@ from botocore import parsers, serialize, utils
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from nova_tags import rules
-from nova_tags.ec2 import document, faults, model, query
+from nova_tags.api.aws import faults
+from nova_tags.api.aws.protocols import document, model, query
+from nova_tags.model import rules
 
 ACTIONS = [
     'CreateTags',

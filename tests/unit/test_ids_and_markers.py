@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nova_tags import errors, ids, paging
+from nova_tags.model import errors, ids, paging
 
 UUID = '01234567-89ab-4def-8123-456789abcdef'
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from nova_tags import patterns
+from nova_tags.model import patterns
 
 
 @pytest.mark.parametrize(

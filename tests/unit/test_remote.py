@@ -7,7 +7,8 @@ import pytest
 from keystoneauth1 import token_endpoint
 
 from nova_tags import conf as options
-from nova_tags import errors, remote
+from nova_tags.backends import remote
+from nova_tags.model import errors
 
 
 class Handler(http.server.BaseHTTPRequestHandler):

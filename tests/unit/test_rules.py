@@ -1,7 +1,7 @@
 import pytest
 
-from nova_tags import errors
-from nova_tags.rules import Edit, Removal
+from nova_tags.model import errors
+from nova_tags.model.rules import Edit, Removal
 
 FULL = {f'k{n}': '' for n in range(50)}
 

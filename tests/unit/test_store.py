@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import db_migrations
-from nova_tags import errors, filters, rules
+from nova_tags.model import errors, filters, rules
 from nova_tags.store import schema
 from nova_tags.store.tags import Holder, TagStore
 

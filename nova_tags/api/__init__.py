@@ -1,0 +1,1 @@
+"""The endpoints, which run inside nova-api."""

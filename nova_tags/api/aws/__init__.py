@@ -1,0 +1,1 @@
+"""The AWS endpoint: a paste application in nova-api."""

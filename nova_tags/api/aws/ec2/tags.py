@@ -1,0 +1,64 @@
+"""CreateTags, DeleteTags and DescribeTags."""
+
+import itertools
+import operator
+
+from nova_tags.api.aws import faults
+from nova_tags.api.aws.ec2.arguments import Arguments, Result, given_filters, page_size
+from nova_tags.model import errors, rules
+from nova_tags.resources import lookup, types
+from nova_tags.resources.caller import Caller
+from nova_tags.service import tags as service
+
+MIN_PAGE_SIZE = 5
+
+
+def create_tags(caller: Caller, arguments: Arguments) -> Result:
+    references = _resources(arguments)
+    tags: dict[str, str] = {}
+    for tag in arguments.get('Tags', []):
+        key = tag.get('Key', '')
+        if key in tags:
+            raise errors.InvalidInput(
+                f'The tag key {errors.quoted(key)} is given twice'
+            )
+        tags[key] = tag.get('Value', '')
+    if not tags:
+        raise errors.InvalidInput('The request must name at least one tag')
+    service.get().change(caller, references, rules.Edit(tags))
+    return {}
+
+
+def delete_tags(caller: Caller, arguments: Arguments) -> Result:
+    references = _resources(arguments)
+    removals = [
+        rules.Removal(tag.get('Key', ''), tag.get('Value'))
+        for tag in arguments.get('Tags', [])
+    ]
+    edit = rules.Edit(remove=removals, remove_all_user_tags=not removals)
+    service.get().change(caller, references, edit, skip_missing=True)
+    return {}
+
+
+def describe_tags(caller: Caller, arguments: Arguments) -> Result:
+    tags, marker = service.get().list_tags(
+        caller,
+        given_filters(arguments),
+        page_size(arguments, MIN_PAGE_SIZE),
+        arguments.get('NextToken'),
+    )
+    rows = (
+        {'ResourceId': ec2_id, 'ResourceType': kind, 'Key': tag.key, 'Value': tag.value}
+        for (kind, uuid), its_tags in itertools.groupby(tags, operator.itemgetter(1, 2))
+        for ec2_id in [types.TYPES[kind].ec2_id(uuid)]
+        for tag in its_tags
+    )
+    return {'Tags': rows, 'NextToken': marker}
+
+
+def _resources(arguments: Arguments) -> list[lookup.Reference]:
+    if 'Resources' not in arguments:
+        raise faults.Fault(
+            'MissingParameter', 'The request must contain the parameter resourceIdSet'
+        )
+    return lookup.references([(text, None) for text in arguments['Resources']])

@@ -1,0 +1,1 @@
+"""AWS's wire formats, driven by botocore's models."""

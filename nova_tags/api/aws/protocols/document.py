@@ -1,0 +1,109 @@
+"""From the values that botocore is to return to the XML that it reads."""
+
+import datetime
+import functools
+import io
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from botocore import model
+
+from nova_tags.model import rules
+
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+# A parser would turn a bare carriage return into a line feed.
+_ENTITIES = {'&': '&amp;', '<': '&lt;', '>': '&gt;', '\r': '&#13;'}
+_NEEDS_ESCAPE = re.compile(f'[{"".join(_ENTITIES)}]|{rules.UNSTORABLE.pattern}')
+
+Renderer = Callable[[Any], str]
+
+
+def answer(
+    operation: model.OperationModel,
+    version: str,
+    request_id: str,
+    result: Mapping[str, Any],
+) -> bytes:
+    """Lists in ``result`` may be any iterables; members that are None are left out."""
+    root = f'{operation.name}Response'
+    # Encoding as it goes keeps one emoji from making the whole text four times larger.
+    buffer = io.BytesIO()
+    text = io.TextIOWrapper(buffer, encoding='utf-8', newline='')
+    text.write(
+        f'{_DECLARATION}<{root} xmlns="http://ec2.amazonaws.com/doc/{version}/">'
+    )
+    text.write(f'<requestId>{request_id}</requestId>')
+    if operation.output_shape is None:
+        text.write('<return>true</return>')
+    else:
+        for name, value in result.items():
+            text.writelines(_pieces(operation.output_shape.members[name], name, value))
+    text.write(f'</{root}>')
+    text.flush()
+    return buffer.getvalue()
+
+
+def error(code: str, message: str, request_id: str) -> bytes:
+    return (
+        f'{_DECLARATION}<Response><Errors><Error><Code>{code}</Code>'
+        f'<Message>{_escape(message)}</Message></Error></Errors>'
+        f'<RequestID>{request_id}</RequestID></Response>'
+    ).encode()
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, datetime.datetime):
+        # OpenStack's times are in UTC, whether or not they say so.
+        return value.replace(tzinfo=None).isoformat(timespec='milliseconds') + 'Z'
+    return str(value)
+
+
+def _escape(text: str) -> str:
+    # Tags cannot hold what XML cannot, but an image's name, say, can.
+    return _NEEDS_ESCAPE.sub(_replacement, text)
+
+
+def _replacement(found: re.Match[str]) -> str:
+    return _ENTITIES.get(found[0], '\ufffd')
+
+
+def _pieces(shape: Any, name: str, value: Any) -> Iterator[str]:
+    """Yield a list item by item, so that a large one is in memory only once."""
+    if value is not None and shape.type_name == 'list':
+        start, end = _tags(shape, name)
+        yield start
+        yield from map(_renderer(shape.member, 'item'), value)
+        yield end
+    elif value is not None:
+        yield _renderer(shape, name)(value)
+
+
+def _tags(shape: Any, default_name: str) -> tuple[str, str]:
+    name = shape.serialization.get('name', default_name)
+    return f'<{name}>', f'</{name}>'
+
+
+@functools.cache
+def _renderer(shape: Any, default_name: str) -> Renderer:
+    """Return the function that turns a value of a shape into its element."""
+    start, end = _tags(shape, default_name)
+    if shape.type_name == 'list':
+        item = _renderer(shape.member, 'item')
+        return lambda items: f'{start}{"".join(map(item, items))}{end}'
+    if shape.type_name == 'structure':
+        members = {name: _renderer(each, name) for name, each in shape.members.items()}
+
+        def structure(fields: Any) -> str:
+            parts = [
+                members[k](value) for k, value in fields.items() if value is not None
+            ]
+            return f'{start}{"".join(parts)}{end}'
+
+        return structure
+    if shape.type_name == 'string':
+        is_awkward = _NEEDS_ESCAPE.search
+        return lambda text: f'{start}{_escape(text) if is_awkward(text) else text}{end}'
+    return lambda value: f'{start}{as_text(value)}{end}'

@@ -1,0 +1,15 @@
+"""The ``ec2_tags_database`` backend of oslo.middleware's healthcheck."""
+
+from oslo_middleware.healthcheck import pluginbase
+
+from nova_tags.model import errors
+from nova_tags.service import tags as service
+
+
+class DatabaseCheck(pluginbase.HealthcheckBaseExtension):
+    def healthcheck(self, server_port: int) -> pluginbase.HealthcheckResult:
+        try:
+            service.get().check_store()
+        except errors.Unavailable as error:
+            return pluginbase.HealthcheckResult(available=False, reason=str(error))
+        return pluginbase.HealthcheckResult(available=True, reason='OK')

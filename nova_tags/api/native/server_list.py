@@ -1,0 +1,102 @@
+"""``GET /servers`` narrowed by tag.
+
+Nova's own controller answers, so its policy, microversions, sorting, paging and other
+filters all hold. We only narrow the search that it makes.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+from urllib import parse
+
+import webob
+
+from nova_tags.api.native import wire
+from nova_tags.backends import nova as host
+from nova_tags.model import filters
+from nova_tags.resources import servers, types
+from nova_tags.resources.caller import Caller
+from nova_tags.service import tags as service
+
+# A longer list of UUIDs costs more in SQL than skipping the other servers does.
+_MAX_UUIDS_IN_SEARCH = 20_000
+
+_server_lists = functools.cache(host.ServerLists)
+
+
+def has_tag_parameters(query_string: str) -> bool:
+    pairs = parse.parse_qsl(query_string, keep_blank_values=True)
+    return any(filters.is_selector(name) for name, _ in pairs)
+
+
+def narrowed(request: webob.Request, caller: Caller, action: str) -> webob.Response:
+    parameters = wire.query(request)
+    ours = [pair for pair in parameters if filters.is_selector(pair[0])]
+    narrowing = _Narrowing(caller, ours, wire.wants_all_projects(parameters))
+
+    # From microversion 2.75, Nova refuses parameters that it does not know.
+    novas = [pair for pair in parameters if not filters.is_selector(pair[0])]
+    inner = request.copy_get()
+    inner.query_string = parse.urlencode(novas)
+    inner.environ['wsgiorg.routing_args'] = ((), {'action': action})
+    response = inner.get_response(
+        _server_lists().application(
+            lambda get_all: functools.partial(narrowing.search, get_all)
+        )
+    )
+
+    if response.status_code == 200 and b'"servers_links"' in response.body:
+        body = response.json_body
+        for link in body.get('servers_links', []):
+            link['href'] = wire.url_with(link['href'], ours)
+        response.json_body = body
+    return response
+
+
+class _Narrowing:
+    def __init__(
+        self, caller: Caller, parameters: wire.Query, all_projects: bool
+    ) -> None:
+        self._selection = service.get().select(
+            caller, types.INSTANCE, wire.selectors(parameters), all_projects
+        )
+        self._uuids = self._selection.included
+        if self._uuids is None and not all_projects:
+            self._uuids = (
+                set(servers.uuids_in(caller.project_id)) - self._selection.excluded
+            )
+
+    def search(
+        self,
+        get_all: Callable[..., Any],
+        context: Any,
+        *,
+        search_opts: dict[str, Any],
+        limit: int,
+        marker: str | None,
+        **arguments: Any,
+    ) -> Any:
+        """Stand in for Nova's ``get_all``."""
+        if self._uuids is not None and len(self._uuids) <= _MAX_UUIDS_IN_SEARCH:
+            # An admin may have asked for a UUID, and that still has to hold.
+            search_opts = {'uuid': sorted(self._uuids), **search_opts}
+        # For a cell that is down, Nova would add servers that passed no filter.
+        arguments['cell_down_support'] = False
+        found: list[Any] = []
+        while True:
+            page = get_all(
+                context,
+                search_opts=dict(search_opts),
+                limit=limit,
+                marker=marker,
+                **arguments,
+            )
+            # Nova has no "not in", and its ip filters widen a list of UUIDs.
+            found += filter(self._selects, page)
+            if len(found) >= limit or len(page) < limit:
+                page.objects = found[:limit]
+                return page
+            marker = page[-1].uuid
+
+    def _selects(self, server: Any) -> bool:
+        return not server.deleted and self._selection.holds(server.uuid)

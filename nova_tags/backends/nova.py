@@ -1,0 +1,120 @@
+"""All that we import from Nova, so that a Nova upgrade has one place to break."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+from wsgiref.types import WSGIApplication
+
+import sqlalchemy as sa
+from nova import availability_zones, config, context, objects
+from nova.api.openstack import wsgi
+from nova.api.openstack.compute import servers
+from nova.compute import api as compute
+from nova.db.api import api as api_db
+from nova.db.api import models as api_models
+from nova.db.main import api as cell_db
+from nova.db.main import models as cell_models
+from oslo_context import context as oslo_context
+
+from nova_tags.model import errors
+from nova_tags.store import database
+
+RequestContext = context.RequestContext
+
+# In the API database
+instance_mappings: sa.Table = api_models.InstanceMapping.__table__
+build_requests: sa.Table = api_models.BuildRequest.__table__
+# In each cell
+instances: sa.Table = cell_models.Instance.__table__
+instance_extra: sa.Table = cell_models.InstanceExtra.__table__
+instance_info_caches: sa.Table = cell_models.InstanceInfoCache.__table__
+instance_metadata: sa.Table = cell_models.InstanceMetadata.__table__
+instance_id_mappings: sa.Table = cell_models.InstanceIdMapping.__table__
+
+Rows = Sequence[Any]
+
+
+def configure(files: Sequence[str], directories: Sequence[str]) -> None:
+    """Set Nova up for a command, as nova-api has by the time that it loads us."""
+    objects.register_all()
+    arguments = ['nova-tags', *(f'--config-dir={each}' for each in directories)]
+    config.parse_args(arguments, default_config_files=files)
+
+
+def admin_context(project_id: str | None = None) -> Any:
+    return context.RequestContext(project_id=project_id, is_admin=True)
+
+
+def cell_ids() -> list[int]:
+    with database.unavailable_on_failure("Nova's API database"):
+        return [cell.id for cell in objects.CellMappingList.get_all(admin_context())]
+
+
+def query_api_database(query: sa.Executable) -> Rows:
+    with (
+        database.unavailable_on_failure("Nova's API database"),
+        api_db.get_engine().connect() as connection,
+    ):
+        return connection.execute(query).all()
+
+
+def query_cells(queries: Mapping[int, sa.Executable]) -> Rows:
+    """Run a query in each cell, given by the id of its mapping; all must answer."""
+    cells = {cell.uuid: cell for cell in _cells(queries.keys())}
+
+    def run(cell_context: Any) -> Rows:
+        engine = cell_db.get_engine(context=cell_context)
+        with engine.connect() as connection:
+            return connection.execute(queries[cells[cell_context.cell_uuid].id]).all()
+
+    # Nova makes a copy of this the thread's context, which later log lines bear.
+    current = oslo_context.get_current() or context.get_admin_context()
+    answers = context.scatter_gather_cells(
+        current, cells.values(), context.CELL_TIMEOUT, run
+    ).values()
+    if any(map(context.is_cell_failure_sentinel, answers)):
+        raise errors.Unavailable('A Nova cell')
+    return [row for rows in answers for row in rows]
+
+
+def _cells(wanted: Any) -> list[Any]:
+    context.load_cells()
+    cells = context.CELLS
+    if wanted - {cell.id for cell in cells}:
+        # Nova's list dates from its start, and a cell has been added since.
+        cells = objects.CellMappingList.get_all(context.get_admin_context())
+    return [cell for cell in cells if cell.id in wanted]
+
+
+def require(nova_context: Any, rule: str) -> None:
+    """Enforce one of Nova's own policy rules."""
+    if not nova_context.can(f'os_compute_api:{rule}', fatal=False):
+        raise errors.Forbidden(
+            f"Policy doesn't allow os_compute_api:{rule} to be performed."
+        )
+
+
+def zones(nova_context: Any) -> tuple[list[str], list[str]]:
+    """Return the compute zones that are available, and those that are not."""
+    with database.unavailable_on_failure("Nova's database"):
+        found = availability_zones.get_availability_zones(
+            nova_context.elevated(), compute.HostAPI()
+        )
+    internal = availability_zones.CONF.internal_service_availability_zone
+    available, unavailable = ([z for z in names if z != internal] for names in found)
+    return available, unavailable
+
+
+class ServerLists:
+    """Nova's own server list, with its search put through a wrapper of ours."""
+
+    def __init__(self) -> None:
+        self._controller = servers.ServersController()
+
+    def application(self, wrap_search: Callable[[Any], Any]) -> WSGIApplication:
+        controller = copy.copy(self._controller)
+        controller.compute_api = copy.copy(controller.compute_api)
+        controller.compute_api.get_all = wrap_search(
+            self._controller.compute_api.get_all
+        )
+        return wsgi.Resource(controller)

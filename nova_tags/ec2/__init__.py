@@ -1,1 +1,0 @@
-"""The EC2 endpoint: a paste application in nova-api."""

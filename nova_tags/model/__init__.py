@@ -1,0 +1,1 @@
+"""What tags, ids and filters are. It needs only the standard library."""

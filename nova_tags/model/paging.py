@@ -1,0 +1,49 @@
+"""Page markers, which carry a position and so need no state on the server."""
+
+import base64
+import itertools
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from nova_tags.model import errors, rules
+
+T = TypeVar('T')
+
+
+def encode(position: Sequence[str]) -> str:
+    text = json.dumps(list(position), ensure_ascii=False, separators=(',', ':'))
+    return base64.urlsafe_b64encode(text.encode()).decode()
+
+
+def decode(marker: str, length: int) -> list[str]:
+    try:
+        position = json.loads(base64.b64decode(marker, b'-_', validate=True))
+    except (ValueError, RecursionError):
+        position = None
+    if not (
+        isinstance(position, list)
+        and len(position) == length
+        and all(isinstance(part, str) for part in position)
+        and not rules.UNSTORABLE.search(''.join(position))
+    ):
+        raise errors.InvalidMarker(
+            f'The page marker {errors.quoted(marker)} is invalid'
+        )
+    return position
+
+
+def take(
+    items: Iterable[T], limit: int, position: Callable[[T], Sequence[str]]
+) -> tuple[list[T], str | None]:
+    """Return a page, and the marker of the next if there is one."""
+    page = list(itertools.islice(items, limit + 1))
+    if len(page) <= limit:
+        return page, None
+    return page[:limit], encode(position(page[limit - 1]))
+
+
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, size)):
+        yield batch

@@ -1,0 +1,1 @@
+"""One module for each job. The endpoints and commands only translate."""
