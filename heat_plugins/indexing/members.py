@@ -9,7 +9,7 @@ from heat.common import exception
 from heat.engine import function
 from heat.engine.resources.openstack.heat.resource_group import ResourceGroup
 
-from heat_plugins import stacks
+from heat_plugins.engine import stacks
 from heat_plugins.indexing import names, nodes
 from heat_plugins.indexing.compiler import Compiler
 from heat_plugins.indexing.scope import (

@@ -8,7 +8,7 @@ from typing import Any
 from heat.common import exception
 from heat.engine import function
 
-from heat_plugins import stacks
+from heat_plugins.engine import stacks
 from heat_plugins.indexing import names
 
 

@@ -6,7 +6,7 @@ from heat.common import exception
 from heat.engine.resources import stack_resource
 from heat.engine.resources.openstack.heat.resource_group import ResourceGroup
 
-from heat_plugins import stacks
+from heat_plugins.engine import stacks
 from heat_plugins.indexing import members
 
 

@@ -1,19 +1,17 @@
 """The stock types that nova-tags takes the place of."""
 
-from heat_plugins import (
-    instance,
-    networking,
-    resource_groups,
-    scaling_groups,
-    server,
-    volumes,
-)
-from heat_plugins.references import (
+from heat_plugins.resources import (
     alarms,
     iam,
+    instance,
     load_balancer,
+    networking,
     neutron,
+    resource_groups,
+    scaling_groups,
     scaling_policies,
+    server,
+    volumes,
     wait_conditions,
 )
 

@@ -10,7 +10,7 @@ from heat.common import exception
 from heat.engine import stack as heat_stack
 from heat.engine import stk_defn, template
 
-from heat_plugins import stacks
+from heat_plugins.engine import stacks
 from heat_plugins.references import resolver
 
 

@@ -15,7 +15,7 @@ from heat.engine import stack as heat_stack
 from heat.objects import resource as resource_objects
 from heat.objects import stack as stack_objects
 
-from heat_plugins import stacks
+from heat_plugins.engine import stacks
 
 # Rules of Heat's policy, by scope and action.
 READ = ('resource', 'show')

@@ -18,7 +18,7 @@ from heat.engine.resources.openstack.heat import (
 from heat.objects import resource as resource_objects
 from heat.objects import stack as stack_objects
 
-from heat_plugins import stacks
+from heat_plugins.engine import stacks
 from nova_tags.model import rules
 
 STACK_NAME = 'aws:cloudformation:stack-name'

@@ -2,7 +2,7 @@
 
 from heat.engine import resource
 
-from heat_plugins import events
+from heat_plugins.engine import events
 from heat_plugins.tagging import api, automatic, record
 from heat_plugins.tagging.declared import Tags
 from nova_tags import client

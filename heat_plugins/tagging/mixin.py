@@ -8,7 +8,7 @@ from heat.common import exception
 from heat.engine import resource
 from oslo_log import log
 
-from heat_plugins import events
+from heat_plugins.engine import events
 from heat_plugins.tagging import abandonment, declared, failures, keeper
 from heat_plugins.tagging.declared import Tags
 from nova_tags import client

@@ -3,7 +3,7 @@
 from heat.engine import stack as heat_stack
 from heat.engine.resources import stack_resource
 
-from heat_plugins import stacks
+from heat_plugins.engine import stacks
 from heat_plugins.tagging import mixin
 
 

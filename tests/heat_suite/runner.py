@@ -16,9 +16,9 @@ import heat.tests  # noqa: F401  Chooses Heat's threading backend.
 from heat.engine import resource, resources
 from oslo_config import cfg
 
-from heat_plugins import instance, zones
+from heat_plugins.launching import zones
 from heat_plugins.plugin import nova_tags_types
-from heat_plugins.references import neutron
+from heat_plugins.resources import instance, neutron
 from heat_plugins.tagging import api
 
 

@@ -8,7 +8,7 @@ from heat.engine import environment, resources, stack, template
 from heat.engine.resources.openstack.heat import resource_group
 from oslo_config import cfg
 
-from heat_plugins import resource_groups
+from heat_plugins.resources import resource_groups
 
 GROUP = 'OS::Heat::ResourceGroup'
 

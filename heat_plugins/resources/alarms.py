@@ -9,7 +9,7 @@ from heat.engine.resources import alarm_base
 from heat.engine.resources.openstack.aodh import alarm, composite_alarm
 from heat.engine.resources.openstack.aodh.gnocchi import alarm as gnocchi
 
-from heat_plugins import events, stacks
+from heat_plugins.engine import events, stacks
 from heat_plugins.references import resolver
 
 _ACTION_LISTS = (

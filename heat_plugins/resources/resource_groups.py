@@ -7,7 +7,7 @@ from heat.common import exception, grouputils
 from heat.engine import rsrc_defn
 from heat.engine.resources.openstack.heat import resource_chain, resource_group
 
-from heat_plugins import stacks
+from heat_plugins.engine import stacks
 from heat_plugins.indexing import members, names, scope, targets
 from heat_plugins.tagging import nested
 

@@ -7,7 +7,7 @@ from heat.engine.resources.aws.autoscaling import autoscaling_group
 from heat.engine.resources.aws.autoscaling import scaling_policy as aws
 from heat.engine.resources.openstack.heat import scaling_policy as native
 
-from heat_plugins import events
+from heat_plugins.engine import events
 from heat_plugins.references import resolver
 
 

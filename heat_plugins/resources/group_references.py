@@ -7,8 +7,9 @@ from heat.engine.resources import stack_resource
 from heat.engine.resources.aws.autoscaling import launch_config
 from heat.scaling import lbutils
 
-from heat_plugins import events, stacks
-from heat_plugins.references import load_balancer, resolver
+from heat_plugins.engine import events, stacks
+from heat_plugins.references import resolver
+from heat_plugins.resources import load_balancer
 
 _LAUNCH = resolver.Reference(
     'LaunchConfigurationName',

@@ -12,10 +12,11 @@ from heat.engine.resources.openstack.heat import autoscaling_group as native
 from heat.engine.resources.openstack.heat import instance_group
 from heat.objects import resource as resource_objects
 
-from heat_plugins import events, zones
+from heat_plugins.engine import events
 from heat_plugins.indexing import targets
-from heat_plugins.member_plan import REF_KEYS, MemberPlan
-from heat_plugins.references import groups
+from heat_plugins.launching import zones
+from heat_plugins.launching.member_plan import REF_KEYS, MemberPlan
+from heat_plugins.resources import group_references as groups
 from heat_plugins.tagging import declared, failures, nested
 
 

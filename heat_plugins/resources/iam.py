@@ -16,7 +16,7 @@ from heat.engine.resources.aws.iam import user as stock
 from heat.engine.resources.openstack.heat import access_policy
 from keystoneauth1 import exceptions as keystone_exceptions
 
-from heat_plugins import stacks
+from heat_plugins.engine import stacks
 from heat_plugins.references import portable, resolver
 
 # In a policy's data, before a user's id: the names of all of that user's policies.

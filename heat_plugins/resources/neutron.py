@@ -8,7 +8,8 @@ from heat.common import exception
 from heat.engine import resource
 from heat.engine.resources.openstack.neutron import floatingip, port, router, subnet
 
-from heat_plugins import conf, events
+from heat_plugins import conf
+from heat_plugins.engine import events
 from heat_plugins.references import pending, resolver
 
 _POLL_STEPS = 2

@@ -5,8 +5,8 @@ from typing import Any
 from heat.common import exception
 from heat.engine.resources.aws.ec2 import instance
 
-from heat_plugins import default_network, zones
-from heat_plugins.member_plan import MemberPlan
+from heat_plugins.launching import default_network, zones
+from heat_plugins.launching.member_plan import MemberPlan
 from heat_plugins.tagging import declared, metadata, mirrored
 from heat_plugins.tagging.declared import Tags
 

@@ -1,0 +1,1 @@
+"""Every use of Heat's private names."""

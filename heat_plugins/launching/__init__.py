@@ -1,0 +1,1 @@
+"""Where new servers go: their networks and zones."""

@@ -1,0 +1,1 @@
+"""The overrides, one module for each family."""
