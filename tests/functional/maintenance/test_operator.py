@@ -1,7 +1,6 @@
 """Installing, checking, importing and purging, as docs/ describes them."""
 
 import json
-import pathlib
 import re
 import textwrap
 
@@ -12,10 +11,10 @@ from heat_plugins import plugin
 from nova_tags import client
 from nova_tags.sandbox import cloud as sandbox_cloud
 from nova_tags.sandbox import config
-from tests.support import clones, faults, stacks
+from tests.support import REPOSITORY, clones, faults, stacks
 from tests.support.cloud import aws_filters, ec2_error, ec2_id, unique
 
-GUIDE = (pathlib.Path(__file__).parents[2] / 'docs' / 'install.md').read_text()
+GUIDE = (REPOSITORY / 'docs' / 'install.md').read_text()
 disruptive = pytest.mark.disruptive
 
 

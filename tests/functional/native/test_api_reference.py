@@ -1,12 +1,12 @@
 """Replays the exchanges in docs/native-api.md."""
 
 import json
-import pathlib
 import re
 
+from tests.support import REPOSITORY
 from tests.support.cloud import ec2_id
 
-PAGE = pathlib.Path(__file__).parents[2] / 'docs' / 'native-api.md'
+PAGE = REPOSITORY / 'docs' / 'native-api.md'
 EXCHANGE = re.compile(r'```http\n(\w+) (\S+)\n(.*?)\n?\n(\d{3})\n(.*?)```', re.S)
 
 
