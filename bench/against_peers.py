@@ -66,7 +66,7 @@ class Endpoint:
                 if b'DescribeTagsResponse' in answer[:200]
                 else 'DescribeInstances'
             )
-            shape = model.ec2().operation_model(action).output_shape
+            shape = model.load('ec2').operation_model(action).output_shape
             answer = parsers.create_parser('ec2').parse(
                 {'body': answer, 'headers': {}, 'status_code': 200}, shape
             )

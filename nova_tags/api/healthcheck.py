@@ -3,13 +3,13 @@
 from oslo_middleware.healthcheck import pluginbase
 
 from nova_tags.model import errors
-from nova_tags.service import tags as service
+from nova_tags.service import wiring
 
 
 class DatabaseCheck(pluginbase.HealthcheckBaseExtension):
     def healthcheck(self, server_port: int) -> pluginbase.HealthcheckResult:
         try:
-            service.get().check_store()
+            wiring.from_nova_conf().tags.check_store()
         except errors.Unavailable as error:
             return pluginbase.HealthcheckResult(available=False, reason=str(error))
         return pluginbase.HealthcheckResult(available=True, reason='OK')

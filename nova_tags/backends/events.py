@@ -14,8 +14,7 @@ from oslo_context import context as oslo_context
 from oslo_log import log
 
 from nova_tags import conf as options
-from nova_tags.resources import types
-from nova_tags.store.tags import Change
+from nova_tags.model.records import Change
 
 LOG = log.getLogger(__name__)
 
@@ -52,19 +51,18 @@ class Publisher:
     def publish(
         self,
         context: oslo_context.RequestContext,
-        changes: Iterable[Change],
+        changes: Iterable[tuple[str, Change]],
         changed_at: datetime.datetime,
     ) -> None:
+        """Announce changes, each given with its resource's EC2 id."""
         if not self._enabled:
             return
         self._start_sender()
         lost = 0
-        for holder, before, after in changes:
-            if before == after:
-                continue
+        for ec2_id, (holder, before, after) in changes:
             payload = {
                 **holder._asdict(),
-                'ec2_id': types.ec2_id(holder),
+                'ec2_id': ec2_id,
                 'before': before,
                 'after': after,
                 'changed_at': changed_at.isoformat(timespec='microseconds'),

@@ -10,7 +10,6 @@ from oslo_config import cfg
 from oslo_log import log
 
 from nova_tags import conf as options
-from nova_tags.api.aws import faults
 from nova_tags.client import service_login
 from nova_tags.model import errors
 
@@ -37,7 +36,7 @@ class Keystone:
         if not all(
             _PLAUSIBLE.fullmatch(credentials[n]) for n in ('access', 'signature')
         ):
-            raise _auth_failure()
+            raise errors.BadSignature
         # Compact, because Keystone limits a body's size and version 2 fills it.
         body = json.dumps(
             {'credentials': credentials}, ensure_ascii=False, separators=(',', ':')
@@ -52,10 +51,9 @@ class Keystone:
             LOG.error('Keystone could not check a signature: %r', error)
             raise errors.Unavailable('Keystone') from error
         if response.status_code in (401, 404):
-            raise _auth_failure()
+            raise errors.BadSignature
         if response.status_code == 413:
-            raise faults.Fault(
-                'RequestEntityTooLarge',
+            raise errors.TooLarge(
                 'The request is too large for Keystone to check its signature. '
                 'Send it as a POST with Signature Version 4.',
             )
@@ -86,7 +84,3 @@ class Keystone:
         token = self._api.get_token()
         self._api.head('/auth/catalog', raise_exc=True)
         return self._api.get_token() != token
-
-
-def _auth_failure() -> faults.Fault:
-    return faults.Fault('AuthFailure', 'The access key or the signature is not valid')

@@ -1,4 +1,4 @@
-"""All that we import from Nova, so that a Nova upgrade has one place to break."""
+"""All that we import from Nova, which has no public Python interface."""
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
@@ -30,6 +30,12 @@ instance_extra: sa.Table = cell_models.InstanceExtra.__table__
 instance_info_caches: sa.Table = cell_models.InstanceInfoCache.__table__
 instance_metadata: sa.Table = cell_models.InstanceMetadata.__table__
 instance_id_mappings: sa.Table = cell_models.InstanceIdMapping.__table__
+
+# Rules of Nova's policy
+RULE_PREFIX = 'os_compute_api:'
+LIST_SERVERS = RULE_PREFIX + 'servers:index'
+DESCRIBE_SERVERS = RULE_PREFIX + 'servers:detail'
+LIST_ZONES = RULE_PREFIX + 'os-availability-zone:list'
 
 Rows = Sequence[Any]
 
@@ -88,10 +94,8 @@ def _cells(wanted: Any) -> list[Any]:
 
 def require(nova_context: Any, rule: str) -> None:
     """Enforce one of Nova's own policy rules."""
-    if not nova_context.can(f'os_compute_api:{rule}', fatal=False):
-        raise errors.Forbidden(
-            f"Policy doesn't allow os_compute_api:{rule} to be performed."
-        )
+    if not nova_context.can(rule, fatal=False):
+        raise errors.Forbidden(f"Policy doesn't allow {rule} to be performed.")
 
 
 def zones(nova_context: Any) -> tuple[list[str], list[str]]:

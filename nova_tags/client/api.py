@@ -64,6 +64,10 @@ class Client:
             )
         )
 
+    def info(self) -> dict[str, Any]:
+        """Return the extension's version, resource_types, features and limits."""
+        return self._request('GET', f'{_TAGS}/info')
+
     def list(
         self,
         resource_type: Values = None,
@@ -231,23 +235,28 @@ class Client:
                 status,
             )
         if not response.ok:
-            raise _error(status, _message(response))
+            raise _error(status, *_fault(response))
         return response.json() if response.content else None
 
 
-def _error(status: int, message: str) -> exceptions.ClientError:
+def _error(
+    status: int, message: str, reason: str | None = None
+) -> exceptions.ClientError:
+    error: exceptions.ClientError
     if status >= 500 or status == 429:
-        return exceptions.Unavailable(message)
-    return (exceptions.NotFound if status == 404 else exceptions.Refused)(
-        message, status
-    )
+        error = exceptions.Unavailable(message)
+    else:
+        kind = exceptions.NotFound if status == 404 else exceptions.Refused
+        error = kind(message, status)
+    error.reason = reason or error.reason
+    return error
 
 
-def _message(response: Any) -> str:
+def _fault(response: Any) -> tuple[str, str | None]:
     with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
         (fault,) = response.json().values()
-        return fault['message']
-    return f'The compute API answered {response.status_code} {response.reason}'
+        return fault['message'], fault.get('reason')
+    return f'The compute API answered {response.status_code} {response.reason}', None
 
 
 def _path(resource_type: str, resource_id: str) -> str:

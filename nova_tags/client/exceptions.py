@@ -4,6 +4,10 @@
 class ClientError(Exception):
     """A request did not succeed."""
 
+    # The API's stable name for the error, such as 'TagLimitExceeded'. It is None for
+    # a refusal that is not the extension's own, such as Keystone's of the login.
+    reason: str | None = None
+
 
 class Refused(ClientError):
     """The cloud refused the request, and changed nothing."""
@@ -14,14 +18,16 @@ class Refused(ClientError):
 
 
 class NotFound(Refused):
-    pass
+    reason = 'NotFound'
 
 
 class NotInstalled(Refused):
-    pass
+    reason = 'NotInstalled'
 
 
 class Ambiguous(ClientError):
+    reason = 'AmbiguousName'
+
     def __init__(self, name: str, candidates: list[str]) -> None:
         super().__init__(
             f'Several resources have the name {name!r}. '
@@ -32,3 +38,5 @@ class Ambiguous(ClientError):
 
 class Unavailable(ClientError):
     """No usable answer came. A change may or may not have been made."""
+
+    reason = 'Unavailable'

@@ -21,6 +21,7 @@ from nova_tags.store import database
 
 if TYPE_CHECKING:
     from nova_tags.maintenance import importing
+    from nova_tags.service import Service
 
 
 def sync_database(conf: cfg.ConfigOpts) -> None:
@@ -29,17 +30,17 @@ def sync_database(conf: cfg.ConfigOpts) -> None:
 
 
 def purge(conf: cfg.ConfigOpts) -> None:
-    _start_nova(conf)
+    service = _start_service(conf)
     from nova_tags.maintenance import purging
 
-    gone = purging.find(conf.command.batch_size, print)
+    gone = purging.find(service, conf.command.batch_size, print)
     if conf.command.dry_run:
         for each in gone:
             print(
                 f'{each.resource_type} {each.resource_id} in project {each.project_id}'
             )
     else:
-        purging.remove(gone, conf.command.batch_size)
+        purging.remove(service, gone, conf.command.batch_size)
     counts = collections.Counter(each.resource_type for each in gone)
     details = ', '.join(f'{count} {name}' for name, count in sorted(counts.items()))
     done = 'Would remove' if conf.command.dry_run else 'Removed'
@@ -47,28 +48,34 @@ def purge(conf: cfg.ConfigOpts) -> None:
 
 
 def import_ec2_api(conf: cfg.ConfigOpts) -> None:
-    _start_nova(conf)
+    service = _start_service(conf)
     from nova_tags.maintenance import importing
 
-    _print_report(conf, importing.from_ec2_api(conf.command.url, conf.command.dry_run))
+    _print_report(
+        conf, importing.from_ec2_api(service, conf.command.url, conf.command.dry_run)
+    )
 
 
 def import_metadata(conf: cfg.ConfigOpts) -> None:
-    _start_nova(conf)
+    service = _start_service(conf)
     from nova_tags.maintenance import importing
 
     given = conf.command
     _print_report(
-        conf, importing.from_metadata(given.key, given.project_id, given.dry_run)
+        conf,
+        importing.from_metadata(service, given.key, given.project_id, given.dry_run),
     )
 
 
-def _start_nova(conf: cfg.ConfigOpts) -> None:
+def _start_service(conf: cfg.ConfigOpts) -> 'Service':
     # Nova's libraries have much to say, to their developers, as they are imported.
     warnings.simplefilter('ignore')
-    from nova_tags.backends import nova as host
+    from nova_tags.backends import nova
 
-    host.configure(conf.config_file, conf.config_dir)
+    nova.configure(conf.config_file, conf.config_dir)
+    from nova_tags.service import wiring
+
+    return wiring.from_nova_conf()
 
 
 def _print_report(conf: cfg.ConfigOpts, report: 'importing.Report') -> None:

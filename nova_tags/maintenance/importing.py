@@ -2,17 +2,17 @@
 
 import collections
 import dataclasses
-import datetime
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 import sqlalchemy as sa
 import tqdm
 
-from nova_tags.backends import nova as host
+from nova_tags.backends import nova
 from nova_tags.model import errors, ids, paging, patterns, rules
+from nova_tags.model.records import Holder, Tags
 from nova_tags.resources import types
-from nova_tags.service import tags as service
-from nova_tags.store.tags import Holder, Tags
+from nova_tags.resources.servers import INSTANCE
+from nova_tags.service import Service, writer
 
 BATCH_SIZE = 200
 
@@ -34,7 +34,7 @@ class Report:
         self.skipped.append(f'{what}: {reason}')
 
 
-def from_ec2_api(url: str, dry_run: bool) -> Report:
+def from_ec2_api(service: Service, url: str, dry_run: bool) -> Report:
     with sa.create_engine(url).connect() as source:
         items = {row[0]: row[1] for row in source.execute(sa.select(_ITEMS))}
         rows = source.execute(
@@ -51,9 +51,9 @@ def from_ec2_api(url: str, dry_run: bool) -> Report:
             report.skip(item_id, key, 'ec2-api knows of no OpenStack resource for it')
         else:
             found[Holder(project_id, kind, uuid)][key] = value or ''
-    _merge(found, report, dry_run)
+    _merge(service, found, report, dry_run)
 
-    store = service.get().aliases
+    store = service.aliases
     aliases = {k: uuid for k, v in items.items() if _type_of(k) and (uuid := _uuid(v))}
     known = store.find(aliases)
     for ec2_id, uuid in known.items():
@@ -66,25 +66,27 @@ def from_ec2_api(url: str, dry_run: bool) -> Report:
     return report
 
 
-def from_metadata(keys: Iterable[str], project_id: str | None, dry_run: bool) -> Report:
+def from_metadata(
+    service: Service, keys: Iterable[str], project_id: str | None, dry_run: bool
+) -> Report:
     wanted = patterns.AnyOf(keys)
-    server, item = host.instances.c, host.instance_metadata.c
+    server, item = nova.instances.c, nova.instance_metadata.c
     query = (
         sa.select(server.project_id, server.uuid, item.key, item.value)
-        .join(host.instance_metadata, item.instance_uuid == server.uuid)
+        .join(nova.instance_metadata, item.instance_uuid == server.uuid)
         .where(server.deleted == 0, item.deleted == 0)
         .where(sa.true() if wanted.wild else item.key.in_(wanted.exact))
         .where(server.project_id == project_id if project_id else sa.true())
         .order_by(server.uuid, item.key)
     )
     found: dict[Holder, Tags] = collections.defaultdict(dict)
-    for project, uuid, key, value in host.query_cells(
-        dict.fromkeys(host.cell_ids(), query)
+    for project, uuid, key, value in nova.query_cells(
+        dict.fromkeys(nova.cell_ids(), query)
     ):
         if wanted.matches(key):
-            found[Holder(project, types.INSTANCE.name, uuid)][key] = value or ''
+            found[Holder(project, INSTANCE.name, uuid)][key] = value or ''
     report = Report()
-    _merge(found, report, dry_run)
+    _merge(service, found, report, dry_run)
     return report
 
 
@@ -99,33 +101,29 @@ def _uuid(text: str | None) -> str | None:
     return parsed.stem if parsed and parsed.prefix is None else None
 
 
-def _merge(found: Mapping[Holder, Tags], report: Report, dry_run: bool) -> None:
-    tags = service.get()
-    context = host.admin_context()
+def _merge(
+    service: Service, found: Mapping[Holder, Tags], report: Report, dry_run: bool
+) -> None:
+    author = writer.Author(nova.admin_context())
+    write = service.writer.preview if dry_run else service.writer.write
 
-    def merged(holder: Holder, held: Tags) -> Tags:
-        return _merged(holder, held, found[holder], Report())
+    def plan(holder: Holder, held: Tags) -> rules.Edit:
+        return _admissible(author, holder, held, found[holder], Report())
 
     with tqdm.tqdm(total=len(found), unit=' resources', disable=None) as bar:
         for batch in paging.batches(found, BATCH_SIZE):
-            before: Collection[tuple[Holder, Tags]]
-            if dry_run:
-                before = tags.store.tags_of(batch).items()
-            else:
-                changes = tags.store.update(batch, merged)
-                tags.events.publish(
-                    context, changes, datetime.datetime.now(datetime.UTC)
-                )
-                tags.events.flush()
-                before = [(change.holder, change.before) for change in changes]
-            # Counted apart, since the store may run an edit more than once.
-            for holder, held in before:
-                _merged(holder, held, found[holder], report)
+            # Counted apart, since a plan may run more than once.
+            for holder, held, _ in write(author, batch, plan):
+                _admissible(author, holder, held, found[holder], report)
+            service.writer.flush()
             bar.update(len(batch))
 
 
-def _merged(holder: Holder, held: Tags, incoming: Tags, report: Report) -> Tags:
-    name = f'{holder.resource_type} {holder.resource_id}'
+def _admissible(
+    author: writer.Author, holder: Holder, held: Tags, incoming: Tags, report: Report
+) -> rules.Edit:
+    """Return an edit of the tags that the writer will take; report the others."""
+    added = {}
     for key, value in incoming.items():
         if held.get(key) == value:
             report.present += 1
@@ -133,10 +131,9 @@ def _merged(holder: Holder, held: Tags, incoming: Tags, report: Report) -> Tags:
         try:
             if key in held:
                 raise errors.Conflict('it already has another value')
-            if rules.is_reserved(key):
-                raise errors.ReservedKey(key)
-            held = rules.Edit({key: value}).apply(held, 'It')
-            report.imported += 1
+            held = writer.admit(author, holder, held, rules.Edit({key: value}))
+            added[key] = value
         except errors.TagError as error:
-            report.skip(name, key, error)
-    return held
+            report.skip(f'{holder.resource_type} {holder.resource_id}', key, error)
+    report.imported += len(added)
+    return rules.Edit(added)

@@ -11,19 +11,19 @@ from collections.abc import Callable
 import tqdm
 
 from nova_tags import conf as options
-from nova_tags.backends import nova as host
-from nova_tags.backends import remote
+from nova_tags.backends import nova, remote
 from nova_tags.client import service_login
 from nova_tags.model import errors, paging
+from nova_tags.model.records import Holder
 from nova_tags.resources import base, types
 from nova_tags.resources.caller import Caller
-from nova_tags.service import tags as service
-from nova_tags.store.tags import Holder
+from nova_tags.service import Service
 
 
-def find(batch_size: int, note: Callable[[str], None]) -> list[Holder]:
-    caller = _admin()
-    store = service.get().store
+def find(
+    service: Service, batch_size: int, note: Callable[[str], None]
+) -> list[Holder]:
+    caller = _admin(service)
 
     @functools.cache
     def project_is_gone(project_id: str) -> bool:
@@ -37,7 +37,7 @@ def find(batch_size: int, note: Callable[[str], None]) -> list[Holder]:
 
     gone = []
     with tqdm.tqdm(desc='Checking', unit=' resources', disable=None) as bar:
-        for batch in store.holders(batch_size):
+        for batch in service.writer.holders(batch_size):
             by_type = collections.defaultdict(list)
             for holder in batch:
                 type_name = holder.resource_type
@@ -65,23 +65,22 @@ def _deleted_or_transferred(
     return [each for each in holders if not is_kept(each)]
 
 
-def remove(holders: list[Holder], batch_size: int) -> None:
+def remove(service: Service, holders: list[Holder], batch_size: int) -> None:
     with tqdm.tqdm(
         desc='Removing', total=len(holders), unit=' resources', disable=None
     ) as bar:
         for batch in paging.batches(holders, batch_size):
-            service.get().store.forget(batch)
+            service.writer.forget(nova.admin_context(), batch)
             bar.update(len(batch))
 
 
-def _admin() -> Caller:
-    tags = service.get()
-    login = service_login.load(tags.conf, options.GROUP)
-    token = login and login.get_access(tags.http)
+def _admin(service: Service) -> Caller:
+    login = service_login.load(service.conf, options.GROUP)
+    token = login and login.get_access(service.http)
     # To anyone else, other projects' resources would all be "not found".
     if not (login and token and 'admin' in token.role_names):
         raise errors.Forbidden(
             'purge needs a login with the admin role, in [ec2_tags] or '
             '[keystone_authtoken].'
         )
-    return tags.caller(host.admin_context(token.project_id), login)
+    return service.caller(nova.admin_context(token.project_id), login)

@@ -1,4 +1,4 @@
-"""What can go wrong with a tag request. Each endpoint words these its own way."""
+"""What can go wrong with a tag request. Each endpoint gives these its own form."""
 
 from collections.abc import Sequence
 
@@ -6,28 +6,37 @@ from collections.abc import Sequence
 class TagError(Exception):
     """A request was refused, and changed nothing."""
 
+    # What programs tell errors apart by, on every API: EC2's code where it has one.
+    reason = 'InvalidParameterValue'
+
 
 class InvalidInput(TagError):
     pass
 
 
 class TooManyTags(InvalidInput):
-    pass
+    reason = 'TagLimitExceeded'
 
 
 class TooManyResources(InvalidInput):
-    pass
+    reason = 'ResourceCountExceeded'
 
 
 class TooManyFilters(InvalidInput):
-    pass
+    reason = 'FilterLimitExceeded'
+
+
+class TooLarge(InvalidInput):
+    reason = 'RequestEntityTooLarge'
 
 
 class InvalidMarker(InvalidInput):
-    pass
+    reason = 'InvalidPaginationToken'
 
 
 class MalformedId(InvalidInput):
+    reason = 'InvalidID'
+
     def __init__(self, ids: Sequence[str]) -> None:
         subject = 'ID {} is' if len(ids) == 1 else 'IDs {} are'
         super().__init__(f'The {subject.format(_listed(ids))} not valid')
@@ -35,6 +44,8 @@ class MalformedId(InvalidInput):
 
 
 class AmbiguousId(InvalidInput):
+    reason = 'InvalidID'
+
     def __init__(self, given: str, candidates: Sequence[str]) -> None:
         super().__init__(
             f'The ID {quoted(given)} matches several resources. '
@@ -45,12 +56,23 @@ class AmbiguousId(InvalidInput):
 class Conflict(TagError):
     """A resource's tags are not as the request expected."""
 
+    reason = 'TagConflict'
+
+
+class BadSignature(TagError):
+    reason = 'AuthFailure'
+
+    def __init__(self) -> None:
+        super().__init__('The access key or the signature is not valid')
+
 
 class Forbidden(TagError):
-    pass
+    reason = 'UnauthorizedOperation'
 
 
 class ReservedKey(Forbidden):
+    reason = InvalidInput.reason
+
     def __init__(self, key: str) -> None:
         super().__init__(
             f"The tag key {quoted(key)} is reserved, as it starts with 'aws:'"
@@ -60,15 +82,17 @@ class ReservedKey(Forbidden):
 class NotFound(TagError):
     """Resources are unknown or someone else's; the caller cannot tell which."""
 
-    def __init__(self, resource_type: str, ids: Sequence[str], noun: str) -> None:
+    def __init__(self, error_code: str, ids: Sequence[str], noun: str) -> None:
         subject = 'ID {} does' if len(ids) == 1 else 'IDs {} do'
         super().__init__(f'The {noun} {subject.format(_listed(ids))} not exist')
-        self.resource_type = resource_type
+        self.reason = f'{error_code}.NotFound'
         self.ids = ids
 
 
 class Unavailable(TagError):
     """A database or service behind us gave no usable answer."""
+
+    reason = 'Unavailable'
 
     def __init__(self, what: str) -> None:
         super().__init__(f'{what} is not available. Try again later.')

@@ -8,6 +8,8 @@ from typing import TypeVar
 
 from nova_tags.model import errors, rules
 
+MAX_PAGE_SIZE = 1000
+
 T = TypeVar('T')
 
 

@@ -1,6 +1,7 @@
 """What a tag may hold, and how an edit changes a resource's tags."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -88,7 +89,7 @@ class Edit:
                     f'The tag {errors.quoted(removal.key)} is both set and removed'
                 )
 
-    @property
+    @functools.cached_property
     def reserved_keys(self) -> list[str]:
         keys = [*self.set, *(removal.key for removal in self.remove)]
         return [key for key in keys if is_reserved(key)]

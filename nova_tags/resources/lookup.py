@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from nova_tags.model import errors, ids, rules
+from nova_tags.model.records import Holder
 from nova_tags.resources import base, types
 from nova_tags.resources.caller import Caller
-from nova_tags.store.tags import Holder
+from nova_tags.resources.servers import INSTANCE
 
 
 class Reference(NamedTuple):
@@ -65,10 +66,12 @@ def resolve_all(
 ) -> list[Holder]:
     found = resolve(caller, wanted, all_projects)
     if missing := [each for each in wanted if each not in found]:
-        first = (missing[0].type or types.INSTANCE).name
-        alike = all(each.type and each.type.name == first for each in missing)
+        first = missing[0].type or INSTANCE
+        alike = all(each.type is first for each in missing)
         given = [each.id.given for each in missing]
-        raise errors.NotFound(first, given, first if alike else 'resource')
+        raise errors.NotFound(
+            first.error_code, given, first.name if alike else 'resource'
+        )
     return [found[each] for each in wanted]
 
 

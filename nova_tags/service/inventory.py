@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from nova_tags import policy
 from nova_tags.model import filters, paging
+from nova_tags.model.records import Holder, Tags
 from nova_tags.resources import base, types
 from nova_tags.resources.caller import Caller
-from nova_tags.service import tags as service
+from nova_tags.service.access import Access
 from nova_tags.service.search import TagSearch
+from nova_tags.service.tags import TagService
 from nova_tags.store import sql
-from nova_tags.store.tags import Holder, Tags
 
 
 class Entry(NamedTuple):
@@ -20,59 +21,66 @@ class Entry(NamedTuple):
     tags: Tags
 
 
-def resources(
-    caller: Caller,
-    identity: Sequence[filters.Filter],
-    names: Collection[str],
-    tag_filters: Sequence[filters.Filter],
-    limit: int,
-    marker: str | None,
-) -> tuple[list[Entry], str | None]:
-    """Return a page of resources by type and id, and the next page's marker.
+class Inventory:
+    def __init__(self, access: Access, tags: TagService) -> None:
+        self._access = access
+        self._tags = tags
 
-    What is only shared with the project is left out unless the filters pick it out, by
-    its id, its name or a tag that it has. A search for the untagged would find it all.
-    """
-    tags = service.get()
-    tags.authorize(caller, policy.READ)
-    filters.check_limits([*identity, *tag_filters])
-    search = TagSearch(caller, identity)
-    after = tuple(paging.decode(marker, 2)) if marker else ('', '')
+    def resources(
+        self,
+        caller: Caller,
+        identity: Sequence[filters.Filter],
+        names: Collection[str],
+        tag_filters: Sequence[filters.Filter],
+        limit: int,
+        marker: str | None,
+    ) -> tuple[list[Entry], str | None]:
+        """Return a page of resources by type and id, and the next page's marker.
 
-    def of_type(each_type: base.ResourceType) -> Iterator[Entry]:
-        selection = tags.select(caller, each_type, tag_filters)
-        stems = search.stems if selection.included is None else selection.included
-        found = [
-            (holder, each.name)
-            for each in each_type.named(caller, stems)
-            if each.owner == caller.project_id or (each.shared and (names or stems))
-            if selection.holds(each.id) and (not names or each.name in names)
-            if (each_type.name, each.id) > after
-            if search.wants(
-                holder := Holder(caller.project_id, each_type.name, each.id)
-            )
-        ]
-        for batch in paging.batches(sorted(found), sql.BATCH_SIZE):
-            held = tags.tags_of(caller, each_type, [h.resource_id for h, _ in batch])
-            yield from (Entry(h, name, held[h.resource_id]) for h, name in batch)
+        What is only shared with the project is left out unless the filters pick it
+        out, by its id, its name or a tag that it has. A search for the untagged would
+        find it all.
+        """
+        self._access.require(caller, policy.READ)
+        filters.check_limits([*identity, *tag_filters])
+        search = TagSearch(caller, identity)
+        after = tuple(paging.decode(marker, 2)) if marker else ('', '')
 
-    entries = (
-        entry
-        for name in sorted(search.types)
-        if name >= after[0]
-        for entry in of_type(types.TYPES[name])
-    )
-    return paging.take(entries, limit, lambda entry: entry.holder[1:])
+        def of_type(each_type: base.ResourceType) -> Iterator[Entry]:
+            selection = self._tags.select(caller, each_type, tag_filters)
+            stems = search.stems if selection.included is None else selection.included
+            found = [
+                (holder, each.name)
+                for each in each_type.named(caller, stems)
+                if each.owner == caller.project_id or (each.shared and (names or stems))
+                if selection.holds(each.id) and (not names or each.name in names)
+                if (each_type.name, each.id) > after
+                if search.wants(
+                    holder := Holder(caller.project_id, each_type.name, each.id)
+                )
+            ]
+            for batch in paging.batches(sorted(found), sql.BATCH_SIZE):
+                held = self._tags.tags_of(
+                    caller, each_type, [h.resource_id for h, _ in batch]
+                )
+                yield from (Entry(h, name, held[h.resource_id]) for h, name in batch)
 
+        entries = (
+            entry
+            for name in sorted(search.types)
+            if name >= after[0]
+            for entry in of_type(types.TYPES[name])
+        )
+        return paging.take(entries, limit, lambda entry: entry.holder[1:])
 
-def usage(
-    caller: Caller, given: Sequence[filters.Filter], all_projects: bool
-) -> dict[str, collections.Counter[str]]:
-    """Count the resources that have each value of each key."""
-    counts: dict[str, collections.Counter[str]] = collections.defaultdict(
-        collections.Counter
-    )
-    tags, _ = service.get().list_tags(caller, given, None, all_projects=all_projects)
-    for tag in tags:
-        counts[tag.key][tag.value] += 1
-    return counts
+    def summary(
+        self, caller: Caller, given: Sequence[filters.Filter], all_projects: bool
+    ) -> dict[str, collections.Counter[str]]:
+        """Count the resources that have each value of each key."""
+        counts: dict[str, collections.Counter[str]] = collections.defaultdict(
+            collections.Counter
+        )
+        tags, _ = self._tags.list_tags(caller, given, None, all_projects=all_projects)
+        for tag in tags:
+            counts[tag.key][tag.value] += 1
+        return counts

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from nova_tags.model import filters, ids, patterns
+from nova_tags.model.records import Holder
 from nova_tags.resources import lookup, types
 from nova_tags.resources.caller import Caller
-from nova_tags.store.tags import Holder
 
 _ALIASES = {'key': 'tag-key', 'value': 'tag-value'}
 

@@ -1,61 +1,41 @@
-"""The tag service: authorise, check, change and find. Endpoints only translate."""
+"""Reading, changing and searching tags, for a caller."""
 
-import datetime
 import functools
 from collections.abc import Collection, Iterator, Sequence
 
-from keystoneauth1 import identity
-from oslo_config import cfg
-from oslo_context import context as oslo_context
-
-from nova_tags import conf as options
 from nova_tags import policy
-from nova_tags.backends import events, remote
-from nova_tags.model import errors, filters, paging, rules
-from nova_tags.resources import base, lookup, types
+from nova_tags.model import filters, paging, rules
+from nova_tags.model.paging import MAX_PAGE_SIZE
+from nova_tags.model.records import Change, Holder, Tag, Tags
+from nova_tags.resources import base, lookup
 from nova_tags.resources.caller import Caller
+from nova_tags.service.access import Access
 from nova_tags.service.search import TagSearch
-from nova_tags.store import database
-from nova_tags.store.aliases import AliasStore
-from nova_tags.store.tags import Change, Holder, Tag, Tags, TagStore
-
-MAX_PAGE_SIZE = 1000
+from nova_tags.service.writer import Author, Writer
+from nova_tags.store.tags import TagStore
 
 
 class TagService:
-    def __init__(self, conf: cfg.ConfigOpts) -> None:
-        options.register(conf)
-        self.conf = conf
-        self.http = remote.open_session(conf)
-        self._policy = policy.Policy(conf)
-        db = database.Database.from_config(conf)
-        self.store = TagStore(db)
-        self.aliases = AliasStore(db)
-        self.events = events.Publisher(conf)
-
-    def caller(
-        self,
-        context: oslo_context.RequestContext,
-        auth: identity.BaseIdentityPlugin,
-        confined: bool = False,
-    ) -> Caller:
-        services = remote.Remote(self.conf, self.http, auth, context.global_id)
-        return Caller(context, services, self.aliases, confined)
-
-    def authorize(self, caller: Caller, rule: str) -> None:
-        self._policy.require(caller.context, rule)
+    def __init__(self, access: Access, store: TagStore, writer: Writer) -> None:
+        self._access = access
+        self._store = store
+        self._writer = writer
 
     def show(self, caller: Caller, reference: lookup.Reference) -> tuple[Holder, Tags]:
-        self.authorize(caller, policy.READ)
-        all_projects = self._may(caller, policy.READ_ALL_PROJECTS)
+        self._access.require(caller, policy.READ)
+        all_projects = self._access.has_privilege(caller, policy.READ_ALL_PROJECTS)
         holders = lookup.resolve_all(caller, [reference], all_projects)
-        return self.store.tags_of(holders).popitem()
+        return self._store.tags_of(holders).popitem()
 
-    def check(self, caller: Caller, edit: rules.Edit) -> None:
+    def check(self, caller: Caller, edit: rules.Edit) -> Author:
         """Refuse an edit that the caller could make to no resource."""
-        self.authorize(caller, policy.WRITE)
-        if edit.reserved_keys and not self._may(caller, policy.WRITE_RESERVED):
-            raise errors.ReservedKey(edit.reserved_keys[0])
+        self._access.require(caller, policy.WRITE)
+        privileged = bool(edit.reserved_keys) and self._access.has_privilege(
+            caller, policy.WRITE_RESERVED
+        )
+        author = Author(caller.context, privileged)
+        author.check(edit)
+        return author
 
     def change(
         self,
@@ -65,27 +45,16 @@ class TagService:
         skip_missing: bool = False,
     ) -> list[Change]:
         """Make the edit to every resource, or to none."""
-        self.check(caller, edit)
-        all_projects = self._may(caller, policy.WRITE_ALL_PROJECTS)
+        author = self.check(caller, edit)
+        all_projects = self._access.has_privilege(caller, policy.WRITE_ALL_PROJECTS)
         if skip_missing:
             holders = list(lookup.resolve(caller, references, all_projects).values())
         else:
             holders = lookup.resolve_all(caller, references, all_projects)
-        changed_at = None
-
-        def apply(holder: Holder, tags: Tags) -> Tags:
-            nonlocal changed_at
-            # Under the resources' locks, so that it puts their changes in order.
-            changed_at = datetime.datetime.now(datetime.UTC)
-            return edit.apply(tags, f"'{types.ec2_id(holder)}'")
-
-        changes = self.store.update(holders, apply)
-        if changed_at:
-            self.events.publish(caller.context, changes, changed_at)
-        return changes
+        return self._writer.write(author, holders, lambda holder, tags: edit)
 
     def check_store(self) -> None:
-        self.store.ping()
+        self._store.ping()
 
     def list_tags(
         self,
@@ -103,7 +72,7 @@ class TagService:
         filters.check_limits(given)
         after = paging.decode(marker, 4) if marker else None
         search = TagSearch(caller, given)
-        batches = self.store.scan(
+        batches = self._store.scan(
             project_id,
             search.types,
             search.stems,
@@ -131,7 +100,7 @@ class TagService:
         project_id = self._scope(caller, all_projects)
         filters.check_limits(selectors)
         matching = functools.partial(
-            self.store.matching, project_id, resource_type.name
+            self._store.matching, project_id, resource_type.name
         )
         required = []
         excluded: set[str] = set()
@@ -156,7 +125,7 @@ class TagService:
         """Yield UUIDs in order, as they are needed; deleted resources' too."""
         conditions = [filters.tag_condition(each) for each in tag_filters]
         project_id = self._scope(caller, all_projects=False)
-        return self.store.matching(
+        return self._store.matching(
             project_id, resource_type.name, conditions, after, batch_size
         )
 
@@ -164,26 +133,17 @@ class TagService:
         self, caller: Caller, resource_type: base.ResourceType, uuids: Collection[str]
     ) -> dict[str, Tags]:
         """Return the caller's own tags on resources that it has already found."""
-        self.authorize(caller, policy.READ)
+        self._access.require(caller, policy.READ)
         holders = [
             Holder(caller.project_id, resource_type.name, uuid) for uuid in uuids
         ]
-        return {h.resource_id: tags for h, tags in self.store.tags_of(holders).items()}
-
-    def _may(self, caller: Caller, rule: str) -> bool:
-        return not caller.confined and self._policy.allows(caller.context, rule)
+        return {h.resource_id: tags for h, tags in self._store.tags_of(holders).items()}
 
     def _scope(self, caller: Caller, all_projects: bool) -> str | None:
-        self.authorize(
+        self._access.require(
             caller, policy.READ_ALL_PROJECTS if all_projects else policy.READ
         )
         return None if all_projects else caller.project_id
-
-
-@functools.cache
-def get() -> TagService:
-    """Return the one service that both endpoints of this process share."""
-    return TagService(cfg.CONF)
 
 
 def _of_live_resources(

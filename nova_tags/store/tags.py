@@ -3,7 +3,7 @@
 import collections
 import functools
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 import tenacity
@@ -11,6 +11,7 @@ from oslo_db import exception as db_exception
 from sqlalchemy.dialects import mysql, postgresql, sqlite
 
 from nova_tags.model import filters, paging, patterns
+from nova_tags.model.records import Change, Holder, Tag, Tags
 from nova_tags.store import database, schema, sql
 
 _TAG = schema.tags.c
@@ -33,34 +34,6 @@ _TAGS_OF = (
     .where(_TAG.resource_id.in_(sa.bindparam('ids', expanding=True)))
     .order_by(_TAG.resource_id, _TAG.tag_key)
 )
-
-Tags = dict[str, str]
-
-
-class Holder(NamedTuple):
-    """One project's set of tags on one resource."""
-
-    project_id: str
-    resource_type: str
-    resource_id: str
-
-
-class Tag(NamedTuple):
-    project_id: str
-    resource_type: str
-    resource_id: str
-    key: str
-    value: str
-
-    @property
-    def position(self) -> Sequence[str]:
-        return self[:4]
-
-
-class Change(NamedTuple):
-    holder: Holder
-    before: Tags
-    after: Tags
 
 
 class TagStore:
@@ -184,8 +157,7 @@ class TagStore:
             page = query.where(_follows(order, batch[-1]))
 
     def forget(self, holders: Collection[Holder]) -> None:
-        """Remove every trace of the holders."""
-        self.update(holders, lambda holder, tags: {})
+        """Remove the last trace of holders whose tags have been removed."""
         table = schema.resources
         same_row = [column == sa.bindparam(column.name) for column in table.primary_key]
         with self._db.transaction() as connection:

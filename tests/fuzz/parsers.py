@@ -9,7 +9,7 @@ import atheris
 import webob
 
 with atheris.instrument_imports(include=['nova_tags']):
-    from nova_tags.api.aws import faults
+    from nova_tags.api.aws import faults, form
     from nova_tags.api.aws.auth import signature
     from nova_tags.api.aws.protocols import document, model, query
     from nova_tags.model import errors, filters, ids, paging
@@ -64,8 +64,8 @@ def phrase(data):
 
 
 def fuzz_query(data):
-    shape = model.ec2().operation_model(data.PickValueInList(ACTIONS)).input_shape
-    query.arguments(shape, dict(query.decode(phrase(data).encode('latin-1'))))
+    shape = model.load('ec2').operation_model(data.PickValueInList(ACTIONS)).input_shape
+    query.arguments(shape, dict(form.decode(phrase(data).encode('latin-1'))))
 
 
 def fuzz_signature(data):

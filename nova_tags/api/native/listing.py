@@ -6,20 +6,19 @@ from typing import Any
 import webob
 
 from nova_tags.api.native import wire
-from nova_tags.model import errors, filters
+from nova_tags.model import errors, filters, paging
 from nova_tags.resources import types
 from nova_tags.resources.caller import Caller
-from nova_tags.service import inventory
-from nova_tags.service import tags as service
+from nova_tags.service import Service
 
 _IDENTITY = {'resource_type': 'resource-type', 'resource_id': 'resource-id'}
 _ROW_FILTERS = {**_IDENTITY, 'key': 'key', 'value': 'value'}
 _PAGING = ['limit', 'marker']
 
 
-def tags(request: webob.Request, caller: Caller) -> webob.Response:
+def tags(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
     parameters = _parameters(request, [*_ROW_FILTERS, *_PAGING, 'all_tenants'])
-    found, marker = service.get().list_tags(
+    found, marker = service.tags.list_tags(
         caller,
         _filters(request, _ROW_FILTERS),
         _limit(request),
@@ -30,14 +29,16 @@ def tags(request: webob.Request, caller: Caller) -> webob.Response:
     return _page(request, 'tags', rows, marker)
 
 
-def resources(request: webob.Request, caller: Caller) -> webob.Response:
+def resources(
+    service: Service, request: webob.Request, caller: Caller
+) -> webob.Response:
     parameters = _parameters(
         request, [*_IDENTITY, 'name', *_PAGING], filters.is_selector
     )
     # A mistyped type must not pass for one that has nothing to report.
     for type_name in request.GET.getall('resource_type'):
         types.named(type_name)
-    found, marker = inventory.resources(
+    found, marker = service.inventory.resources(
         caller,
         _filters(request, _IDENTITY),
         set(request.GET.getall('name')),
@@ -58,9 +59,9 @@ def resources(request: webob.Request, caller: Caller) -> webob.Response:
     return _page(request, 'resources', rows, marker)
 
 
-def summary(request: webob.Request, caller: Caller) -> webob.Response:
+def summary(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
     parameters = _parameters(request, [*_ROW_FILTERS, 'all_tenants'])
-    counts = inventory.usage(
+    counts = service.inventory.summary(
         caller, _filters(request, _ROW_FILTERS), wire.wants_all_projects(parameters)
     )
     keys = [
@@ -108,7 +109,7 @@ def _limit(request: webob.Request) -> int:
             f'limit must be a whole number, not {errors.quoted(text)}'
         )
     # As in Nova, 0 asks for the largest page.
-    return min(int(text) or service.MAX_PAGE_SIZE, service.MAX_PAGE_SIZE)
+    return min(int(text) or paging.MAX_PAGE_SIZE, paging.MAX_PAGE_SIZE)
 
 
 def _page(

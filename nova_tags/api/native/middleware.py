@@ -9,12 +9,12 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 import webob
 
 from nova_tags import client
-from nova_tags.api.native import listing, server_create, server_list, tags, wire
+from nova_tags.api.native import info, listing, server_create, server_list, tags, wire
 from nova_tags.model import errors
 from nova_tags.resources.caller import Caller
-from nova_tags.service import tags as service
+from nova_tags.service import Service, wiring
 
-Handler = Callable[[webob.Request, Caller], webob.Response]
+Handler = Callable[[Service, webob.Request, Caller], webob.Response]
 
 # Nova allows a project id before any path and a format after it.
 _PATH = re.compile(
@@ -24,6 +24,7 @@ _PATH = re.compile(
 )
 _TAG_ROUTES: dict[str, dict[str, Callable[..., webob.Response]]] = {
     '': {'GET': listing.tags, 'POST': tags.change_many},
+    '/info': {'GET': info.show},
     '/resources': {'GET': listing.resources},
     '/summary': {'GET': listing.summary},
     '/([^/]+)/([^/]+)': {'GET': tags.show, 'PATCH': tags.update, 'DELETE': tags.clear},
@@ -31,9 +32,9 @@ _TAG_ROUTES: dict[str, dict[str, Callable[..., webob.Response]]] = {
 
 
 class TagFilter:
-    def __init__(self, application: WSGIApplication) -> None:
+    def __init__(self, service: Service, application: WSGIApplication) -> None:
         self._application = application
-        self._service = service.get()
+        self._service = service
 
     def __call__(
         self, environ: WSGIEnvironment, start_response: StartResponse
@@ -43,7 +44,7 @@ class TagFilter:
             return self._application(environ, start_response)
         try:
             caller = self._caller(environ, path['project'])
-            response = handler(webob.Request(environ), caller)
+            response = handler(self._service, webob.Request(environ), caller)
         except errors.TagError as error:
             response = wire.refusal(error)
         response.headers[client.MARK_HEADER] = '1'
@@ -75,16 +76,22 @@ class TagFilter:
         return self._service.caller(context, environ['keystone.token_auth'])
 
 
-def _dispatch(path: str, request: webob.Request, caller: Caller) -> webob.Response:
+def _dispatch(
+    path: str, service: Service, request: webob.Request, caller: Caller
+) -> webob.Response:
     for pattern, methods in _TAG_ROUTES.items():
         if found := re.fullmatch(pattern, path):
             if handler := methods.get(request.method):
-                return handler(request, caller, *found.groups())
-            response = wire.fault(405, 'The method is not allowed for this resource.')
+                return handler(service, request, caller, *found.groups())
+            response = wire.fault(
+                405,
+                'InvalidHttpRequest',
+                'The method is not allowed for this resource.',
+            )
             response.allow = list(methods)
             return response
-    return wire.fault(404, 'The resource could not be found.')
+    return wire.fault(404, 'InvalidAction', 'The resource could not be found.')
 
 
-def filter_factory(global_conf: Any, **local_conf: str) -> type[TagFilter]:
-    return TagFilter
+def filter_factory(global_conf: Any, **local_conf: str) -> Callable[..., TagFilter]:
+    return functools.partial(TagFilter, wiring.from_nova_conf())

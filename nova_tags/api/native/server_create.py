@@ -9,10 +9,12 @@ from wsgiref.types import WSGIApplication
 import webob
 
 from nova_tags.api.native import tags, wire
+from nova_tags.backends import servers
 from nova_tags.model import errors, paging, rules
-from nova_tags.resources import lookup, servers, types
+from nova_tags.resources import lookup
 from nova_tags.resources.caller import Caller
-from nova_tags.service import tags as service
+from nova_tags.resources.servers import INSTANCE
+from nova_tags.service import Service
 
 FIELD = 'ec2_tags'
 
@@ -26,15 +28,15 @@ def has_tags(request: webob.Request) -> bool:
 
 
 def create(
-    request: webob.Request, caller: Caller, nova: WSGIApplication
+    service: Service, request: webob.Request, caller: Caller, nova: WSGIApplication
 ) -> webob.Response:
     body = json.loads(request.body)
     given = body['server'].pop(FIELD)
     wire.validate({FIELD: given}, {'properties': {FIELD: tags.TAGS_SCHEMA}})
     edit = rules.Edit(given)
     if given:
-        service.get().check(caller, edit)
-        service.get().check_store()
+        service.tags.check(caller, edit)
+        service.tags.check_store()
 
     blank = request.copy_get()
     # Not escaped, which could take the body past Nova's size limit.
@@ -48,9 +50,9 @@ def create(
     created = _created(caller, body['server'], response.json_body, blank, nova)
     try:
         for batch in paging.batches(created, rules.MAX_RESOURCES):
-            references = lookup.references([(each, types.INSTANCE) for each in batch])
+            references = lookup.references([(each, INSTANCE) for each in batch])
             # Someone may have deleted one already.
-            service.get().change(caller, references, edit, skip_missing=True)
+            service.tags.change(caller, references, edit, skip_missing=True)
     except errors.Unavailable:
         # The caller is told that the request failed, so it must leave nothing.
         for each in created:

@@ -10,18 +10,21 @@ from typing import Any
 from urllib import parse
 
 import webob
+from oslo_log import log
 
 from nova_tags.api.native import wire
-from nova_tags.backends import nova as host
-from nova_tags.model import filters
-from nova_tags.resources import servers, types
+from nova_tags.backends import nova, servers
+from nova_tags.model import errors, filters
 from nova_tags.resources.caller import Caller
-from nova_tags.service import tags as service
+from nova_tags.resources.servers import INSTANCE
+from nova_tags.service import Service
+
+LOG = log.getLogger(__name__)
 
 # A longer list of UUIDs costs more in SQL than skipping the other servers does.
 _MAX_UUIDS_IN_SEARCH = 20_000
 
-_server_lists = functools.cache(host.ServerLists)
+_server_lists = functools.cache(nova.ServerLists)
 
 
 def has_tag_parameters(query_string: str) -> bool:
@@ -29,10 +32,12 @@ def has_tag_parameters(query_string: str) -> bool:
     return any(filters.is_selector(name) for name, _ in pairs)
 
 
-def narrowed(request: webob.Request, caller: Caller, action: str) -> webob.Response:
+def narrowed(
+    service: Service, request: webob.Request, caller: Caller, action: str
+) -> webob.Response:
     parameters = wire.query(request)
     ours = [pair for pair in parameters if filters.is_selector(pair[0])]
-    narrowing = _Narrowing(caller, ours, wire.wants_all_projects(parameters))
+    narrowing = _Narrowing(service, caller, ours, wire.wants_all_projects(parameters))
 
     # From microversion 2.75, Nova refuses parameters that it does not know.
     novas = [pair for pair in parameters if not filters.is_selector(pair[0])]
@@ -45,6 +50,13 @@ def narrowed(request: webob.Request, caller: Caller, action: str) -> webob.Respo
         )
     )
 
+    # Nova skips the search when it can tell that nothing matches.
+    if response.status_code == 200 and not narrowing.ran and response.json['servers']:
+        LOG.error(
+            "Nova's server list did not run our search, so it is not narrowed. This "
+            'release of nova-tags does not support this Nova.'
+        )
+        raise errors.Unavailable('Listing servers by tag')
     if response.status_code == 200 and b'"servers_links"' in response.body:
         body = response.json_body
         for link in body.get('servers_links', []):
@@ -54,11 +66,17 @@ def narrowed(request: webob.Request, caller: Caller, action: str) -> webob.Respo
 
 
 class _Narrowing:
+    ran = False
+
     def __init__(
-        self, caller: Caller, parameters: wire.Query, all_projects: bool
+        self,
+        service: Service,
+        caller: Caller,
+        parameters: wire.Query,
+        all_projects: bool,
     ) -> None:
-        self._selection = service.get().select(
-            caller, types.INSTANCE, wire.selectors(parameters), all_projects
+        self._selection = service.tags.select(
+            caller, INSTANCE, wire.selectors(parameters), all_projects
         )
         self._uuids = self._selection.included
         if self._uuids is None and not all_projects:
@@ -77,6 +95,7 @@ class _Narrowing:
         **arguments: Any,
     ) -> Any:
         """Stand in for Nova's ``get_all``."""
+        self.ran = True
         if self._uuids is not None and len(self._uuids) <= _MAX_UUIDS_IN_SEARCH:
             # An admin may have asked for a UUID, and that still has to hold.
             search_opts = {'uuid': sorted(self._uuids), **search_opts}

@@ -6,10 +6,10 @@ import webob
 
 from nova_tags.api.native import wire
 from nova_tags.model import errors, rules
+from nova_tags.model.records import Holder, Tags
 from nova_tags.resources import lookup, types
 from nova_tags.resources.caller import Caller
-from nova_tags.service import tags as service
-from nova_tags.store.tags import Holder, Tags
+from nova_tags.service import Service
 
 
 def _object(required: list[str], **properties: Any) -> dict[str, Any]:
@@ -41,47 +41,62 @@ _BATCH_SCHEMA = _object(
 _PATCH_SCHEMA = _object(['tags'], tags=_TAGS_OR_NULLS)
 
 
-def change_many(request: webob.Request, caller: Caller) -> webob.Response:
+def change_many(
+    service: Service, request: webob.Request, caller: Caller
+) -> webob.Response:
     body = wire.body(request, _BATCH_SCHEMA)
     if 'set' not in body and 'remove' not in body:
         raise errors.InvalidInput("The request needs 'set', 'remove' or both")
     removals = [rules.Removal(key) for key in body.get('remove', [])]
     edit = rules.Edit(body.get('set', {}), removals, expect=body.get('expect', {}))
     given = [(each['id'], types.named(each['type'])) for each in body['resources']]
-    service.get().change(caller, lookup.references(given), edit)
+    service.tags.change(caller, lookup.references(given), edit)
     return webob.Response(status=204)
 
 
 def show(
-    request: webob.Request, caller: Caller, type_name: str, resource_id: str
+    service: Service,
+    request: webob.Request,
+    caller: Caller,
+    type_name: str,
+    resource_id: str,
 ) -> webob.Response:
-    return _view(*service.get().show(caller, _reference(type_name, resource_id)))
+    return _view(*service.tags.show(caller, _reference(type_name, resource_id)))
 
 
 def update(
-    request: webob.Request, caller: Caller, type_name: str, resource_id: str
+    service: Service,
+    request: webob.Request,
+    caller: Caller,
+    type_name: str,
+    resource_id: str,
 ) -> webob.Response:
     tags = wire.body(request, _PATCH_SCHEMA)['tags']
     edit = rules.Edit(
         {key: value for key, value in tags.items() if value is not None},
         [rules.Removal(key) for key, value in tags.items() if value is None],
     )
-    (change,) = service.get().change(caller, [_reference(type_name, resource_id)], edit)
+    (change,) = service.tags.change(caller, [_reference(type_name, resource_id)], edit)
     return _view(change.holder, change.after)
 
 
 def clear(
-    request: webob.Request, caller: Caller, type_name: str, resource_id: str
+    service: Service,
+    request: webob.Request,
+    caller: Caller,
+    type_name: str,
+    resource_id: str,
 ) -> webob.Response:
     edit = rules.Edit(remove_all_user_tags=True)
-    service.get().change(caller, [_reference(type_name, resource_id)], edit)
+    service.tags.change(caller, [_reference(type_name, resource_id)], edit)
     return webob.Response(status=204)
 
 
 def _reference(type_name: str, resource_id: str) -> lookup.Reference:
-    if reference := lookup.reference(resource_id, types.named(type_name)):
+    stated = types.named(type_name)
+    if reference := lookup.reference(resource_id, stated):
         return reference
-    raise errors.NotFound(type_name, [resource_id], type_name)
+    raise errors.NotFound(stated.error_code, [resource_id], type_name)
 
 
 def _view(holder: Holder, tags: Tags) -> webob.Response:

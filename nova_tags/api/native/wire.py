@@ -33,13 +33,14 @@ def answer(body: Any, status: int = 200) -> webob.Response:
     return webob.Response(status=status, json_body=body)
 
 
-def fault(status: int, message: str) -> webob.Response:
-    return answer({_FAULT_NAMES[status]: {'code': status, 'message': message}}, status)
+def fault(status: int, reason: str, message: str) -> webob.Response:
+    details = {'code': status, 'message': message, 'reason': reason}
+    return answer({_FAULT_NAMES[status]: details}, status)
 
 
 def refusal(error: errors.TagError) -> webob.Response:
     status = next((s for kind, s in _STATUSES.items() if isinstance(error, kind)), 400)
-    return fault(status, str(error))
+    return fault(status, error.reason, str(error))
 
 
 def query(request: webob.Request) -> Query:

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 import db_migrations
 from nova_tags.model import errors, filters, rules
+from nova_tags.model.records import Holder
 from nova_tags.store import schema
-from nova_tags.store.tags import Holder, TagStore
+from nova_tags.store.tags import TagStore
 
 AWKWARD = [
     'env',

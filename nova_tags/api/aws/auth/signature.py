@@ -15,8 +15,8 @@ from urllib import parse
 import webob
 from oslo_utils import timeutils
 
-from nova_tags.api.aws import faults
-from nova_tags.api.aws.protocols import query
+from nova_tags.api.aws import faults, form
+from nova_tags.api.aws.message import Message
 from nova_tags.model import errors
 
 MAX_CLOCK_SKEW = datetime.timedelta(minutes=15)
@@ -42,20 +42,19 @@ Parameters = dict[str, str]
 
 @dataclasses.dataclass(frozen=True)
 class SignedRequest:
-    # The action's parameters, every one of which the signature covers.
-    parameters: Parameters
+    message: Message
     # What Keystone needs to check the signature.
     credentials: dict[str, Any] = dataclasses.field(repr=False)
 
 
 def read(request: webob.Request, body: bytes) -> SignedRequest:
-    in_url = query.decode(request.query_string.encode('latin-1'))
-    in_body = query.decode(body) if request.method == 'POST' else []
+    in_url = form.decode(request.query_string.encode('latin-1'))
+    in_body = form.decode(body) if _has_form(request) else []
     parameters: Parameters = {}
     for name, value in in_url + in_body:
         # Keystone takes a dictionary, and would check only one of the two.
         if name in parameters:
-            raise query.given_twice(name)
+            raise form.given_twice(name)
         parameters[name] = value
 
     claims = [
@@ -78,14 +77,25 @@ def read(request: webob.Request, body: bytes) -> SignedRequest:
         credentials = _version_4_header(request, parameters, body)
     else:
         credentials = _version_4_presigned(request, parameters, body)
+    own = {
+        name: value
+        for name, value in parameters.items()
+        if name not in _V2_PARAMETERS and not name.startswith('X-Amz-')
+    }
     return SignedRequest(
-        {
-            name: value
-            for name, value in parameters.items()
-            if name not in _V2_PARAMETERS and not name.startswith('X-Amz-')
-        },
+        Message(
+            own,
+            {k: v for k, v in credentials.get('headers', {}).items() if k.islower()},
+            body if 'body_hash' in credentials else b'',
+        ),
         {**credentials, 'verb': request.method, 'host': request.host.lower()},
     )
+
+
+def _has_form(request: webob.Request) -> bool:
+    # Clients label a form in many ways or not at all, but AWS's other bodies in one.
+    is_amazons = request.content_type.startswith('application/x-amz-')
+    return request.method == 'POST' and not is_amazons
 
 
 def _version_2(request: webob.Request, parameters: Parameters) -> dict[str, Any]:

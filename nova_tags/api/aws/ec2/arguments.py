@@ -1,15 +1,16 @@
 """The arguments that several Describe actions take."""
 
-from typing import Any
+from collections.abc import Sequence
 
-from nova_tags.model import errors, filters
-from nova_tags.service import tags as service
+from nova_tags.api.aws.action import Arguments
+from nova_tags.model import errors, filters, paging, patterns
+from nova_tags.resources.caller import Caller
 
 MAX_FILTER_LENGTH = 255
 
-# Both are keyed as in botocore.
-Arguments = dict[str, Any]
-Result = dict[str, Any]
+FILTERS_AND_PAGES = ('Filters', 'MaxResults', 'NextToken')
+# It reveals what AWS hides as its own. Nothing is hidden here, so there is none to add.
+NOTHING_IS_MANAGED = 'IncludeManagedResources'
 
 
 def given_filters(arguments: Arguments) -> list[filters.Filter]:
@@ -26,4 +27,9 @@ def page_size(arguments: Arguments, smallest: int = 1) -> int | None:
         return None
     if size < smallest:
         raise errors.InvalidInput(f'MaxResults must be at least {smallest}, not {size}')
-    return min(size, service.MAX_PAGE_SIZE)
+    return min(size, paging.MAX_PAGE_SIZE)
+
+
+def owned_by(caller: Caller, owners: Sequence[str]) -> filters.Filter:
+    project_ids = (caller.project_id if each == 'self' else each for each in owners)
+    return filters.Filter('owner-id', list(map(patterns.escape, project_ids)))

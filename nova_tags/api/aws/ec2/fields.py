@@ -6,7 +6,7 @@ from typing import Any
 
 import jmespath
 
-from nova_tags.api.aws.protocols import document
+from nova_tags.api.aws.values import as_text
 from nova_tags.model import filters, patterns
 from nova_tags.resources import base, lookup
 from nova_tags.resources.caller import Caller
@@ -42,4 +42,4 @@ def _texts(value: Any) -> list[str]:
     """Return a field's values as they are written in the answer."""
     if isinstance(value, list):
         return [text for each in value for text in _texts(each)]
-    return [] if value is None else [document.as_text(value)]
+    return [] if value is None else [as_text(value)]

@@ -4,13 +4,17 @@ import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from nova_tags.api.aws import faults
+from nova_tags.api.aws.action import Arguments
 from nova_tags.api.aws.ec2 import fields
-from nova_tags.api.aws.ec2.arguments import Arguments, given_filters, page_size
+from nova_tags.api.aws.ec2.arguments import (
+    given_filters,
+    page_size,
+)
 from nova_tags.backends import remote
 from nova_tags.model import errors, filters, ids, paging, patterns
 from nova_tags.resources import base, lookup, remote_type
 from nova_tags.resources.caller import Caller
-from nova_tags.service import tags as service
+from nova_tags.service import Service
 from nova_tags.store import sql
 
 Found = tuple[str, fields.Item]
@@ -27,6 +31,7 @@ class Finder:
 
     def find(
         self,
+        service: Service,
         caller: Caller,
         arguments: Arguments,
         id_argument: str,
@@ -54,9 +59,7 @@ class Finder:
         )
         uuids: Iterable[str] | None = None
         if tag_filters:
-            uuids = service.get().matching(
-                caller, self.type, tag_filters, after, needed
-            )
+            uuids = service.tags.matching(caller, self.type, tag_filters, after, needed)
         named = self._named(caller, arguments.get(id_argument), given)
         if named is not None:
             uuids = sorted(
@@ -68,7 +71,7 @@ class Finder:
         token = None
         if limit:
             found, token = paging.take(found, limit, lambda each: each[:1])
-        return self._with_tags(caller, found), token
+        return self._with_tags(service, caller, found), token
 
     def _named(
         self, caller: Caller, named: list[str] | None, given: Sequence[filters.Filter]
@@ -94,10 +97,10 @@ class Finder:
             raise faults.Fault(code, str(error)) from None
 
     def _with_tags(
-        self, caller: Caller, found: Iterable[Found]
+        self, service: Service, caller: Caller, found: Iterable[Found]
     ) -> Iterator[fields.Item]:
         for batch in paging.batches(found, sql.BATCH_SIZE):
-            tags = service.get().tags_of(caller, self.type, [uuid for uuid, _ in batch])
+            tags = service.tags.tags_of(caller, self.type, [uuid for uuid, _ in batch])
             for uuid, item in batch:
                 pairs = [
                     {'Key': key, 'Value': value} for key, value in tags[uuid].items()

@@ -4,14 +4,21 @@ import collections
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from nova_tags import policy
+from nova_tags.api.aws.action import Action, Arguments, Result
 from nova_tags.api.aws.ec2 import finder
-from nova_tags.api.aws.ec2.arguments import Arguments, Result
+from nova_tags.api.aws.ec2.arguments import (
+    FILTERS_AND_PAGES,
+    NOTHING_IS_MANAGED,
+)
 from nova_tags.api.aws.ec2.fields import Field, Item
-from nova_tags.backends import nova as host
-from nova_tags.backends import remote
+from nova_tags.backends import nova, remote, servers
 from nova_tags.model import paging
-from nova_tags.resources import servers, types
 from nova_tags.resources.caller import Caller
+from nova_tags.resources.glance import IMAGE
+from nova_tags.resources.neutron import NETWORK_INTERFACE, SUBNET, VPC
+from nova_tags.resources.servers import INSTANCE
+from nova_tags.service import Service
 
 _STATE_CODES = {
     'pending': 0,
@@ -40,9 +47,10 @@ _STATES = {
 Subnets = Mapping[tuple[str, str], str]
 
 
-def describe_instances(caller: Caller, arguments: Arguments) -> Result:
-    host.require(caller.context, 'servers:detail')
-    found, token = _FINDER.find(caller, arguments, 'InstanceIds')
+def describe_instances(
+    service: Service, caller: Caller, arguments: Arguments
+) -> Result:
+    found, token = _FINDER.find(service, caller, arguments, 'InstanceIds')
     reservations = collections.defaultdict(list)
     for instance in found:
         del instance['OwnerId']
@@ -100,8 +108,8 @@ def _describe(caller: Caller, server: servers.Server, subnets: Subnets) -> Item:
         (e['Association'] for e in interfaces if e.get('Association')), {}
     )
     return {
-        'InstanceId': types.INSTANCE.ec2_id(server.uuid),
-        'ImageId': finder.optional_id(types.IMAGE, server.image_ref),
+        'InstanceId': INSTANCE.ec2_id(server.uuid),
+        'ImageId': finder.optional_id(IMAGE, server.image_ref),
         'State': {'Code': _STATE_CODES[state], 'Name': state},
         'PrivateDnsName': server.hostname or '',
         'PublicDnsName': '',
@@ -129,7 +137,7 @@ def _interface(port: dict[str, Any], subnets: Subnets) -> Item:
     addresses = [(subnet, ip) for subnet in network['subnets'] for ip in subnet['ips']]
     version_4 = [pair for pair in addresses if pair[1]['version'] == 4]
     interface = {
-        'NetworkInterfaceId': types.NETWORK_INTERFACE.ec2_id(port['id']),
+        'NetworkInterfaceId': NETWORK_INTERFACE.ec2_id(port['id']),
         'MacAddress': port['address'],
         'PrivateIpAddresses': [
             {'PrivateIpAddress': ip['address'], 'Primary': place == 0}
@@ -145,20 +153,20 @@ def _interface(port: dict[str, Any], subnets: Subnets) -> Item:
             interface['Association'] = {'PublicIp': ip['floating_ips'][0]['address']}
         # Both or neither: Prometheus takes one to imply the other.
         if subnet_id := subnets.get((network['id'], subnet['cidr'])):
-            interface['SubnetId'] = types.SUBNET.ec2_id(subnet_id)
-            interface['VpcId'] = types.VPC.ec2_id(network['id'])
+            interface['SubnetId'] = SUBNET.ec2_id(subnet_id)
+            interface['VpcId'] = VPC.ec2_id(network['id'])
     return interface
 
 
 _FINDER = finder.Finder(
-    types.INSTANCE,
+    INSTANCE,
     _load,
     {
         'architecture': Field('Architecture'),
         'availability-zone': Field('Placement.AvailabilityZone'),
         'dns-name': Field('PublicDnsName'),
-        'image-id': Field('ImageId', types.IMAGE),
-        'instance-id': Field('InstanceId', types.INSTANCE),
+        'image-id': Field('ImageId', IMAGE),
+        'instance-id': Field('InstanceId', INSTANCE),
         'instance-state-code': Field('State.Code'),
         'instance-state-name': Field('State.Name'),
         'instance-type': Field('InstanceType'),
@@ -171,19 +179,23 @@ _FINDER = finder.Finder(
         ),
         'network-interface.mac-address': Field('NetworkInterfaces[].MacAddress'),
         'network-interface.network-interface-id': Field(
-            'NetworkInterfaces[].NetworkInterfaceId', types.NETWORK_INTERFACE
+            'NetworkInterfaces[].NetworkInterfaceId', NETWORK_INTERFACE
         ),
-        'network-interface.subnet-id': Field(
-            'NetworkInterfaces[].SubnetId', types.SUBNET
-        ),
-        'network-interface.vpc-id': Field('NetworkInterfaces[].VpcId', types.VPC),
+        'network-interface.subnet-id': Field('NetworkInterfaces[].SubnetId', SUBNET),
+        'network-interface.vpc-id': Field('NetworkInterfaces[].VpcId', VPC),
         'owner-id': Field('OwnerId'),
         'private-dns-name': Field('PrivateDnsName'),
         'private-ip-address': Field('PrivateIpAddress'),
         'reservation-id': Field('ReservationId'),
         'root-device-name': Field('RootDeviceName'),
         'root-device-type': Field('RootDeviceType'),
-        'subnet-id': Field('SubnetId', types.SUBNET),
-        'vpc-id': Field('VpcId', types.VPC),
+        'subnet-id': Field('SubnetId', SUBNET),
+        'vpc-id': Field('VpcId', VPC),
     },
+)
+DESCRIBE_INSTANCES = Action(
+    'DescribeInstances',
+    describe_instances,
+    [policy.READ, nova.DESCRIBE_SERVERS],
+    [*FILTERS_AND_PAGES, 'InstanceIds', NOTHING_IS_MANAGED],
 )

@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping
 
+from nova_tags import policy
+from nova_tags.api.aws.action import Action, Arguments, Result
 from nova_tags.api.aws.ec2 import fields
-from nova_tags.api.aws.ec2.arguments import Arguments, Result, given_filters
+from nova_tags.api.aws.ec2.arguments import (
+    given_filters,
+)
 from nova_tags.api.aws.ec2.fields import Field, Item
-from nova_tags.backends import nova as host
+from nova_tags.backends import nova
 from nova_tags.model import errors
 from nova_tags.resources.caller import Caller
+from nova_tags.service import Service
 
 _NO_OPT_IN = 'opt-in-not-required'
 _REGION_FIELDS = {
@@ -25,7 +30,7 @@ _ZONE_FIELDS = {
 }
 
 
-def describe_regions(caller: Caller, arguments: Arguments) -> Result:
+def describe_regions(service: Service, caller: Caller, arguments: Arguments) -> Result:
     regions = [
         {'RegionName': name, 'Endpoint': url, 'OptInStatus': _NO_OPT_IN}
         for name, url in caller.remote.public_urls('ec2').items()
@@ -35,9 +40,10 @@ def describe_regions(caller: Caller, arguments: Arguments) -> Result:
     }
 
 
-def describe_availability_zones(caller: Caller, arguments: Arguments) -> Result:
-    host.require(caller.context, 'os-availability-zone:list')
-    available, unavailable = host.zones(caller.context)
+def describe_availability_zones(
+    service: Service, caller: Caller, arguments: Arguments
+) -> Result:
+    available, unavailable = nova.zones(caller.context)
     zones: list[Item] = [
         {
             'ZoneName': name,
@@ -71,3 +77,18 @@ def _select(
                 )
             selected = [item for item in selected if item[field] in names]
     return selected
+
+
+# No region or zone needs opting in to, so the All* parameters have none to add.
+DESCRIBE_REGIONS = Action(
+    'DescribeRegions',
+    describe_regions,
+    [policy.READ],
+    ['Filters', 'RegionNames', 'AllRegions'],
+)
+DESCRIBE_AVAILABILITY_ZONES = Action(
+    'DescribeAvailabilityZones',
+    describe_availability_zones,
+    [policy.READ, nova.LIST_ZONES],
+    ['Filters', 'ZoneNames', 'ZoneIds', 'AllAvailabilityZones'],
+)

@@ -3,17 +3,23 @@
 import itertools
 import operator
 
+from nova_tags import policy
 from nova_tags.api.aws import faults
-from nova_tags.api.aws.ec2.arguments import Arguments, Result, given_filters, page_size
+from nova_tags.api.aws.action import Action, Arguments, Result
+from nova_tags.api.aws.ec2.arguments import (
+    FILTERS_AND_PAGES,
+    given_filters,
+    page_size,
+)
 from nova_tags.model import errors, rules
 from nova_tags.resources import lookup, types
 from nova_tags.resources.caller import Caller
-from nova_tags.service import tags as service
+from nova_tags.service import Service
 
 MIN_PAGE_SIZE = 5
 
 
-def create_tags(caller: Caller, arguments: Arguments) -> Result:
+def create_tags(service: Service, caller: Caller, arguments: Arguments) -> Result:
     references = _resources(arguments)
     tags: dict[str, str] = {}
     for tag in arguments.get('Tags', []):
@@ -25,23 +31,23 @@ def create_tags(caller: Caller, arguments: Arguments) -> Result:
         tags[key] = tag.get('Value', '')
     if not tags:
         raise errors.InvalidInput('The request must name at least one tag')
-    service.get().change(caller, references, rules.Edit(tags))
+    service.tags.change(caller, references, rules.Edit(tags))
     return {}
 
 
-def delete_tags(caller: Caller, arguments: Arguments) -> Result:
+def delete_tags(service: Service, caller: Caller, arguments: Arguments) -> Result:
     references = _resources(arguments)
     removals = [
         rules.Removal(tag.get('Key', ''), tag.get('Value'))
         for tag in arguments.get('Tags', [])
     ]
     edit = rules.Edit(remove=removals, remove_all_user_tags=not removals)
-    service.get().change(caller, references, edit, skip_missing=True)
+    service.tags.change(caller, references, edit, skip_missing=True)
     return {}
 
 
-def describe_tags(caller: Caller, arguments: Arguments) -> Result:
-    tags, marker = service.get().list_tags(
+def describe_tags(service: Service, caller: Caller, arguments: Arguments) -> Result:
+    tags, marker = service.tags.list_tags(
         caller,
         given_filters(arguments),
         page_size(arguments, MIN_PAGE_SIZE),
@@ -62,3 +68,8 @@ def _resources(arguments: Arguments) -> list[lookup.Reference]:
             'MissingParameter', 'The request must contain the parameter resourceIdSet'
         )
     return lookup.references([(text, None) for text in arguments['Resources']])
+
+
+CREATE_TAGS = Action('CreateTags', create_tags, [policy.WRITE], ['Resources', 'Tags'])
+DELETE_TAGS = Action('DeleteTags', delete_tags, [policy.WRITE], ['Resources', 'Tags'])
+DESCRIBE_TAGS = Action('DescribeTags', describe_tags, [policy.READ], FILTERS_AND_PAGES)

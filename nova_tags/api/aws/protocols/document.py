@@ -1,6 +1,5 @@
 """From the values that botocore is to return to the XML that it reads."""
 
-import datetime
 import functools
 import io
 import re
@@ -9,6 +8,7 @@ from typing import Any
 
 from botocore import model
 
+from nova_tags.api.aws.values import as_text
 from nova_tags.model import rules
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -50,15 +50,6 @@ def error(code: str, message: str, request_id: str) -> bytes:
         f'<Message>{_escape(message)}</Message></Error></Errors>'
         f'<RequestID>{request_id}</RequestID></Response>'
     ).encode()
-
-
-def as_text(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, datetime.datetime):
-        # OpenStack's times are in UTC, whether or not they say so.
-        return value.replace(tzinfo=None).isoformat(timespec='milliseconds') + 'Z'
-    return str(value)
 
 
 def _escape(text: str) -> str:

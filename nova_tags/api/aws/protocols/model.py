@@ -1,4 +1,4 @@
-"""botocore's description of EC2, which gives every name and type on the wire."""
+"""botocore's descriptions of AWS, which give every name and type on the wire."""
 
 import functools
 
@@ -6,5 +6,6 @@ from botocore import loaders, model
 
 
 @functools.cache
-def ec2() -> model.ServiceModel:
-    return model.ServiceModel(loaders.Loader().load_service_model('ec2', 'service-2'))
+def load(service_name: str) -> model.ServiceModel:
+    description = loaders.Loader().load_service_model(service_name, 'service-2')
+    return model.ServiceModel(description)

@@ -4,35 +4,16 @@ import functools
 import re
 from collections.abc import Mapping
 from typing import Any
-from urllib import parse
 
 from botocore import model
 
-from nova_tags.api.aws import faults
+from nova_tags.api.aws import faults, form
 from nova_tags.model import errors
 
-# DeleteTags with 1,000 resources and 1,000 tags needs a little over 3,000.
-MAX_PARAMETERS = 4000
 MAX_INDEX = 9999
 
 _INTEGER = re.compile(r'[+-]?[0-9]{1,10}')
 _BOOLEANS = {'true': True, 'false': False}
-
-
-def decode(encoded: bytes) -> list[tuple[str, str]]:
-    if encoded.count(b'&') >= MAX_PARAMETERS:
-        raise faults.Fault(
-            'MalformedQueryString',
-            f'A request can have at most {MAX_PARAMETERS} parameters',
-        )
-    try:
-        return parse.parse_qsl(
-            encoded.decode(), keep_blank_values=True, errors='strict'
-        )
-    except UnicodeError:
-        raise faults.Fault(
-            'MalformedQueryString', 'The parameters are not valid UTF-8'
-        ) from None
 
 
 def arguments(shape: model.StructureShape, parameters: Mapping[str, str]) -> Any:
@@ -60,7 +41,7 @@ def _insert(tree: dict[Any, Any], shape: Any, name: str, text: str) -> None:
     if steps:
         raise _unknown(name)
     if key in tree:
-        raise given_twice(name)
+        raise form.given_twice(name)
     tree[key] = _scalar(shape, name, text)
 
 
@@ -105,12 +86,6 @@ def _scalar(shape: model.Shape, name: str, text: str) -> Any:
         faults.INVALID_VALUE,
         f'The parameter {errors.quoted(name)} must be of type {shape.type_name}, '
         f'which {errors.quoted(text)} is not',
-    )
-
-
-def given_twice(name: str) -> faults.Fault:
-    return faults.Fault(
-        'MalformedQueryString', f'The parameter {errors.quoted(name)} is given twice'
     )
 
 

@@ -7,7 +7,7 @@ from botocore import parsers, serialize, utils
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from nova_tags.api.aws import faults
+from nova_tags.api.aws import faults, form
 from nova_tags.api.aws.protocols import document, model, query
 from nova_tags.model import rules
 
@@ -50,11 +50,11 @@ def parse_response(body, shape, status=200):
 @settings(max_examples=40)
 @given(data=st.data())
 def test_requests_round_trip(action, data):
-    operation = model.ec2().operation_model(action)
+    operation = model.load('ec2').operation_model(action)
     arguments = data.draw(values_of(operation.input_shape, ANY_TEXT))
     serializer = serialize.create_serializer('ec2', include_validation=False)
     body = serializer.serialize_to_request(arguments, operation)['body']
-    parameters = dict(query.decode(utils.percent_encode_sequence(body).encode()))
+    parameters = dict(form.decode(utils.percent_encode_sequence(body).encode()))
     del parameters['Action'], parameters['Version']
     assert query.arguments(operation.input_shape, parameters) == arguments
 
@@ -63,7 +63,7 @@ def test_requests_round_trip(action, data):
 @settings(max_examples=20, suppress_health_check=list(HealthCheck))
 @given(data=st.data())
 def test_answers_round_trip(action, data):
-    operation = model.ec2().operation_model(action)
+    operation = model.load('ec2').operation_model(action)
     result = data.draw(values_of(operation.output_shape, XML_TEXT))
     body = document.answer(operation, '2016-11-15', 'req-1', result)
     parsed = parse_response(body, operation.output_shape)
@@ -81,8 +81,8 @@ def test_any_message_makes_a_readable_error(message):
 
 
 def parse(action, text):
-    shape = model.ec2().operation_model(action).input_shape
-    return query.arguments(shape, dict(query.decode(text.encode())))
+    shape = model.load('ec2').operation_model(action).input_shape
+    return query.arguments(shape, dict(form.decode(text.encode())))
 
 
 def test_list_members_follow_their_numbers_which_may_have_gaps_or_be_absent():

@@ -1,0 +1,31 @@
+"""Names and values in a URL or a form, which signatures and protocols both use."""
+
+from urllib import parse
+
+from nova_tags.api.aws import faults
+from nova_tags.model import errors
+
+# DeleteTags with 1,000 resources and 1,000 tags needs a little over 3,000.
+MAX_PARAMETERS = 4000
+
+
+def decode(encoded: bytes) -> list[tuple[str, str]]:
+    if encoded.count(b'&') >= MAX_PARAMETERS:
+        raise faults.Fault(
+            'MalformedQueryString',
+            f'A request can have at most {MAX_PARAMETERS} parameters',
+        )
+    try:
+        return parse.parse_qsl(
+            encoded.decode(), keep_blank_values=True, errors='strict'
+        )
+    except UnicodeError:
+        raise faults.Fault(
+            'MalformedQueryString', 'The parameters are not valid UTF-8'
+        ) from None
+
+
+def given_twice(name: str) -> faults.Fault:
+    return faults.Fault(
+        'MalformedQueryString', f'The parameter {errors.quoted(name)} is given twice'
+    )

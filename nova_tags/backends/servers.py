@@ -1,0 +1,166 @@
+"""Servers, read from Nova's databases: building Nova's objects costs far more."""
+
+import collections
+import dataclasses
+import datetime
+import json
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from nova_tags.backends import nova
+from nova_tags.model import paging
+from nova_tags.store import sql
+
+_MAPPING = nova.instance_mappings.c
+_INSTANCE = nova.instances.c
+# Set for soft-deleted servers too, and cleared when they are restored.
+_IS_LIVE = sa.func.coalesce(_MAPPING.queued_for_delete, sa.false()) == sa.false()
+# The sum keeps planners off the index on "deleted", which holds every server.
+_IS_IN_CELL = _INSTANCE.deleted + 0 == 0
+_OBJECT_DATA = 'nova_object.data'
+
+
+@dataclasses.dataclass(frozen=True)
+class Server:
+    uuid: str
+    display_name: str | None
+    reservation_id: str
+    image_ref: str | None
+    launch_index: int | None
+    key_name: str | None
+    vm_state: str
+    task_state: str | None
+    availability_zone: str | None
+    hostname: str | None
+    root_device_name: str | None
+    architecture: str | None
+    launched_at: datetime.datetime
+    flavor_name: str
+    # Nova's cache of the server's ports.
+    network_info: list[dict[str, Any]]
+
+
+_PLAIN_FIELDS = [field.name for field in dataclasses.fields(Server)][:-3]
+
+
+def live(stems: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Yield the UUID and the project of each live server that a stem names."""
+    # With no project in it, this query can only take the index on UUIDs.
+    query = sa.select(_MAPPING.instance_uuid, _MAPPING.project_id).where(_IS_LIVE)
+    for batch in paging.batches(stems, sql.BATCH_SIZE):
+        wanted = sql.starts_with_any(_MAPPING.instance_uuid, batch)
+        yield from nova.query_api_database(query.where(wanted))
+
+
+def owners(uuids: Collection[str]) -> dict[str, str | None]:
+    """A soft-deleted server counts: only its cell knows that it can come back."""
+    query = sa.select(
+        _MAPPING.instance_uuid, _MAPPING.project_id, _MAPPING.cell_id, _IS_LIVE
+    )
+    found: dict[str, str | None] = {}
+    doubtful = collections.defaultdict(list)
+    wanted = query.where(_MAPPING.instance_uuid.in_(uuids))
+    for uuid, project_id, cell_id, is_live in nova.query_api_database(wanted):
+        if is_live:
+            found[uuid] = project_id
+        elif cell_id is not None:
+            doubtful[cell_id].append(uuid)
+    in_cell = sa.select(_INSTANCE.uuid, _INSTANCE.project_id).where(_IS_IN_CELL)
+    queries = {
+        c: in_cell.where(_INSTANCE.uuid.in_(some)) for c, some in doubtful.items()
+    }
+    return found | dict(nova.query_cells(queries))
+
+
+def numbered(project_id: str, numbers: Collection[int]) -> Sequence[tuple[int, str]]:
+    """Return the project's servers that have these row numbers in any of its cells."""
+    rows = nova.instance_id_mappings.c
+    query = (
+        sa.select(rows.id, rows.uuid)
+        .join(nova.instances, _INSTANCE.uuid == rows.uuid)
+        .where(rows.id.in_([n for n in numbers if n < 2**31]))
+        .where(_INSTANCE.project_id == project_id, _INSTANCE.deleted == 0)
+    )
+    cells = nova.query_api_database(
+        sa.select(_MAPPING.cell_id)
+        .where(_MAPPING.project_id == project_id, _MAPPING.cell_id.is_not(None))
+        .distinct()
+    )
+    return nova.query_cells({cell: query for (cell,) in cells})
+
+
+def uuids_in(
+    project_id: str, after: str = '', batch_size: int = 20_000
+) -> Iterator[str]:
+    """Yield the UUIDs of a project's servers in order, as they are needed."""
+    uuid = _MAPPING.instance_uuid
+    query = (
+        sa.select(uuid)
+        .where(_MAPPING.project_id == project_id, _IS_LIVE)
+        .order_by(uuid)
+    )
+    while True:
+        rows = nova.query_api_database(query.where(uuid > after).limit(batch_size))
+        yield from (row[0] for row in rows)
+        if len(rows) < batch_size:
+            return
+        after = rows[-1][0]
+
+
+def load(project_id: str, uuids: Collection[str]) -> list[Server]:
+    """Return those of the servers that are live and the project's, sorted by UUID."""
+    requests = nova.build_requests.c
+    # One statement: Nova drops the build request only after it has mapped the cell.
+    mappings = nova.query_api_database(
+        sa.select(_MAPPING.instance_uuid, _MAPPING.project_id, _MAPPING.cell_id)
+        .add_columns(_MAPPING.created_at, requests.instance)
+        .outerjoin(
+            nova.build_requests, requests.instance_uuid == _MAPPING.instance_uuid
+        )
+        .where(_MAPPING.instance_uuid.in_(uuids), _IS_LIVE)
+    )
+    servers = []
+    by_cell = collections.defaultdict(list)
+    for mapping in mappings:
+        if mapping.project_id != project_id:
+            continue
+        if mapping.cell_id is not None:
+            by_cell[mapping.cell_id].append(mapping.instance_uuid)
+        elif mapping.instance:
+            servers.append(_unscheduled(mapping.instance, mapping.created_at))
+    queries = {cell: _cell_query(members) for cell, members in by_cell.items()}
+    for *plain, launched_at, flavors, network_info in nova.query_cells(queries):
+        servers.append(
+            Server(
+                **dict(zip(_PLAIN_FIELDS, plain, strict=True)),
+                launched_at=launched_at,
+                flavor_name=json.loads(flavors)['cur'][_OBJECT_DATA]['name'],
+                network_info=json.loads(network_info or '[]'),
+            )
+        )
+    return sorted(servers, key=lambda server: server.uuid)
+
+
+def _cell_query(uuids: Collection[str]) -> sa.Executable:
+    extra, caches = nova.instance_extra, nova.instance_info_caches
+    return (
+        sa.select(*(_INSTANCE[name] for name in _PLAIN_FIELDS))
+        .add_columns(sa.func.coalesce(_INSTANCE.launched_at, _INSTANCE.created_at))
+        .add_columns(extra.c.flavor, caches.c.network_info)
+        .select_from(nova.instances)
+        .join(extra, extra.c.instance_uuid == _INSTANCE.uuid)
+        .outerjoin(caches, caches.c.instance_uuid == _INSTANCE.uuid)
+        .where(_INSTANCE.uuid.in_(uuids), _IS_IN_CELL)
+    )
+
+
+def _unscheduled(serialized: str, requested_at: datetime.datetime) -> Server:
+    fields = json.loads(serialized)[_OBJECT_DATA]
+    return Server(
+        **{name: fields.get(name) for name in _PLAIN_FIELDS},
+        launched_at=requested_at,
+        flavor_name=fields['flavor'][_OBJECT_DATA]['name'],
+        network_info=[],
+    )

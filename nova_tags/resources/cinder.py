@@ -1,0 +1,27 @@
+"""Cinder's volumes and snapshots."""
+
+import functools
+
+from nova_tags.backends import remote
+from nova_tags.resources import remote_type
+
+_in_cinder = functools.partial(
+    remote_type.RemoteType,
+    service=remote.CINDER,
+    all_projects_query={'all_tenants': 1},
+)
+
+VOLUME = _in_cinder(
+    'volume',
+    'vol',
+    'InvalidVolume',
+    path='/volumes/detail',
+    owner_field='os-vol-tenant-attr:tenant_id',
+)
+SNAPSHOT = _in_cinder(
+    'snapshot',
+    'snap',
+    'InvalidSnapshot',
+    path='/snapshots/detail',
+    owner_field='os-extended-snapshot-attributes:project_id',
+)

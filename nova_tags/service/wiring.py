@@ -1,0 +1,38 @@
+"""Builds the service, for the paste factories, the healthcheck and the commands."""
+
+import functools
+
+from oslo_config import cfg
+
+from nova_tags import conf as options
+from nova_tags import policy
+from nova_tags.backends import events, remote
+from nova_tags.service import Service
+from nova_tags.service.access import Access
+from nova_tags.service.inventory import Inventory
+from nova_tags.service.tags import TagService
+from nova_tags.service.writer import Writer
+from nova_tags.store import database
+from nova_tags.store.aliases import AliasStore
+from nova_tags.store.tags import TagStore
+
+
+@functools.cache
+def from_nova_conf() -> Service:
+    """Build one for the process, so that its endpoints share their connections."""
+    conf = cfg.CONF
+    options.register(conf)
+    db = database.Database.from_config(conf)
+    store = TagStore(db)
+    access = Access(policy.Policy(conf))
+    writer = Writer(store, events.Publisher(conf))
+    tags = TagService(access, store, writer)
+    return Service(
+        conf=conf,
+        http=remote.open_session(conf),
+        aliases=AliasStore(db),
+        access=access,
+        writer=writer,
+        tags=tags,
+        inventory=Inventory(access, tags),
+    )
