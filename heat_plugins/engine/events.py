@@ -2,6 +2,12 @@
 
 from heat.engine import resource
 
+from heat_plugins.engine import private
+
 
 def warn(about: resource.Resource, message: str) -> None:
-    about._add_event(about.action, about.status, f'Warning: {message}')
+    private.add_event(about, f'Warning: {message}')
+
+
+def waiting(about: resource.Resource, reason: str) -> None:
+    private.add_event(about, f'Waiting: {reason}')

@@ -4,6 +4,8 @@ from typing import Any
 
 from heat.objects import resource as resource_objects
 
+from heat_plugins.engine import private
+
 
 def has_real_values(stack: Any) -> bool:
     """Until it is stored, a nested stack's parameters may be placeholders."""
@@ -14,7 +16,8 @@ def stored_resource(stack: Any, name: str) -> Any:
     """Return a resource with its id and data, which a worker's stack leaves out."""
     found = stack[name]
     if stack.in_convergence_check and found.id is not None:
-        found._load_data(resource_objects.Resource.get_obj(found.context, found.id))
+        row = resource_objects.Resource.get_obj(found.context, found.id)
+        private.load_row(found, row)
     return found
 
 

@@ -1,7 +1,6 @@
 """A group's ``resource_def``, resolved for each member."""
 
 import contextlib
-import copy
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ from heat.common import exception
 from heat.engine import function
 from heat.engine.resources.openstack.heat.resource_group import ResourceGroup
 
-from heat_plugins.engine import stacks
+from heat_plugins.engine import private, stacks
 from heat_plugins.indexing import names, nodes
 from heat_plugins.indexing.compiler import Compiler
 from heat_plugins.indexing.scope import (
@@ -74,7 +73,7 @@ class Members(function.Function):
 
 def indexed(definition: Any, stack: Any) -> Any:
     """Return a group's definition with ``Members`` in it, if it needs that."""
-    properties = _taken(definition._properties)
+    properties = _taken(private.parsed_properties(definition))
     if not isinstance(properties, Mapping):
         return definition
     parsed = properties.get(ResourceGroup.RESOURCE_DEF)
@@ -90,7 +89,6 @@ def indexed(definition: Any, stack: Any) -> Any:
         compiler.scope, compiler.definition, all_variables
     ).depends_on_index(written):
         return definition
-    changed = copy.copy(definition)
     try:
         members = Members(compiler, written)
     except _FUNCTION_ERRORS as error:
@@ -99,9 +97,9 @@ def indexed(definition: Any, stack: Any) -> Any:
             return definition
         path = [stack.t.RESOURCES, definition.name, ResourceGroup.RESOURCE_DEF]
         raise exception.StackValidationFailed(path=path, message=str(error)) from error
-    changed._properties = {**properties, ResourceGroup.RESOURCE_DEF: members}
-    changed._dep_names = changed._all_dep_attrs = changed._rendering = None
-    return changed
+    return private.with_properties(
+        definition, {**properties, ResourceGroup.RESOURCE_DEF: members}
+    )
 
 
 def variables(properties: Any, definition: Any) -> Iterator[str]:

@@ -6,7 +6,7 @@ from heat.common import exception
 from heat.engine.resources import stack_resource
 from heat.engine.resources.openstack.heat.resource_group import ResourceGroup
 
-from heat_plugins.engine import stacks
+from heat_plugins.engine import private, stacks
 from heat_plugins.indexing import members
 
 
@@ -35,7 +35,9 @@ class ReadByIndex(stack_resource.StackResource):
                 continue
             if stacks.is_a(kind, ResourceGroup) and any(
                 variable in member
-                for variable in members.variables(definition._properties, stack)
+                for variable in members.variables(
+                    private.parsed_properties(definition), stack
+                )
             ):
                 return True
         return False

@@ -1,48 +1,48 @@
-"""The stock types that nova-tags takes the place of."""
+"""What Heat loads: our types, and a report if this Heat does not suit them.
 
-from heat_plugins.resources import (
-    alarms,
-    iam,
-    instance,
-    load_balancer,
-    networking,
-    neutron,
-    resource_groups,
-    scaling_groups,
-    scaling_policies,
-    server,
-    volumes,
-    wait_conditions,
-)
+An exception from here would stop heat-engine from starting, so none gets out.
+"""
+
+import copy
+from typing import Any
+
+from oslo_log import log
+
+LOG = log.getLogger(__name__)
 
 
 def resource_mapping() -> dict[str, type]:
-    return {
-        'AWS::AutoScaling::AutoScalingGroup': scaling_groups.AutoScalingGroup,
-        'AWS::AutoScaling::ScalingPolicy': scaling_policies.AWSScalingPolicy,
-        'AWS::CloudFormation::WaitCondition': wait_conditions.AWSWaitCondition,
-        'AWS::EC2::Instance': instance.Instance,
-        'AWS::EC2::NetworkInterface': networking.NetworkInterface,
-        'AWS::EC2::SecurityGroup': networking.SecurityGroup,
-        'AWS::EC2::Subnet': networking.Subnet,
-        'AWS::EC2::VPC': networking.VPC,
-        'AWS::EC2::Volume': volumes.Volume,
-        'AWS::ElasticLoadBalancing::LoadBalancer': load_balancer.LoadBalancer,
-        'AWS::IAM::AccessKey': iam.AccessKey,
-        'AWS::IAM::User': iam.User,
-        'OS::Cinder::Volume': volumes.CinderVolume,
-        'OS::Heat::AccessPolicy': iam.AccessPolicy,
-        'OS::Heat::AutoScalingGroup': scaling_groups.AutoScalingResourceGroup,
-        'OS::Heat::InstanceGroup': scaling_groups.InstanceGroup,
-        'OS::Heat::ResourceChain': resource_groups.ResourceChain,
-        'OS::Heat::ResourceGroup': resource_groups.ResourceGroup,
-        'OS::Heat::ScalingPolicy': scaling_policies.ScalingPolicy,
-        'OS::Heat::WaitCondition': wait_conditions.WaitCondition,
-        'OS::Neutron::FloatingIP': neutron.FloatingIP,
-        'OS::Neutron::FloatingIPAssociation': neutron.FloatingIPAssociation,
-        'OS::Neutron::Port': neutron.Port,
-        'OS::Neutron::Router': neutron.Router,
-        'OS::Neutron::RouterGateway': neutron.RouterGateway,
-        'OS::Nova::Server': server.Server,
-        **alarms.resource_mapping(),
-    }
+    try:
+        return _checked_types()
+    except Exception:
+        LOG.critical(
+            'nova-tags: the plugin could not be loaded, and Heat is using its stock '
+            'types. Update no stack that relies on nova-tags until this is put right.',
+            exc_info=True,
+        )
+        return {}
+
+
+def _checked_types() -> dict[str, type]:
+    # Not at the top: these import modules that another Heat may lack.
+    from heat_plugins.engine import contract
+
+    problems = '; '.join(contract.problems())
+    report = f'nova-tags: the plugin may not work with this Heat: {problems}.'
+    if problems:
+        LOG.critical(report)
+
+    from heat_plugins.resources import catalog
+
+    # Ours stay in use even so. The stock types would refuse stacks that have ec2_tags,
+    # and on an update would replace groups and overwrite servers' metadata.
+    types = catalog.resource_mapping()
+    if problems:
+        _show_in_api(types['OS::Nova::Server'], report)
+    return types
+
+
+def _show_in_api(kind: Any, report: str) -> None:
+    # A copy, since most of Heat's types share one status.
+    kind.support_status = copy.copy(kind.support_status)
+    kind.support_status.message = report

@@ -16,7 +16,7 @@ from heat.engine.resources.aws.iam import user as stock
 from heat.engine.resources.openstack.heat import access_policy
 from keystoneauth1 import exceptions as keystone_exceptions
 
-from heat_plugins.engine import stacks
+from heat_plugins.engine import private, stacks
 from heat_plugins.references import portable, resolver
 
 # In a policy's data, before a user's id: the names of all of that user's policies.
@@ -51,7 +51,8 @@ class AccessPolicy(portable.HasArn, access_policy.AccessPolicy):
 
     def __init__(self, name: str, definition: Any, stack: Any) -> None:
         super().__init__(name, definition, stack)
-        for user_id, names in _entries(self, _GRANT).items() if self._data else ():
+        grants = _entries(self, _GRANT) if private.has_loaded_data(self) else {}
+        for user_id, names in grants.items():
             stack.register_access_allowed_handler(
                 user_id, functools.partial(self._grants, names)
             )
@@ -73,7 +74,7 @@ class User(stock.User):
 
     def __init__(self, name: str, definition: Any, stack: Any) -> None:
         super().__init__(name, definition, stack)
-        for access_key in _entries(self, _KEY) if self._data else ():
+        for access_key in _entries(self, _KEY) if private.has_loaded_data(self) else ():
             stack.register_access_allowed_handler(access_key, self.access_allowed)
 
     def _policies(self) -> list[str]:
@@ -154,7 +155,7 @@ class User(stock.User):
             super()._delete_keypair()
 
     def _delete_user(self) -> None:
-        user_id = self._get_user_id()
+        user_id = private.user_id(self)
         if not (user_id and self._references()):
             super()._delete_user()
             return
@@ -172,7 +173,7 @@ class User(stock.User):
         """Make a key for another stack. Stock Heat keeps only one for each user."""
         with self.at_home() as project_id:
             key = self.keystone().create_stack_domain_user_keypair(
-                user_id=self._get_user_id(), project_id=project_id
+                user_id=private.user_id(self), project_id=project_id
             )
         self.data_set(_KEY + key.access, key.id, redact=True)
         return key
@@ -182,7 +183,7 @@ class User(stock.User):
             return
         with contextlib.suppress(resolver.BadReference), self.at_home() as project_id:
             self.keystone().delete_stack_domain_user_keypair(
-                user_id=self._get_user_id(),
+                user_id=private.user_id(self),
                 project_id=project_id,
                 credential_id=credential_id,
             )
@@ -196,7 +197,7 @@ class AccessKey(stock.AccessKey):
     """An EC2 key pair for a user, in this stack or another."""
 
     def handle_create(self) -> None:
-        if self._get_user():
+        if private.user_of(self):
             super().handle_create()
             return
         key = _USER.resolve(self, self.properties[self.USER_NAME]).add_key()
@@ -204,14 +205,14 @@ class AccessKey(stock.AccessKey):
         self.data_set('secret_key', key.secret, redact=True)
 
     def handle_delete(self) -> None:
-        if self.resource_id is None or self._get_user():
+        if self.resource_id is None or private.user_of(self):
             super().handle_delete()
         elif user := _USER.find(self, self.properties[self.USER_NAME]):
             user.remove_key(self.resource_id)
 
     def _register_access_key(self) -> None:
         def access_allowed(resource_name: str) -> bool:
-            user = self._get_user()
+            user = private.user_of(self)
             return bool(user and user.access_allowed(resource_name))
 
         self.stack.register_access_allowed_handler(self.resource_id, access_allowed)

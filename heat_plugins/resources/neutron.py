@@ -38,10 +38,10 @@ class _Waits(resource.Resource):
         if action in (self.CREATE, self.UPDATE):
             given = self.properties if action == self.CREATE else args[-1]
             if value := given.get(self.waits_on):
-                yield from self._wait(value)
+                yield from self._wait_for(value)
         yield from super().action_handler_task(action, args, action_prefix)
 
-    def _wait(self, value: Any) -> Generator[int, None, None]:
+    def _wait_for(self, value: Any) -> Generator[int, None, None]:
         seconds = conf.settings.cross_stack_wait
         deadline, reported = time.monotonic() + seconds, False
         while obstacle := self.obstacle(value):
@@ -52,7 +52,7 @@ class _Waits(resource.Resource):
                 events.warn(self, f'going on after {seconds} s, though {reason}')
                 return
             if not reported:
-                self._add_event(self.action, self.status, f'Waiting: {reason}')
+                events.waiting(self, reason)
                 reported = True
             yield _POLL_STEPS
 

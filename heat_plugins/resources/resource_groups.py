@@ -7,7 +7,7 @@ from heat.common import exception, grouputils
 from heat.engine import rsrc_defn
 from heat.engine.resources.openstack.heat import resource_chain, resource_group
 
-from heat_plugins.engine import stacks
+from heat_plugins.engine import private, stacks
 from heat_plugins.indexing import members, names, scope, targets
 from heat_plugins.tagging import nested
 
@@ -104,8 +104,9 @@ class ResourceGroup(
         )
 
     def handle_update(self, json_snippet: Any, tmpl_diff: Any, prop_diff: Any) -> Any:
-        if isinstance(json_snippet._properties, dict) and isinstance(
-            json_snippet._properties.get(self.RESOURCE_DEF), members.Members
+        parsed = private.parsed_properties(json_snippet)
+        if isinstance(parsed, dict) and isinstance(
+            parsed.get(self.RESOURCE_DEF), members.Members
         ):
             # Heat has compared the first member only: have it ask res_def_changed.
             prop_diff = {**prop_diff, self.RESOURCE_DEF: None}
@@ -115,22 +116,22 @@ class ResourceGroup(
         if not (self._members and self.update_policy[self.ROLLING_UPDATE]):
             return super().res_def_changed(prop_diff)
         current = dict(grouputils.get_member_definitions(self, include_failed=True))
-        staying = self._definitions(n for n in self._resource_names() if n in current)
+        staying = self._definitions(
+            n for n in private.member_names(self) if n in current
+        )
         return any(current[name] != definition for name, definition in staying.items())
 
     def _replace(self, min_in_service: int, batch_size: int, pause_sec: float) -> Any:
         if self._members:
-            wanted = set(self._resource_names())
+            wanted = set(private.member_names(self))
             current = grouputils.get_member_definitions(self, include_failed=True)
             self._leaving = {name: each for name, each in current if name not in wanted}
-            size = sum(name not in self._name_skiplist() for name, _ in current)
-            batches = self._get_batches(
-                self.get_size(), size, batch_size, min_in_service
-            )
+            size = sum(name not in private.removed_names(self) for name, _ in current)
+            batches = private.batches(self, size, batch_size, min_in_service)
             # Fail now, not after some batches. Keeping members in service may take
             # more of them, for a while, than the count.
             self._definitions(
-                self._resource_names(max((n for n, _ in batches), default=0))
+                private.member_names(self, max((n for n, _ in batches), default=0))
             )
         return super()._replace(min_in_service, batch_size, pause_sec)
 

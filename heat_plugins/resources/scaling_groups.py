@@ -12,7 +12,7 @@ from heat.engine.resources.openstack.heat import autoscaling_group as native
 from heat.engine.resources.openstack.heat import instance_group
 from heat.objects import resource as resource_objects
 
-from heat_plugins.engine import events
+from heat_plugins.engine import events, private
 from heat_plugins.indexing import targets
 from heat_plugins.launching import zones
 from heat_plugins.launching.member_plan import REF_KEYS, MemberPlan
@@ -81,7 +81,7 @@ class _LaunchesInstances(nested.ReleasesMembers, groups.ReachesOtherStacks):
         # Not in a batch of a rolling update, which takes every member that changes off
         # the load balancer. A plain resize follows the last batch.
         if not num_replace:
-            tags = self._tags()
+            tags = private.member_tags(self)
             for member in _members(template).values():
                 member.setdefault('Properties', {})[self.TAGS] = tags
         return template

@@ -9,6 +9,7 @@ from heat.engine.resources.aws.cfn import wait_condition as aws
 from heat.engine.resources.aws.cfn import wait_condition_handle as aws_handle
 from heat.engine.resources.openstack.heat import wait_condition as native
 
+from heat_plugins.engine import private
 from heat_plugins.references import resolver
 
 
@@ -23,7 +24,7 @@ class _WaitsOnAnyHandle(resource.Resource):
         )
 
     def _own_handle(self) -> Any:
-        return super()._get_handle_resource()
+        return private.handle_of(super())
 
     def _get_handle_resource(self) -> Any:
         return self._own_handle() or self._reference.find(

@@ -1,0 +1,65 @@
+"""The only code that touches Heat's private names. ``contract`` lists each of them."""
+
+import copy
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+from heat.engine import resource, rsrc_defn
+
+
+def add_event(about: resource.Resource, reason: str) -> None:
+    about._add_event(about.action, about.status, reason)
+
+
+def load_row(subject: resource.Resource, row: Any) -> None:
+    subject._load_data(row)
+
+
+def has_loaded_data(subject: resource.Resource) -> bool:
+    """Unlike ``data()``, this never asks the database."""
+    return bool(subject._data)
+
+
+def parsed_properties(definition: rsrc_defn.ResourceDefinition) -> Any:
+    return definition._properties
+
+
+def with_properties(
+    definition: rsrc_defn.ResourceDefinition, properties: Mapping[str, Any]
+) -> rsrc_defn.ResourceDefinition:
+    """Return a copy that has forgotten what it worked out from the old properties."""
+    changed = copy.copy(definition)
+    changed._properties = properties
+    changed._dep_names = changed._all_dep_attrs = changed._rendering = None
+    return changed
+
+
+def member_names(group: resource.Resource, size: int | None = None) -> Iterator[str]:
+    return group._resource_names(size)
+
+
+def removed_names(group: resource.Resource) -> Collection[str]:
+    return group._name_skiplist()
+
+
+def batches(
+    group: resource.Resource, size: int, batch_size: int, min_in_service: int
+) -> Iterable[tuple[int, int]]:
+    """Return each step of a rolling update: the group's size, and how many change."""
+    return group._get_batches(group.get_size(), size, batch_size, min_in_service)
+
+
+def member_tags(group: resource.Resource) -> list[dict[str, Any]]:
+    return group._tags()
+
+
+def handle_of(wait_condition: Any) -> Any:
+    return wait_condition._get_handle_resource()
+
+
+def user_of(access_key: resource.Resource) -> Any:
+    return access_key._get_user()
+
+
+def user_id(user: resource.Resource) -> Any:
+    return user._get_user_id()

@@ -1,0 +1,84 @@
+import types
+
+import pytest
+from heat.common import exception
+
+from heat_plugins.tagging import declared
+from nova_tags.model import errors
+from tests.support import engine
+
+
+@pytest.fixture
+def in_stacks(subject):
+    def in_stacks(*outermost_first):
+        subject.name, subject.stack.t.RESOURCES = 'web', 'resources'
+        subject.stack.object_path_in_stack.return_value = [
+            (None, types.SimpleNamespace(tags=tags)) for tags in outermost_first
+        ]
+        return subject
+
+    return in_stacks
+
+
+@pytest.mark.parametrize('given', [{'a': 1}, [{'Key': 'a', 'Value': 1}]])
+def test_both_schemas_give_pairs(given):
+    assert declared.pairs(given) == [('a', 1)]
+
+
+@pytest.mark.parametrize(
+    ('value', 'text'), [(True, 'true'), (1.5, '1.5'), (0, '0'), (None, ''), (' ', ' ')]
+)
+def test_a_value_becomes_text_as_it_was_written(value, text):
+    assert declared.to_tags([(7, value)]) == {'7': text}
+
+
+def test_a_key_may_be_repeated_only_with_the_same_value():
+    assert declared.to_tags([('a', 1), ('a', '1')]) == {'a': '1'}
+    with pytest.raises(errors.InvalidInput, match='given twice'):
+        declared.to_tags([('a', 1), ('a', 2)])
+
+
+def test_the_nearest_declaration_wins(in_stacks):
+    subject = in_stacks(['a=root', 'b=root', 'c=root'], ['b=nested', 'c=nested'])
+    tags = declared.for_resource(subject, [('c', 'own')])
+    assert tags == {'a': 'root', 'b': 'nested', 'c': 'own'}
+
+
+def test_only_stack_tags_with_a_key_and_an_equals_sign_count(in_stacks):
+    subject = in_stacks(['plain', ' =x', ' a = 1', 'b=', 'c=x=y'])
+    assert declared.for_resource(subject, []) == {'a': '1', 'b': '', 'c': 'x=y'}
+
+
+@pytest.mark.parametrize(
+    ('of_stack', 'own', 'said'),
+    [
+        (['aws:x=1'], [], 'aws:x'),
+        ([], [('aws:x', '1')], 'aws:x'),
+        ([], [('a', ['1'])], 'must be text'),
+        ([], [('a', 'v' * 257)], '256'),
+    ],
+)
+def test_a_bad_tag_fails_validation_at_its_resource(in_stacks, of_stack, own, said):
+    with pytest.raises(exception.StackValidationFailed, match=f'resources.web.*{said}'):
+        declared.for_resource(in_stacks(of_stack), own)
+
+
+@pytest.mark.parametrize(
+    ('key', 'known'),
+    [
+        ('a', [('a', '1'), ('a', '2')]),
+        ({'get_attr': ['other', 'value']}, [('a', '1')]),
+    ],
+)
+def test_keys_still_to_come_are_not_judged_yet(key, known):
+    tags = [{'Key': 'a', 'Value': '1'}, {'Key': key, 'Value': '2'}]
+    stack = engine.load(
+        {
+            'heat_template_version': '2021-04-16',
+            'resources': {
+                'other': {'type': 'OS::Heat::Value'},
+                'vpc': {'type': 'AWS::EC2::VPC', 'properties': {'Tags': tags}},
+            },
+        }
+    )
+    assert declared.known_pairs(stack['vpc'], 'Tags') == known
