@@ -35,7 +35,7 @@ def _checked_types() -> dict[str, type]:
     from heat_plugins.resources import catalog
 
     # Ours stay in use even so. The stock types would refuse stacks that have ec2_tags,
-    # and on an update would replace groups and overwrite servers' metadata.
+    # and on a change of Tags would replace groups and overwrite servers' metadata.
     types = catalog.resource_mapping()
     if problems:
         _show_in_api(types['OS::Nova::Server'], report)

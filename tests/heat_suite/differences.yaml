@@ -1,6 +1,15 @@
 # The modules of Heat's own tests that cover the types we override, and for each test
 # that does not pass against our classes, the reason. Any other failure is a fault.
-aws.test_instance: {}
+#
+# These tests call every method of Heat's that we override but those in UNREACHED, in
+# test_stock_behaviour.py. Being stock tests, they never reach our ec2_tags property,
+# a failing tag API, an index within a function, or a reference to another stack: the
+# unit and functional tests do.
+aws.test_instance:
+  InstancesTest.test_build_nics: &network Expects a server with no network.
+  InstancesTest.test_instance_update_network_interfaces_no_old_empty_new: *network
+  InstancesTest.test_build_nics_with_security_groups:
+    Its own mock of Neutron lists no networks, so there is no default one.
 aws.test_instance_network: {}
 aws.test_network_interface: {}
 aws.test_security_group: {}
@@ -28,6 +37,9 @@ openstack.heat.test_instance_group_update_policy: {}
 openstack.heat.test_resource_chain: {}
 openstack.heat.test_resource_group: {}
 openstack.nova.test_server:
+  ServerInternalPortTest.test_server_update_server_userdata_ignore: &no_id
+    Updates a server that was never made, and so has no id to write tags to.
+  ServersTest.test_server_update_server_userdata_ignore: *no_id
   ServerInternalPortTest.test_server_check_snapshot_complete_fail: *data
   ServerInternalPortTest.test_server_check_snapshot_complete_image_in_deleted: *data
   ServerInternalPortTest.test_server_check_snapshot_complete_image_in_error: *data
@@ -53,6 +65,8 @@ aws.test_waitcondition: {}
 openstack.heat.test_waitcondition:
   HeatWaitConditionTest.test_wait_handle_bad_reference: *wording
 openstack.aodh.test_alarm: {}
-openstack.neutron.test_neutron_port: {}
+openstack.neutron.test_neutron_port:
+  NeutronPortTest.test_network_attribute_exception:
+    Makes every look at the network fail, and we look at it before making a port.
 openstack.neutron.test_neutron_router: {}
 openstack.neutron.test_neutron_floating_ip: {}

@@ -1,25 +1,39 @@
-"""Run one module of Heat's own tests with our classes in place of the stock ones.
+"""Run modules of Heat's own tests with our classes in place of the stock ones.
 
-Usage: ``python -m tests.heat_suite.runner MODULE RESULT_FILE [--stock]``. The result
-maps each test that did not pass to its traceback.
+Usage: ``python -m tests.heat_suite.runner [--stock] RESULT_FILE MODULE...``. For each
+module, the result has the traceback of each test that did not pass.
 """
 
+import argparse
+import collections
+import functools
+import gc
 import importlib
+import inspect
 import json
+import multiprocessing
 import pathlib
+import sqlite3
 import sys
 import types
 import unittest
 from unittest import mock
 
-import heat.tests  # noqa: F401  Chooses Heat's threading backend.
+# First, as it chooses Heat's threading backend.
+from heat.tests import common, utils  # isort: skip
+import fixtures
+import testscenarios
 from heat.engine import resource, resources
 from oslo_config import cfg
+from oslo_policy import opts as policy_options
 
-from heat_plugins.launching import zones
-from heat_plugins.plugin import nova_tags_types
-from heat_plugins.resources import instance, neutron
-from heat_plugins.tagging import api
+from heat_plugins.resources import catalog
+from tests.heat_suite import edge
+
+# A module is run in shares of about this many tests, each in a process of its own.
+SHARE = 60
+
+reached = set()
 
 
 class WithOurClasses:
@@ -39,42 +53,148 @@ class WithOurClasses:
         setattr(self._module, name, value)
 
 
-def use_our_classes(test_module):
+def use_our_classes(test_modules):
     ours = {}
-    for type_name, our_class in nova_tags_types.resource_mapping().items():
+    for type_name, our_class in catalog.resource_mapping().items():
         ours[resources.global_env().get_class(type_name)] = our_class
         resource._register_class(type_name, our_class)
     stock_modules = {each.__module__ for each in ours}
-    for name, value in list(vars(test_module).items()):
-        if isinstance(value, types.ModuleType) and value.__name__ in stock_modules:
-            setattr(test_module, name, WithOurClasses(value, ours))
-    # Heat's tests have no cloud, and mock only the calls that stock Heat makes.
-    tag_api = mock.Mock(region='RegionOne', **{'get.return_value': {}})
-    mock.patch.object(api, 'ResourceTags', return_value=tag_api).start()
-    mock.patch.object(zones, 'available', return_value=['nova']).start()
-    mock.patch.object(neutron._Waits, '_wait', return_value=()).start()
-    # Most of them assert the fault that we fix: an instance booted with no network.
-    del instance.Instance._build_nics, instance.Instance._update_network_interfaces
+    for test_module in test_modules:
+        for name, value in list(vars(test_module).items()):
+            if isinstance(value, types.ModuleType) and value.__name__ in stock_modules:
+                setattr(test_module, name, WithOurClasses(value, ours))
 
 
-def main(module_name, result_file, stock=None):
-    cfg.CONF.set_default('environment_dir', f'{sys.prefix}/etc/heat/environment.d')
-    # A call that a test leaves unmocked must not go out to look for its made-up host.
-    mock.patch('socket.getaddrinfo', side_effect=OSError('no network')).start()
-    resources.initialise()
-    module = importlib.import_module(module_name)
-    if not stock:
-        use_our_classes(module)
+def expect_the_default_network():
+    """Most tests of AWS::EC2::Instance first assert a fault: a server with no network.
+
+    Listing them as differences would lose all that they go on to check.
+    """
+    stock = mock.NonCallableMock.assert_called_with
+
+    def amended(self, *args, **kwargs):
+        is_instance = 'block_device_mapping_v2' not in kwargs
+        if is_instance and kwargs.get('nics', '') is None:
+            kwargs['nics'] = [{'net-id': edge.DEFAULT_NETWORK['id']}]
+        stock(self, *args, **kwargs)
+
+    mock.NonCallableMock.assert_called_with = amended
+
+
+def watch_overrides():
+    """Have each of our methods that hides one of Heat's note that it ran."""
+    overrides = {}
+    for kind in catalog.resource_mapping().values():
+        stock = [each for each in kind.__mro__ if each.__module__.startswith('heat.')]
+        for ours in kind.__mro__:
+            if ours.__module__.startswith('heat_plugins.'):
+                for name in vars(ours):
+                    if any(name in vars(each) for each in stock):
+                        overrides[f'{ours.__name__}.{name}'] = ours, name
+    watched = []
+    for label, (ours, name) in overrides.items():
+        if isinstance(found := vars(ours)[name], property):
+            setattr(ours, name, found.getter(_noting(label, found.fget)))
+        elif inspect.isfunction(found):
+            setattr(ours, name, _noting(label, found))
+        else:
+            continue
+        watched.append(label)
+    return watched
+
+
+def _noting(label, method):
+    @functools.wraps(method)
+    def noting(*args, **kwargs):
+        reached.add(label)
+        return method(*args, **kwargs)
+
+    return noting
+
+
+def copy_the_database_for_each_test():
+    """Heat makes its tables anew and then reflects them, which takes most of a test."""
+    utils.setup_dummy_db()
+    empty = sqlite3.connect(':memory:')
+    utils.get_engine().raw_connection().driver_connection.backup(empty)
+
+    def set_up():
+        utils.get_engine().dispose()
+        empty.backup(utils.get_engine().raw_connection().driver_connection)
+
+    utils.setup_dummy_db, utils.reset_dummy_db = set_up, lambda: None
+
+
+def capture_only_the_root_log(test, **options):
+    """Heat sets up some fifty loggers for each test, and reads just this one."""
+    test.LOG = test.useFixture(fixtures.FakeLogger(format=common._LOG_FORMAT))
+
+
+def with_our_edge(test):
+    def set_up():
+        type(test).setUp(test)
+        edge.tags.clear()
+        edge.answer_through_mocks(test)
+
+    test.setUp = set_up
+    return test
+
+
+def tests_of(module):
+    loaded = unittest.defaultTestLoader.loadTestsFromModule(module)
+    return list(testscenarios.generate_scenarios(loaded))
+
+
+def run_share(share):
+    name, start = share
+    module = sys.modules[f'heat.tests.{name}']
+    copy_the_database_for_each_test()
     result = unittest.TestResult()
-    unittest.defaultTestLoader.loadTestsFromModule(module).run(result)
+    tests = tests_of(module)[start : start + SHARE]
+    unittest.TestSuite(map(with_our_edge, tests)).run(result)
     failed = {
-        test.id().removeprefix(f'{module_name}.'): trace
+        test.id().removeprefix(f'{module.__name__}.'): trace
         for test, trace in result.failures + result.errors
     }
-    pathlib.Path(result_file).write_text(
-        json.dumps({'run': result.testsRun, 'failed': failed})
-    )
+    return name, result.testsRun - len(result.skipped), failed, reached
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('--stock', action='store_true', help="keep Heat's classes")
+    parser.add_argument('result_file', type=pathlib.Path)
+    parser.add_argument('modules', nargs='+', help='such as aws.test_instance')
+    arguments = parser.parse_args()
+
+    edge.install()
+    common.HeatTestCase.setup_logging = capture_only_the_root_log
+    # Heat's tests mock the search for policy files, and ours check policy.
+    policy_options.set_defaults(cfg.CONF, policy_dirs=[])
+    cfg.CONF.set_default('environment_dir', f'{sys.prefix}/etc/heat/environment.d')
+    resources.initialise()
+    modules = {
+        name: importlib.import_module(f'heat.tests.{name}')
+        for name in arguments.modules
+    }
+    unreached = set(watch_overrides())
+    if not arguments.stock:
+        use_our_classes(modules.values())
+        expect_the_default_network()
+    shares = [
+        (name, start)
+        for name, module in modules.items()
+        for start in range(0, len(tests_of(module)), SHARE)
+    ]
+    run, failed = collections.Counter(), {name: {} for name in modules}
+    gc.freeze()
+    with multiprocessing.get_context('fork').Pool(maxtasksperchild=1) as pool:
+        for name, count, failures, labels in pool.imap_unordered(run_share, shares):
+            run[name] += count
+            failed[name] |= failures
+            unreached -= labels
+    result = {'run': run, 'failed': failed, 'unreached': sorted(unreached)}
+    arguments.result_file.write_text(json.dumps(result))
 
 
 if __name__ == '__main__':
-    main(*sys.argv[1:])
+    main()

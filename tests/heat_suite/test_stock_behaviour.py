@@ -1,3 +1,5 @@
+"""Run it without xdist: the runner uses every core itself."""
+
 import json
 import pathlib
 import subprocess
@@ -9,16 +11,33 @@ import yaml
 DIFFERENCES = yaml.safe_load(
     pathlib.Path(__file__).with_name('differences.yaml').read_text()
 )
+# Overrides that Heat's tests mock, or never come to.
+UNREACHED = [
+    'AccessPolicy.handle_update',
+    'ReleasesMembers.delete',
+    'ResourceGroup.update',
+    'Tagged.always_replace_on_check_failed',
+    '_LaunchesInstances.create_with_template',
+    '_LaunchesInstances.update_with_template',
+    '_WaitsOnAnyHandle.handle_delete',
+]
+
+
+@pytest.fixture(scope='module')
+def result(tmp_path_factory):
+    result_file = tmp_path_factory.mktemp('heat') / 'result.json'
+    runner = [sys.executable, '-W', 'ignore', '-m', 'tests.heat_suite.runner']
+    subprocess.run([*runner, result_file, *DIFFERENCES], check=True)
+    return json.loads(result_file.read_text())
 
 
 @pytest.mark.parametrize('module', DIFFERENCES)
-def test_heats_own_tests_pass_but_for_the_known_differences(module, tmp_path):
-    result_file = tmp_path / 'result.json'
-    runner = [sys.executable, '-W', 'ignore', '-m', 'tests.heat_suite.runner']
-    subprocess.run([*runner, f'heat.tests.{module}', result_file], check=True)
-    result = json.loads(result_file.read_text())
-    assert result['run'] > 0
-    assert {
-        k: v for k, v in result['failed'].items() if k not in DIFFERENCES[module]
-    } == {}
-    assert result['failed'].keys() == DIFFERENCES[module].keys()
+def test_heats_own_tests_pass_but_for_the_known_differences(module, result):
+    failed = result['failed'][module]
+    assert result['run'][module] > 0
+    assert {k: v for k, v in failed.items() if k not in DIFFERENCES[module]} == {}
+    assert failed.keys() == DIFFERENCES[module].keys()
+
+
+def test_heats_own_tests_run_our_overrides(result):
+    assert result['unreached'] == UNREACHED
