@@ -1,8 +1,5 @@
 """A request costs the same number of statements and calls for 1 resource as for 100."""
 
-import os
-import sys
-
 import pytest
 
 from nova_tags.sandbox import clients
@@ -12,12 +9,10 @@ from tests.support.cloud import aws_filters, aws_tags, ec2_id, unique
 
 @pytest.fixture(scope='module')
 def nova_url(sandbox, tmp_path_factory):
-    port, log = servers.free_port(), tmp_path_factory.mktemp('nova') / 'log'
-    command = [sys.executable, '-m', 'tests.support.counting_nova', str(port)]
-    with servers.running(
-        command, port, log, env={**os.environ, 'OS_NOVA_CONFIG_DIR': str(sandbox.etc)}
-    ):
-        yield f'http://127.0.0.1:{port}'
+    with servers.own_nova(
+        sandbox, 'counting_nova', tmp_path_factory.mktemp('nova')
+    ) as url:
+        yield url
 
 
 def costs(user, nova_url, kind, resources):

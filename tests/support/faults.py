@@ -8,8 +8,8 @@ from nova_tags.sandbox import cloud, config, processes
 
 
 @contextlib.contextmanager
-def _altered(sandbox, do, undo):
-    path = sandbox.data('nova') / 'api.db'
+def _altered(sandbox, do, undo, path=None):
+    path = path or sandbox.data('nova') / 'api.db'
     with contextlib.closing(
         sqlite3.connect(path, 60, isolation_level=None)
     ) as database:
@@ -25,12 +25,12 @@ def tag_table_missing(sandbox):
     return _altered(sandbox, rename('ec2_tags', 'away'), rename('away', 'ec2_tags'))
 
 
-def tag_writes_failing(sandbox):
+def tag_writes_failing(sandbox, path=None):
     trigger = (
         'CREATE TRIGGER broken BEFORE INSERT ON ec2_tags '
         "BEGIN SELECT RAISE(ABORT, 'broken'); END"
     )
-    return _altered(sandbox, trigger, 'DROP TRIGGER broken')
+    return _altered(sandbox, trigger, 'DROP TRIGGER broken', path)
 
 
 def reconfigure(sandbox, service, ours=True, settings=''):
@@ -57,7 +57,8 @@ def reconfigured(sandbox, service, **arguments):
 
 
 @contextlib.contextmanager
-def appended(sandbox, settings_by_service):
+def edited(sandbox, settings_by_service):
+    """Add to configuration files; at the end, restart the services without that."""
     files = {
         sandbox.config_file(name): text for name, text in settings_by_service.items()
     }
@@ -65,12 +66,18 @@ def appended(sandbox, settings_by_service):
     try:
         for path, text in files.items():
             path.write_text(f'{originals[path]}\n{text}')
-        cloud.restart(sandbox, settings_by_service, str)
         yield
     finally:
         for path, text in originals.items():
             path.write_text(text)
         cloud.restart(sandbox, settings_by_service, str)
+
+
+@contextlib.contextmanager
+def appended(sandbox, settings_by_service):
+    with edited(sandbox, settings_by_service):
+        cloud.restart(sandbox, settings_by_service, str)
+        yield
 
 
 @contextlib.contextmanager

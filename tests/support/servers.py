@@ -8,6 +8,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 
 import psutil
@@ -185,3 +186,13 @@ class PostgreSQL(_Database):
 
     def url(self, name):
         return f'postgresql+psycopg2://postgres@127.0.0.1:{self.port}/{name}'
+
+
+@contextlib.contextmanager
+def own_nova(sandbox, module, directory):
+    """Run a nova-api from ``tests.support`` beside the sandbox's; yield its URL."""
+    port = free_port()
+    command = [sys.executable, '-m', f'tests.support.{module}', str(port)]
+    environment = {**os.environ, 'OS_NOVA_CONFIG_DIR': str(sandbox.etc)}
+    with running(command, port, directory / 'nova.log', env=environment):
+        yield f'http://127.0.0.1:{port}'

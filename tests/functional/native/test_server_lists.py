@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.servers import own_nova
+
 FLEET = {
     'web1': {'env': 'prod', 'role': 'web'},
     'web2': {'env': 'dev', 'role': 'web'},
@@ -88,3 +90,16 @@ def test_across_projects_servers_match_their_owners_tags(cloud, module_project, 
         []
     ]
     assert pages(cloud.admin, '/servers?tag:role=db') == [[]]
+
+
+def test_a_list_that_nova_did_not_let_us_narrow_is_refused(sandbox, project, tmp_path):
+    project.create_server(wait=False)
+    with own_nova(sandbox, 'bypassing_nova', tmp_path) as url:
+        response = project.compute.get(f'{url}/v2.1/servers?tag-key=k')
+    assert response.status_code == 503
+    assert 'did not run our search' in (tmp_path / 'nova.log').read_text()
+
+
+def test_a_list_that_nova_knows_to_be_empty_needs_no_search(project):
+    response = project.compute.get('/servers?tag-key=k&status=no-such-status')
+    assert response.json() == {'servers': []}

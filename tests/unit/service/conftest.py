@@ -1,0 +1,46 @@
+import pytest
+from oslo_config import cfg
+
+from nova_tags import policy
+from nova_tags.service.access import Access
+from nova_tags.service.inventory import Inventory
+from nova_tags.service.tags import TagService
+from nova_tags.service.writer import Writer
+from nova_tags.store.tags import TagStore
+
+
+class Announcements(list):
+    def publish(self, context, changes, changed_at):
+        self += changes
+
+
+@pytest.fixture
+def announced():
+    return Announcements()
+
+
+@pytest.fixture
+def store(tag_database):
+    return TagStore(tag_database)
+
+
+@pytest.fixture
+def writer(store, announced):
+    return Writer(store, announced)
+
+
+@pytest.fixture
+def access():
+    conf = cfg.ConfigOpts()
+    conf([], default_config_files=[], default_config_dirs=[])
+    return Access(policy.Policy(conf))
+
+
+@pytest.fixture
+def tags(access, store, writer):
+    return TagService(access, store, writer)
+
+
+@pytest.fixture
+def inventory(access, tags):
+    return Inventory(access, tags)

@@ -1,0 +1,101 @@
+import pytest
+
+from nova_tags.model import errors
+from nova_tags.model.filters import Filter
+from nova_tags.model.rules import Edit
+from nova_tags.resources import lookup
+
+
+def named(*texts):
+    return lookup.references([(text, None) for text in texts])
+
+
+@pytest.mark.parametrize(
+    ('who', 'key', 'owner', 'error'),
+    [
+        ({'role': 'reader'}, 'k', 'mine', errors.Forbidden),
+        ({}, 'k', 'theirs', errors.NotFound),
+        ({'role': 'admin', 'confined': True}, 'k', 'theirs', errors.NotFound),
+        ({'role': 'admin'}, 'aws:k', 'mine', errors.ReservedKey),
+        (
+            {'service_roles': ['service'], 'confined': True},
+            'aws:k',
+            'mine',
+            errors.ReservedKey,
+        ),
+    ],
+)
+def test_who_may_not_write(tags, things, caller, who, key, owner, error):
+    with pytest.raises(error):
+        tags.change(caller(**who), named(things.add(owner)), Edit({key: ''}))
+
+
+@pytest.mark.parametrize(
+    ('who', 'key', 'owner'),
+    [
+        ({}, 'k', 'mine'),
+        ({'role': 'admin'}, 'k', 'theirs'),
+        ({'service_roles': ['service']}, 'aws:k', 'mine'),
+    ],
+)
+def test_who_may_write(tags, things, caller, who, key, owner):
+    references = named(things.add(owner))
+    tags.change(caller(**who), references, Edit({key: ''}))
+    assert tags.show(caller(project=owner), *references)[1] == {key: ''}
+
+
+def test_a_missing_resource_stops_a_change_unless_it_may_be_skipped(
+    tags, things, caller
+):
+    references = named(things.add(), things.add('theirs'))
+    with pytest.raises(errors.NotFound):
+        tags.change(caller(), references, Edit({'k': ''}))
+    (change,) = tags.change(caller(), references, Edit({'k': ''}), skip_missing=True)
+    assert (change.before, change.after) == ({}, {'k': ''})
+
+
+def test_pages_skip_the_deleted_and_hold_each_tag_once(tags, things, caller):
+    made = sorted(things.add() for _ in range(9))
+    tags.change(caller(), named(*made), Edit({'a': '', 'b': ''}))
+    for each in made[2:7]:
+        del things.existing[each]
+    seen, marker = [], None
+    for _ in range(3):
+        page, marker = tags.list_tags(caller(), [], 3, marker)
+        seen += [(tag.resource_id, tag.key) for tag in page]
+    assert seen == [(each, key) for each in made[:2] + made[7:] for key in 'ab']
+    assert marker is None
+
+
+def test_selectors_combine_and_negate(tags, things, caller):
+    both, one, neither = (things.add() for _ in range(3))
+    tags.change(caller(), named(both, one), Edit({'env': 'prod'}))
+    tags.change(caller(), named(both), Edit({'owner': 'ann'}))
+
+    def selected(*selectors):
+        selection = tags.select(caller(), things, selectors)
+        return set(filter(selection.holds, things.existing))
+
+    unowned = Filter('not-tag-key', ['owner'])
+    assert selected(unowned) == {one, neither}
+    assert selected(unowned, Filter('tag:env', ['pr*'])) == {one}
+
+
+def test_projects_keep_their_own_tags_on_what_they_share(tags, things, caller):
+    references = named(things.add('theirs', shared=True))
+    for project in ('mine', 'theirs'):
+        tags.change(caller(project=project), references, Edit({'by': project}))
+    assert [tag.value for tag in tags.list_tags(caller(), [], None)[0]] == ['mine']
+    with pytest.raises(errors.Forbidden):
+        tags.list_tags(caller(), [], None, all_projects=True)
+
+
+def test_the_inventory_has_what_is_shared_only_if_asked(inventory, things, caller):
+    own, shared = things.add(), things.add('theirs', shared=True, name='common')
+    things.add('theirs', name='common')
+
+    def listed(*names):
+        entries, _ = inventory.resources(caller(), [], names, [], 10, None)
+        return [each.holder.resource_id for each in entries]
+
+    assert (listed(), listed('common')) == ([own], [shared])
