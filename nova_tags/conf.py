@@ -1,6 +1,7 @@
-"""Configuration options."""
+"""Configuration options, and how those that are unset take Nova's own values."""
 
 import copy
+from typing import Any
 
 from keystoneauth1 import loading
 from oslo_config import cfg
@@ -8,6 +9,10 @@ from oslo_db import options as db_options
 
 GROUP = 'ec2_tags'
 DATABASE_GROUP = 'ec2_tags_database'
+# Nova's own groups
+API_DATABASE_GROUP = 'api_database'
+AUTHTOKEN_GROUP = 'keystone_authtoken'
+SERVICE_GROUPS = ('cinder', 'glance', 'keystone', 'neutron', 'placement')
 
 _DATABASE_OPTION_NAMES = {
     'connection',
@@ -15,7 +20,10 @@ _DATABASE_OPTION_NAMES = {
     'connection_recycle_time',
     'max_overflow',
     'max_pool_size',
+    'mysql_sql_mode',
+    'mysql_wsrep_sync_wait',
     'pool_timeout',
+    'sqlite_synchronous',
 }
 
 
@@ -23,26 +31,49 @@ def _outbound_options() -> list[cfg.Opt]:
     options = [
         *loading.get_session_conf_options(),
         *loading.get_auth_common_conf_options(),
-        cfg.StrOpt('region_name', help='The region whose services to call.'),
+        cfg.StrOpt(
+            'region_name',
+            help="The region whose services to call. Unset, Nova's own is used.",
+        ),
         cfg.ListOpt(
             'valid_interfaces',
             default=['internal', 'public'],
-            help='The catalog interfaces to use, the preferred one first.',
+            help='The catalog interfaces to use, the preferred one first. Unset, those '
+            "that Nova's own group for each service names are used, if it names any.",
+        ),
+        cfg.FloatOpt(
+            'request_deadline',
+            min=0.1,
+            help='Seconds that one request may wait for other services, over all of '
+            'its calls. Unset, three times "timeout".',
+        ),
+        cfg.IntOpt(
+            'worker_threads',
+            min=1,
+            help='The request threads of each nova-api process. At most half may wait '
+            'for one service. Unset, uWSGI or mod_wsgi is asked; elsewhere it is 16.',
         ),
     ]
     cfg.set_defaults(options, timeout=10)
     return options
 
 
-def _database_options() -> list[cfg.Opt]:
-    options = [
+def _shared_database_options() -> list[cfg.Opt]:
+    return [
         copy.deepcopy(option)
         for option in db_options.database_opts
         if option.dest in _DATABASE_OPTION_NAMES
     ]
+
+
+def _database_options() -> list[cfg.Opt]:
+    options = _shared_database_options()
     for option in options:
         if option.dest == 'connection':
-            option.help = "The tag store's URL. Unset, Nova's API database is used."
+            option.help = (
+                "The tag store's URL. Unset, Nova's API database is used, with its "
+                'values for the options that are not set here.'
+            )
     timeout = cfg.IntOpt(
         'timeout',
         default=5,
@@ -65,12 +96,23 @@ API_OPTIONS = [
         secret=True,
         help="The broker for tag notifications. Unset, Nova's own is used.",
     ),
+    cfg.ListOpt(
+        'notification_topics',
+        help='The topics of tag notifications. Unset, [oslo_messaging_notifications] '
+        "topics is used, which Nova's versioned notifications do not go to.",
+    ),
     cfg.IntOpt(
         'max_ec2_request_size',
         default=5 * 1024 * 1024,
         min=1,
         help='The largest EC2 request body, in bytes. The default holds the largest '
         'legal request: DeleteTags with 1,000 full-length tags.',
+    ),
+    cfg.URIOpt(
+        'public_endpoint',
+        schemes=['http', 'https'],
+        help="The EC2 endpoint's URL as clients know it. Set it if a proxy does not "
+        'pass on the host, port and path that they sign.',
     ),
 ]
 
@@ -84,8 +126,30 @@ def outside_nova() -> cfg.ConfigOpts:
     """Return options for a command that reads nova.conf without importing Nova."""
     conf = cfg.ConfigOpts()
     register(conf)
-    conf.register_opt(cfg.StrOpt('connection', secret=True), 'api_database')
+    conf.register_opts(_shared_database_options(), API_DATABASE_GROUP)
+    for group in (AUTHTOKEN_GROUP, *SERVICE_GROUPS):
+        loading.register_session_conf_options(conf, group)
+        loading.register_adapter_conf_options(conf, group, include_deprecated=False)
+    conf.register_opt(cfg.StrOpt('interface'), AUTHTOKEN_GROUP)
+    cinder = ('catalog_info', 'endpoint_template', 'os_region_name')
+    conf.register_opts(map(cfg.StrOpt, cinder), 'cinder')
     return conf
+
+
+def given(conf: cfg.ConfigOpts, name: str, *groups: str) -> Any:
+    """Return an option from the first group in which the operator set it, or None."""
+    for group in groups:
+        is_known = group in conf and name in conf[group]
+        where = conf.get_location(name, group) if is_known else None
+        if where and where.location.is_user_controlled:
+            return conf[group][name]
+    return None
+
+
+def inherited(conf: cfg.ConfigOpts, name: str, ours: str, *novas: str) -> Any:
+    """Return our option if it is set, or else Nova's, or else our default."""
+    value = given(conf, name, ours, *novas)
+    return conf[ours][name] if value is None else value
 
 
 def list_opts() -> list[tuple[str, list[cfg.Opt]]]:

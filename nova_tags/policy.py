@@ -42,6 +42,16 @@ _RULES = [
 ]
 
 
+def _legacy(name: str) -> policy.DeprecatedRule:
+    return policy.DeprecatedRule(
+        name,
+        'project_id:%(project_id)s',
+        deprecated_reason='With [oslo_policy] enforce_new_defaults off, any role in '
+        'the project will do, as it does for Nova.',
+        deprecated_since='nova 21.0.0',
+    )
+
+
 def list_rules() -> list[policy.DocumentedRuleDefault]:
     return [
         policy.DocumentedRuleDefault(
@@ -50,6 +60,7 @@ def list_rules() -> list[policy.DocumentedRuleDefault]:
             description,
             [{'method': r.split()[0], 'path': r.split()[1]} for r in routes],
             scope_types=['project'],
+            deprecated_rule=_legacy(name) if name in (READ, WRITE) else None,
         )
         for name, check, description, routes in _RULES
     ]
@@ -60,6 +71,7 @@ class Policy:
         self._enforcer = policy.Enforcer(conf)
         # The file is shared with Nova, whose rules we do not know.
         self._enforcer.skip_undefined_check = True
+        self._enforcer.suppress_deprecation_warnings = True
         self._enforcer.register_defaults(list_rules())
         # Now, since a first load by several threads at once can deny one of them.
         self._enforcer.load_rules()

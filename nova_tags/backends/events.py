@@ -12,6 +12,7 @@ import oslo_messaging
 from oslo_config import cfg
 from oslo_context import context as oslo_context
 from oslo_log import log
+from oslo_utils import eventletutils
 
 from nova_tags import conf as options
 from nova_tags.model.records import Change
@@ -20,6 +21,8 @@ LOG = log.getLogger(__name__)
 
 EVENT_TYPE = 'ec2_tags.update'
 MAX_WAITING = 10_000
+# Seconds that a write waits for the broker under eventlet, unless that is behind.
+_GREEN_WAIT = 2
 
 
 class _Serializer(oslo_messaging.NoOpSerializer):
@@ -36,6 +39,9 @@ class Publisher:
             ),
             publisher_id=f'nova-tags:{socket.gethostname()}',
             driver=settings.notification_driver,
+            topics=settings.notification_topics,
+            # For ever, whatever Nova does: no request waits for our sender.
+            retry=-1,
             serializer=_Serializer(),
         )
         drivers = (
@@ -58,7 +64,7 @@ class Publisher:
         if not self._enabled:
             return
         self._start_sender()
-        lost = 0
+        lost, is_behind = 0, self._waiting.unfinished_tasks > 0
         for ec2_id, (holder, before, after) in changes:
             payload = {
                 **holder._asdict(),
@@ -78,10 +84,19 @@ class Publisher:
                 lost += 1
         if lost:
             LOG.error('Dropped %d tag notifications: %d are waiting', lost, MAX_WAITING)
+        if eventletutils.is_monkey_patched('thread'):
+            self._yield_to_sender(0.01 if is_behind else _GREEN_WAIT)
 
     def flush(self) -> None:
         """Wait for the broker, as a command must before it ends."""
         self._waiting.join()
+
+    def _yield_to_sender(self, seconds: float) -> None:
+        """A green thread stands still while its worker idles in uWSGI or Apache."""
+        with self._waiting.all_tasks_done:
+            self._waiting.all_tasks_done.wait_for(
+                lambda: not self._waiting.unfinished_tasks, seconds
+            )
 
     def _start_sender(self) -> None:
         # Not before now: uWSGI may fork after loading us, and that ends threads.

@@ -1,86 +1,83 @@
 """Has Keystone check a signature. Nothing is cached, so a deleted key stops at once."""
 
-import functools
 import json
 import re
 from typing import Any
 
-from keystoneauth1 import access, adapter, exceptions, session
-from oslo_config import cfg
-from oslo_log import log
+from keystoneauth1 import access, exceptions, session
 
-from nova_tags import conf as options
-from nova_tags.client import service_login
+from nova_tags.backends import cloud, services
 from nova_tags.model import errors
-
-LOG = log.getLogger(__name__)
 
 # Keystone fails with a 500, not a 401, on some text that could never be valid.
 _PLAUSIBLE = re.compile(r'[!-~]{1,255}')
 
 
-class Keystone:
-    def __init__(self, conf: cfg.ConfigOpts, http: session.Session) -> None:
-        self._api = adapter.Adapter(
-            http,
-            auth=service_login.load(conf, options.GROUP),
-            service_type='identity',
-            version='3',
-            interface=conf[options.GROUP].valid_interfaces,
-            region_name=conf[options.GROUP].region_name,
-        )
-
-    def authenticate(
-        self, credentials: dict[str, Any], request_id: str
-    ) -> access.AccessInfo:
-        if not all(
-            _PLAUSIBLE.fullmatch(credentials[n]) for n in ('access', 'signature')
-        ):
-            raise errors.BadSignature
-        # Compact, because Keystone limits a body's size and version 2 fills it.
-        body = json.dumps(
-            {'credentials': credentials}, ensure_ascii=False, separators=(',', ':')
-        ).encode()
-        try:
-            response = self._post(body, request_id)
-            if response.status_code == 401 and self._renew_login():
-                response = self._post(body, request_id)
-            if response.ok:
-                return access.create(resp=response)
-        except (exceptions.ClientException, ValueError) as error:
-            LOG.error('Keystone could not check a signature: %r', error)
-            raise errors.Unavailable('Keystone') from error
-        if response.status_code in (401, 404):
-            raise errors.BadSignature
-        if response.status_code == 413:
-            raise errors.TooLarge(
-                'The request is too large for Keystone to check its signature. '
-                'Send it as a POST with Signature Version 4.',
-            )
-        LOG.error('Keystone answered a signature check with %d', response.status_code)
-        raise errors.Unavailable('Keystone')
-
-    @functools.cached_property
-    def _url(self) -> str:
-        if not (endpoint := self._api.get_endpoint()):
+def authenticate(
+    connections: cloud.Cloud,
+    credentials: dict[str, Any],
+    request_id: str,
+    budget: cloud.Budget,
+) -> access.AccessInfo:
+    if not all(_PLAUSIBLE.fullmatch(credentials[n]) for n in ('access', 'signature')):
+        raise errors.BadSignature
+    # Compact, because Keystone limits a body's size and version 2 fills it.
+    body = json.dumps(
+        {'credentials': credentials}, ensure_ascii=False, separators=(',', ':')
+    ).encode()
+    with connections.calling(services.KEYSTONE, budget) as http:
+        if not connections.login:
+            raise exceptions.MissingAuthPlugin('[keystone_authtoken] has no auth_type.')
+        http.auth = connections.login
+        ours = connections.login.get_access(http)
+        if not (url := connections.locations[services.KEYSTONE].url(ours)):
             raise exceptions.EndpointNotFound('The catalog lists no identity service.')
-        return endpoint.rstrip('/') + '/ec2tokens'
+        response = _post(http, url, body, request_id)
+        if response.status_code == 401 and _renew_login(http, url):
+            response = _post(http, url, body, request_id)
+        return _token(response)
 
-    def _post(self, body: bytes, request_id: str) -> Any:
-        return self._api.post(
-            self._url,
-            data=body,
-            headers={'Content-Type': 'application/json'},
-            global_request_id=request_id,
-            raise_exc=False,
-            # Or every wrong signature would cost a new login.
-            allow_reauth=False,
-            # The body holds the signature.
-            log=False,
+
+def has_access_rules(token: access.AccessInfo) -> bool:
+    # An empty list is rules too: it allows nothing.
+    return isinstance(getattr(token, 'application_credential_access_rules', None), list)
+
+
+def _post(http: session.Session, url: str, body: bytes, request_id: str) -> Any:
+    return cloud.send_twice(
+        http,
+        f'{url}/ec2tokens',
+        'POST',
+        data=body,
+        headers={'Content-Type': 'application/json'},
+        global_request_id=request_id,
+        raise_exc=False,
+        # Or every wrong signature would cost a new login.
+        allow_reauth=False,
+        # The body holds the signature.
+        log=False,
+    )
+
+
+def _renew_login(http: session.Session, url: str) -> bool:
+    """Tell whether a 401 was about our own token, and if so get a new one."""
+    token = http.get_token()
+    http.head(f'{url}/auth/catalog', raise_exc=True)
+    return http.get_token() != token
+
+
+def _token(response: Any) -> access.AccessInfo:
+    status = response.status_code
+    if response.ok:
+        return access.create(resp=response)
+    # A 404 for a key is in JSON. One for a route, Keystone's or a proxy's, is not.
+    if status == 401 or (
+        status == 404 and 'json' in response.headers.get('Content-Type', '')
+    ):
+        raise errors.BadSignature
+    if status == 413:
+        raise errors.TooLarge(
+            'The request is too large for Keystone to check its signature. '
+            'Send it as a POST with Signature Version 4.'
         )
-
-    def _renew_login(self) -> bool:
-        """Tell whether a 401 was about our own token, and if so get a new one."""
-        token = self._api.get_token()
-        self._api.head('/auth/catalog', raise_exc=True)
-        return self._api.get_token() != token
+    raise exceptions.from_response(response, 'POST', response.url)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from wsgiref.types import WSGIApplication
 
+import keystonemiddleware.auth_token  # noqa: F401  Registers [keystone_authtoken].
 import sqlalchemy as sa
 from nova import availability_zones, config, context, objects
 from nova.api.openstack import wsgi
@@ -66,6 +67,8 @@ def query_api_database(query: sa.Executable) -> Rows:
 
 def query_cells(queries: Mapping[int, sa.Executable]) -> Rows:
     """Run a query in each cell, given by the id of its mapping; all must answer."""
+    if not queries:
+        return []
     cells = {cell.uuid: cell for cell in _cells(queries.keys())}
 
     def run(cell_context: Any) -> Rows:

@@ -1,46 +1,21 @@
 """Calls to Cinder, Glance and Neutron, made as the caller."""
 
-import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 from urllib import parse
 
-from keystoneauth1 import adapter, exceptions, identity, loading, session
-from keystoneauth1.access import service_catalog
-from oslo_config import cfg
-from oslo_log import log
+from keystoneauth1 import access, exceptions, identity
 
-from nova_tags import conf as options
-from nova_tags.model import errors
-
-LOG = log.getLogger(__name__)
+from nova_tags.backends import cloud, keystone, services
+from nova_tags.backends.services import Service
+from nova_tags.model import errors, paging
 
 PAGE_SIZE = 1000
-# Keeps a URL under the usual limit of 8 KiB.
-IDS_IN_A_URL = 100
+# uWSGI's default buffer holds 4 KiB: the URL, the tokens and all other headers.
+MAX_QUERY_LENGTH = 1500
 
 Item = dict[str, Any]
-_Errors = tuple[type[exceptions.HttpError], ...]
-
-
-@dataclasses.dataclass(frozen=True)
-class Service:
-    name: str
-    type: str
-    version: str
-
-
-CINDER = Service('Cinder', 'block-storage', '3')
-GLANCE = Service('Glance', 'image', '2')
-KEYSTONE = Service('Keystone', 'identity', '3')
-NEUTRON = Service('Neutron', 'network', '2')
-
-
-def open_session(conf: cfg.ConfigOpts) -> session.Session:
-    # A healthy service may close an idle connection just as we use it again.
-    return loading.load_session_from_conf_options(
-        conf, options.GROUP, connect_retries=1
-    )
+Query = Mapping[str, Any]
 
 
 class Remote:
@@ -52,50 +27,66 @@ class Remote:
 
     def __init__(
         self,
-        conf: cfg.ConfigOpts,
-        http: session.Session,
-        auth: identity.BaseIdentityPlugin,
+        connections: cloud.Cloud,
+        token: access.AccessInfo | identity.BaseIdentityPlugin,
         request_id: str,
+        budget: cloud.Budget,
     ) -> None:
-        self._settings = conf[options.GROUP]
-        self._http = http
-        self._auth = auth
+        """``token`` is the caller's or, for a command, a login that renews one."""
+        self._cloud = connections
+        self._identity = token
         self._request_id = request_id
+        self._budget = budget
         self._answers: dict[tuple[Service, str], Item | None] = {}
 
     @property
+    def token(self) -> access.AccessInfo:
+        given = self._identity
+        return given if isinstance(given, access.AccessInfo) else self._log_in(given)
+
+    @property
     def region(self) -> str | None:
-        """The configured region or, in a cloud that has only one, that."""
-        return self._settings.region_name or min(
-            self.public_urls('compute'), default=None
-        )
+        """Nova's region, if its configuration or a catalog of one region tells."""
+        listed = self.public_urls('compute')
+        return self._cloud.region or (min(listed) if len(listed) == 1 else None)
 
     def public_urls(self, service_type: str) -> dict[str, str]:
         """Return a service's URL in each region of the caller's catalog."""
-        endpoints = self._catalog.get_endpoint_data_list(service_type, 'public')
-        return {each.region_name or '': each.catalog_url or '' for each in endpoints}
+        found = self.token.service_catalog.get_endpoint_data_list(
+            service_type, 'public'
+        )
+        return {each.region_name or '': each.catalog_url or '' for each in found}
 
-    @property
-    def _catalog(self) -> service_catalog.ServiceCatalog:
-        return self._auth.get_access(self._http).service_catalog
+    def catalog_lacks(self, service: Service) -> bool:
+        # A token that came with no catalog at all says nothing about the cloud.
+        has_catalog = bool(self.token.service_catalog.catalog)
+        return has_catalog and not self._cloud.locations[service].url(self.token)
+
+    def require_known_region(self) -> None:
+        """Refuse to go on if a "not found" could be another region's."""
+        for service, location in self._cloud.locations.items():
+            if regions := location.candidate_regions(self.token):
+                raise errors.InvalidInput(
+                    f'The catalog has {service.name} in several regions '
+                    f'({", ".join(regions)}), and nova.conf does not tell which is '
+                    f"this Nova's. Set [ec2_tags] region_name."
+                )
 
     def get(self, service: Service, path: str) -> Item | None:
         """Return None for what does not exist or the caller may not see."""
-        return self._get(service, path, (exceptions.NotFound, exceptions.Forbidden))
+        return self._get(service, path, absent=(403, 404))
 
     def probe(self, service: Service, path: str) -> Item | None:
-        """Return None only if the service itself says that there is no such thing."""
-        if self.catalog_lacks(service):
-            raise errors.Unavailable(service.name)
-        return self._request(service, path, (exceptions.NotFound,))
+        """Ask afresh. Return None only if the service says there is no such thing."""
+        return self._request(service, path, absent=(404,))
 
     def list(
-        self, service: Service, path: str, query: Mapping[str, Any]
+        self, service: Service, path: str, query: Query, page_size: int = PAGE_SIZE
     ) -> Iterator[Item]:
         """Yield a collection's items, through all of its pages."""
         collection = path.split('/')[1].replace('-', '_')
-        query = {**query, 'limit': PAGE_SIZE}
-        while page := self._get(service, f'{path}?{parse.urlencode(query, True)}', ()):
+        query = {**query, 'limit': page_size}
+        while page := self._get(service, f'{path}?{parse.urlencode(query, True)}'):
             yield from page[collection]
             links = page.get(f'{collection}_links', [])
             next_url = page.get('next') or next(
@@ -106,44 +97,65 @@ class Remote:
             # Only the marker: the link itself may name a host that we cannot reach.
             query['marker'] = parse.parse_qs(parse.urlsplit(next_url).query)['marker']
 
-    def _get(self, service: Service, url: str, absent: _Errors) -> Item | None:
-        if (service, url) not in self._answers:
-            self._answers[service, url] = self._request(service, url, absent)
-        return self._answers[service, url]
+    def _get(
+        self, service: Service, path: str, absent: tuple[int, ...] = ()
+    ) -> Item | None:
+        if (service, path) not in self._answers and not self.catalog_lacks(service):
+            self._answers[service, path] = self._request(service, path, absent)
+        return self._answers.get((service, path))
 
-    def _request(self, service: Service, url: str, absent: _Errors) -> Item | None:
-        api = adapter.Adapter(
-            self._http,
-            auth=self._auth,
-            service_type=service.type,
-            version=service.version,
-            interface=self._settings.valid_interfaces,
-            region_name=self._settings.region_name,
-            additional_headers={'Accept': 'application/json'},
-            global_request_id=self._request_id,
-        )
-        try:
-            return api.get(url, raise_exc=True, allow_reauth=False).json()
-        except absent as error:
+    def _request(
+        self, service: Service, path: str, absent: tuple[int, ...]
+    ) -> Item | None:
+        headers = self._headers()
+        url = self._cloud.locations[service].url(self.token)
+        with self._cloud.calling(service, self._budget) as http:
+            if not url:
+                raise exceptions.EndpointNotFound("The token's catalog lacks it.")
+            response = cloud.send_twice(
+                http, url + path, 'GET', headers=headers, raise_exc=False
+            )
+            status = response.status_code
             # A proxy in front of a service that is down may say 404 too, in HTML.
-            if error.response is not None and 'json' in error.response.headers.get(
-                'Content-Type', ''
-            ):
+            if status in absent and 'json' in response.headers.get('Content-Type', ''):
                 return None
-            raise errors.Unavailable(service.name) from error
-        except exceptions.Forbidden:
-            raise errors.Forbidden(f"{service.name}'s policy denies this.") from None
-        except (exceptions.ClientException, ValueError) as error:
-            if self.catalog_lacks(service):
-                return None
-            LOG.error('%s gave no usable answer: %r', service.name, error)
-            raise errors.Unavailable(service.name) from error
+            if status == 401:
+                raise errors.Forbidden(
+                    f'{service.name} does not accept this token. If it is from an '
+                    f'application credential, its access rules must allow '
+                    f'{service.type} too.'
+                )
+            if status == 403 and status not in absent:
+                raise errors.Forbidden(f"{service.name}'s policy denies this.")
+            if not response.ok:
+                raise exceptions.from_response(response, 'GET', url + path)
+            return response.json()
 
-    def catalog_lacks(self, service: Service) -> bool:
-        catalog = self._catalog
-        # A token that came with no catalog at all says nothing about the cloud.
-        return bool(catalog.catalog) and not catalog.get_urls(
-            service_type=service.type,
-            interface=self._settings.valid_interfaces,
-            region_name=self._settings.region_name,
-        )
+    def _headers(self) -> dict[str, str]:
+        token = self.token
+        headers = {
+            'Accept': 'application/json',
+            'X-Auth-Token': token.auth_token or '',
+            'X-OpenStack-Request-ID': self._request_id,
+        }
+        # Such a token is good only beside a service's. Others go alone, since a
+        # service refuses the pair if our user lacks the role.
+        is_limited = keystone.has_access_rules(token)
+        if (is_limited or token.will_expire_soon(60)) and self._cloud.login:
+            ours = self._log_in(self._cloud.login)
+            if 'service' in (ours.role_names or ()):
+                headers['X-Service-Token'] = ours.auth_token or ''
+        return headers
+
+    def _log_in(self, login: identity.BaseIdentityPlugin) -> access.AccessInfo:
+        with self._cloud.calling(services.KEYSTONE, self._budget) as http:
+            return login.get_access(http)
+
+
+def queries_for(
+    values: Iterable[str], query: Callable[[list[str]], Query]
+) -> Iterator[Query]:
+    """Share out values of one length, such as UUIDs, so that each query fits a URL."""
+    if ordered := sorted(values):
+        size = MAX_QUERY_LENGTH // len(parse.urlencode(query(ordered[:1]), True))
+        yield from map(query, paging.batches(ordered, size))

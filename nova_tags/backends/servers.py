@@ -15,11 +15,16 @@ from nova_tags.store import sql
 
 _MAPPING = nova.instance_mappings.c
 _INSTANCE = nova.instances.c
-# Set for soft-deleted servers too, and cleared when they are restored.
-_IS_LIVE = sa.func.coalesce(_MAPPING.queued_for_delete, sa.false()) == sa.false()
+# Set as a delete is asked for. It stays if that fails, so only the cell knows more.
+_IS_QUEUED = sa.func.coalesce(_MAPPING.queued_for_delete, sa.false(), type_=sa.Boolean)
+_MAPPINGS = sa.select(
+    _MAPPING.instance_uuid, _MAPPING.project_id, _MAPPING.cell_id, _IS_QUEUED
+)
 # The sum keeps planners off the index on "deleted", which holds every server.
 _IS_IN_CELL = _INSTANCE.deleted + 0 == 0
+_IS_LIVE = sa.and_(_IS_IN_CELL, _INSTANCE.vm_state.is_distinct_from('soft-delete'))
 _OBJECT_DATA = 'nova_object.data'
+_LARGEST_BATCH = 10_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,31 +52,34 @@ _PLAIN_FIELDS = [field.name for field in dataclasses.fields(Server)][:-3]
 
 def live(stems: Collection[str]) -> Iterator[tuple[str, str]]:
     """Yield the UUID and the project of each live server that a stem names."""
-    # With no project in it, this query can only take the index on UUIDs.
-    query = sa.select(_MAPPING.instance_uuid, _MAPPING.project_id).where(_IS_LIVE)
     for batch in paging.batches(stems, sql.BATCH_SIZE):
-        wanted = sql.starts_with_any(_MAPPING.instance_uuid, batch)
-        yield from nova.query_api_database(query.where(wanted))
+        # With no project in it, this query can only take the index on UUIDs.
+        query = _MAPPINGS.where(sql.starts_with_any(_MAPPING.instance_uuid, batch))
+        yield from _remaining(nova.query_api_database(query), _IS_LIVE).items()
 
 
-def owners(uuids: Collection[str]) -> dict[str, str | None]:
-    """A soft-deleted server counts: only its cell knows that it can come back."""
-    query = sa.select(
-        _MAPPING.instance_uuid, _MAPPING.project_id, _MAPPING.cell_id, _IS_LIVE
-    )
-    found: dict[str, str | None] = {}
+def owners(uuids: Collection[str]) -> dict[str, str]:
+    """Map UUIDs to projects. A soft-deleted server counts, since it can come back."""
+    query = _MAPPINGS.where(_MAPPING.instance_uuid.in_(uuids))
+    return _remaining(nova.query_api_database(query), _IS_IN_CELL)
+
+
+def _remaining(mappings: nova.Rows, counts: sa.ColumnElement[bool]) -> dict[str, str]:
+    """Return UUIDs and projects, without the servers that their cells do not count."""
     doubtful = collections.defaultdict(list)
-    wanted = query.where(_MAPPING.instance_uuid.in_(uuids))
-    for uuid, project_id, cell_id, is_live in nova.query_api_database(wanted):
-        if is_live:
-            found[uuid] = project_id
-        elif cell_id is not None:
+    for uuid, _, cell_id, is_queued in mappings:
+        if is_queued and cell_id is not None:
             doubtful[cell_id].append(uuid)
-    in_cell = sa.select(_INSTANCE.uuid, _INSTANCE.project_id).where(_IS_IN_CELL)
-    queries = {
-        c: in_cell.where(_INSTANCE.uuid.in_(some)) for c, some in doubtful.items()
+    query = sa.select(_INSTANCE.uuid).where(counts)
+    rows = nova.query_cells(
+        {cell: query.where(_INSTANCE.uuid.in_(some)) for cell, some in doubtful.items()}
+    )
+    kept = {uuid for (uuid,) in rows}
+    return {
+        uuid: project_id
+        for uuid, project_id, _, is_queued in mappings
+        if not is_queued or uuid in kept
     }
-    return found | dict(nova.query_cells(queries))
 
 
 def numbered(project_id: str, numbers: Collection[int]) -> Sequence[tuple[int, str]]:
@@ -92,21 +100,30 @@ def numbered(project_id: str, numbers: Collection[int]) -> Sequence[tuple[int, s
 
 
 def uuids_in(
-    project_id: str, after: str = '', batch_size: int = 20_000
+    project_id: str, after: str = '', batch_size: int = _LARGEST_BATCH
 ) -> Iterator[str]:
-    """Yield the UUIDs of a project's servers in order, as they are needed."""
+    """Yield the UUIDs of a project's live servers in order, as they are needed."""
     uuid = _MAPPING.instance_uuid
-    query = (
-        sa.select(uuid)
-        .where(_MAPPING.project_id == project_id, _IS_LIVE)
-        .order_by(uuid)
-    )
+    query = _MAPPINGS.where(_MAPPING.project_id == project_id).order_by(uuid)
     while True:
         rows = nova.query_api_database(query.where(uuid > after).limit(batch_size))
-        yield from (row[0] for row in rows)
+        yield from _remaining(rows, _IS_LIVE)
         if len(rows) < batch_size:
             return
-        after = rows[-1][0]
+        # Nova keeps the mappings of deleted servers until they are archived.
+        after, batch_size = rows[-1][0], min(4 * batch_size, _LARGEST_BATCH)
+
+
+def requested_since(project_id: str, moment: datetime.datetime) -> list[Server]:
+    # A database may round a time to the second.
+    recent = _MAPPING.created_at >= moment - datetime.timedelta(seconds=1)
+    query = _MAPPINGS.where(_MAPPING.project_id == project_id, recent)
+    uuids = (row[0] for row in nova.query_api_database(query))
+    return [
+        server
+        for batch in paging.batches(uuids, sql.BATCH_SIZE)
+        for server in load(project_id, batch)
+    ]
 
 
 def load(project_id: str, uuids: Collection[str]) -> list[Server]:
@@ -119,7 +136,7 @@ def load(project_id: str, uuids: Collection[str]) -> list[Server]:
         .outerjoin(
             nova.build_requests, requests.instance_uuid == _MAPPING.instance_uuid
         )
-        .where(_MAPPING.instance_uuid.in_(uuids), _IS_LIVE)
+        .where(_MAPPING.instance_uuid.in_(uuids))
     )
     servers = []
     by_cell = collections.defaultdict(list)
@@ -152,7 +169,7 @@ def _cell_query(uuids: Collection[str]) -> sa.Executable:
         .select_from(nova.instances)
         .join(extra, extra.c.instance_uuid == _INSTANCE.uuid)
         .outerjoin(caches, caches.c.instance_uuid == _INSTANCE.uuid)
-        .where(_INSTANCE.uuid.in_(uuids), _IS_IN_CELL)
+        .where(_INSTANCE.uuid.in_(uuids), _IS_LIVE)
     )
 
 

@@ -55,6 +55,11 @@ def plan_rename(
     )
     steps = []
     for each in client.resources(resource_type, selector):
+        # The API selects first and reads after, and the tag may have changed between.
+        if key not in each.tags or value not in (None, each.tags[key]):
+            changes = {key: None, target: new_value or value}
+            steps.append(Step(each, changes, 'its tag was changed meanwhile'))
+            continue
         wanted = each.tags[key] if new_value is None else new_value
         problem = None
         if target != key and each.tags.get(target, wanted) != wanted and not overwrite:

@@ -10,14 +10,12 @@ import tqdm
 from nova_tags.backends import nova
 from nova_tags.model import errors, ids, paging, patterns, rules
 from nova_tags.model.records import Holder, Tags
-from nova_tags.resources import types
+from nova_tags.resources import neutron, types
 from nova_tags.resources.servers import INSTANCE
 from nova_tags.service import Service, writer
 
 BATCH_SIZE = 200
 
-# ec2-api's kinds of image. Its VPCs are Neutron routers, where ours are networks.
-_EC2_API_PREFIXES = {'aki': 'ami', 'ari': 'ami', 'vpc': None}
 _ITEMS = sa.table('items', sa.column('id'), sa.column('os_id'))
 _TAGS = sa.table('tags', *map(sa.column, ('project_id', 'item_id', 'key', 'value')))
 
@@ -91,9 +89,9 @@ def from_metadata(
 
 
 def _type_of(ec2_id: str) -> str | None:
-    prefix = ec2_id.partition('-')[0]
-    found = types.BY_PREFIX.get(_EC2_API_PREFIXES.get(prefix, prefix) or '')
-    return found.name if found else None
+    found = types.BY_PREFIX.get(ec2_id.partition('-')[0])
+    # ec2-api's VPCs are Neutron routers, where ours are networks.
+    return found.name if found and found is not neutron.VPC else None
 
 
 def _uuid(text: str | None) -> str | None:

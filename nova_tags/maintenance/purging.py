@@ -10,12 +10,10 @@ from collections.abc import Callable
 
 import tqdm
 
-from nova_tags import conf as options
-from nova_tags.backends import nova, remote
-from nova_tags.client import service_login
+from nova_tags.backends import cloud, nova, services
 from nova_tags.model import errors, paging
 from nova_tags.model.records import Holder
-from nova_tags.resources import base, types
+from nova_tags.resources import types
 from nova_tags.resources.caller import Caller
 from nova_tags.service import Service
 
@@ -27,7 +25,7 @@ def find(
 
     @functools.cache
     def project_is_gone(project_id: str) -> bool:
-        return caller.remote.probe(remote.KEYSTONE, f'/projects/{project_id}') is None
+        return caller.remote.probe(services.KEYSTONE, f'/projects/{project_id}') is None
 
     @functools.cache
     def can_ask(type_name: str) -> bool:
@@ -46,23 +44,9 @@ def find(
                 elif type_name in types.TYPES and can_ask(type_name):
                     by_type[types.TYPES[type_name]].append(holder)
             for each_type, holders in by_type.items():
-                gone += _deleted_or_transferred(caller, each_type, holders)
+                gone += each_type.gone(caller, holders)
             bar.update(len(batch))
     return gone
-
-
-def _deleted_or_transferred(
-    admin: Caller, kind: base.ResourceType, holders: list[Holder]
-) -> list[Holder]:
-    owners = kind.owners(admin, {each.resource_id for each in holders})
-
-    def is_kept(holder: Holder) -> bool:
-        return holder.resource_id in owners and (
-            kind.can_be_shared
-            or owners[holder.resource_id] in (None, holder.project_id)
-        )
-
-    return [each for each in holders if not is_kept(each)]
 
 
 def remove(service: Service, holders: list[Holder], batch_size: int) -> None:
@@ -75,12 +59,13 @@ def remove(service: Service, holders: list[Holder], batch_size: int) -> None:
 
 
 def _admin(service: Service) -> Caller:
-    login = service_login.load(service.conf, options.GROUP)
-    token = login and login.get_access(service.http)
+    login = service.cloud.login
+    caller = login and service.caller(nova.admin_context(), login, cloud.Budget())
     # To anyone else, other projects' resources would all be "not found".
-    if not (login and token and 'admin' in token.role_names):
+    if not (caller and 'admin' in (caller.remote.token.role_names or ())):
         raise errors.Forbidden(
             'purge needs a login with the admin role, in [ec2_tags] or '
             '[keystone_authtoken].'
         )
-    return service.caller(nova.admin_context(token.project_id), login)
+    caller.remote.require_known_region()
+    return caller

@@ -98,6 +98,12 @@ class Unavailable(TagError):
         super().__init__(f'{what} is not available. Try again later.')
 
 
+class PartlyDone(TagError):
+    """The one error after which something has changed. Its message says what."""
+
+    reason = 'PartlyDone'
+
+
 def quoted(text: str) -> str:
     """Make a user's text safe and short enough for a message or a log line."""
     return repr(text if len(text) <= 140 else text[:140] + '...')

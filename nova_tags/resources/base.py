@@ -2,19 +2,37 @@
 
 import abc
 import dataclasses
+import enum
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from nova_tags.model import ids
+from nova_tags.model.records import Holder
 from nova_tags.resources.caller import Caller
+
+
+class Standing(enum.IntEnum):
+    """What a resource is to the caller's project. The nearest wins an id."""
+
+    OWN = enum.auto()
+    # Open to all projects, which takes an admin.
+    PUBLIC = enum.auto()
+    SHARED = enum.auto()
+    # Shared without the project's consent, under a UUID that its owner could choose.
+    OFFERED = enum.auto()
+    FOREIGN = enum.auto()
 
 
 class Resource(NamedTuple):
     id: str
     owner: str | None
-    # Shared with the caller's project, which then keeps tags of its own on it.
-    shared: bool = False
+    standing: Standing
     name: str | None = None
+
+    @property
+    def shared(self) -> bool:
+        """Another's, on which the caller's project keeps tags of its own."""
+        return self.standing not in (Standing.OWN, Standing.FOREIGN)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -23,6 +41,8 @@ class ResourceType(abc.ABC):
     prefix: str
     # As in the EC2 error codes InvalidInstanceID.NotFound and .Malformed.
     error_code: str
+    # Further prefixes of the 8-digit ids that ec2-api gave out.
+    old_prefixes: Collection[str] = dataclasses.field(default=(), kw_only=True)
 
     @abc.abstractmethod
     def find(
@@ -37,11 +57,11 @@ class ResourceType(abc.ABC):
     def named(
         self, caller: Caller, stems: Collection[str] | None
     ) -> Iterable[Resource]:
-        """Return what the caller sees, with names: all of it if ``stems`` is None."""
+        """Return resources with their names: all that are near if stems is None."""
 
     @abc.abstractmethod
-    def owners(self, admin: Caller, uuids: Collection[str]) -> dict[str, str | None]:
-        """Map UUIDs to their owners, leaving out only what is surely gone for good."""
+    def gone(self, admin: Caller, holders: Collection[Holder]) -> list[Holder]:
+        """Return those whose resources are surely deleted for good, or transferred."""
 
     def is_served(self, caller: Caller) -> bool:
         return True

@@ -1,6 +1,7 @@
 """Who is asking, and the means to look things up for them."""
 
 import dataclasses
+from collections.abc import Callable, Collection
 
 from oslo_context import context as oslo_context
 
@@ -13,9 +14,16 @@ class Caller:
     context: oslo_context.RequestContext
     remote: remote.Remote
     aliases: AliasStore
+    # Given a type's name and UUIDs, returns those that the project has tags on.
+    tagged: Callable[[str, Collection[str]], set[str]]
     # An EC2 caller stays inside its project, even if it is an admin.
     confined: bool = False
 
     @property
     def project_id(self) -> str:
         return self.context.project_id or ''
+
+    @property
+    def sees_everything(self) -> bool:
+        """Glance and Neutron show an admin the whole cloud, unless asked for less."""
+        return 'admin' in map(str.lower, self.context.roles)

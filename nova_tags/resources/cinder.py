@@ -2,13 +2,13 @@
 
 import functools
 
-from nova_tags.backends import remote
+from nova_tags.backends import services
 from nova_tags.resources import remote_type
 
 _in_cinder = functools.partial(
     remote_type.RemoteType,
-    service=remote.CINDER,
-    all_projects_query={'all_tenants': 1},
+    service=services.CINDER,
+    far=[{'all_tenants': 1}],
 )
 
 VOLUME = _in_cinder(

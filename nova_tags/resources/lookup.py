@@ -7,6 +7,7 @@ from typing import NamedTuple
 from nova_tags.model import errors, ids, rules
 from nova_tags.model.records import Holder
 from nova_tags.resources import base, types
+from nova_tags.resources.base import Standing
 from nova_tags.resources.caller import Caller
 from nova_tags.resources.servers import INSTANCE
 
@@ -24,7 +25,10 @@ def reference(text: str, stated: base.ResourceType | None = None) -> Reference |
     if parsed.prefix is None:
         return Reference(stated, parsed)
     implied = types.BY_PREFIX.get(parsed.prefix)
-    return Reference(implied, parsed) if implied and stated in (None, implied) else None
+    if not implied or stated not in (None, implied):
+        return None
+    is_current = parsed.prefix == implied.prefix
+    return Reference(implied, parsed) if is_current or not parsed.stem else None
 
 
 def references(
@@ -44,7 +48,7 @@ def tag_project(
     caller: Caller, resource: base.Resource, all_projects: bool
 ) -> str | None:
     """Return the project whose tags the caller works with on a resource, if any."""
-    if resource.shared or resource.owner == caller.project_id:
+    if resource.standing is not Standing.FOREIGN:
         return caller.project_id
     return resource.owner if all_projects else None
 
@@ -87,6 +91,17 @@ def stems(caller: Caller, texts: Iterable[str]) -> dict[str, set[str]]:
     return by_type
 
 
+def unsolicited(
+    caller: Caller, kind: base.ResourceType, resources: Iterable[base.Resource]
+) -> set[str]:
+    """Return what was only offered to the project, and has no tag of the project's.
+
+    These go by UUID alone: an EC2 id could be one that it knows for something else.
+    """
+    offered = {each.id for each in resources if each.standing is Standing.OFFERED}
+    return offered and offered - caller.tagged(kind.name, offered)
+
+
 def live(
     caller: Caller, holders: Collection[Holder], all_projects: bool
 ) -> set[Holder]:
@@ -122,18 +137,26 @@ def _resolve_type(
         for each in wanted
     }
     all_stems = {stem for some in stems_by_reference.values() for stem in some}
-    holders = collections.defaultdict(set)
-    for resource in each_type.find(caller, all_stems, all_projects):
+    resources = list(each_type.find(caller, all_stems, all_projects))
+    by_uuid_only = unsolicited(caller, each_type, resources)
+    by_stem = collections.defaultdict(set)
+    for resource in resources:
         if project_id := tag_project(caller, resource, all_projects):
+            holder = Holder(project_id, each_type.name, resource.id)
             for stem in ids.stems_of(resource.id):
-                holders[stem].add(Holder(project_id, each_type.name, resource.id))
+                by_stem[stem].add((resource.standing, holder))
     found = {}
     for each, its_stems in stems_by_reference.items():
-        matches = {holder for stem in its_stems for holder in holders[stem]}
-        if len(matches) > 1:
-            raise errors.AmbiguousId(each.id.given, [m.resource_id for m in matches])
-        if matches:
-            found[each] = matches.pop()
+        matches = sorted(
+            (standing, holder)
+            for standing, holder in set().union(*(by_stem[s] for s in its_stems))
+            if not (each.id.prefix and holder.resource_id in by_uuid_only)
+        )
+        nearest = [holder for standing, holder in matches if standing == matches[0][0]]
+        if len(nearest) > 1:
+            raise errors.AmbiguousId(each.id.given, [h.resource_id for h in nearest])
+        if nearest:
+            found[each] = nearest[0]
     return found
 
 

@@ -1,52 +1,82 @@
 """Neutron's networks, subnets, security groups and ports."""
 
 import functools
+from collections.abc import Iterator, Sequence
 
-from nova_tags.backends import remote
+from nova_tags.backends import remote, services
+from nova_tags.backends.remote import Item, Query
 from nova_tags.resources import remote_type
+from nova_tags.resources.base import Standing
 from nova_tags.resources.caller import Caller
 
-
-def _is_marked_shared(caller: Caller, item: remote.Item) -> bool:
-    # Neutron works out "shared" for the project that asks.
-    return bool(item.get('shared') or item.get('router:external'))
+# Neutron works these out for the project that asks.
+_SHARING_FIELDS = ('shared', 'router:external')
 
 
-def _subnet_is_shared(caller: Caller, subnet: remote.Item) -> bool:
-    answer = caller.remote.get(remote.NEUTRON, f'/networks/{subnet["network_id"]}')
-    return answer is not None and _is_marked_shared(caller, answer['network'])
+def _near(caller: Caller, *sharing_fields: str) -> list[Query]:
+    if not caller.sees_everything:
+        return [{}]
+    return [{'project_id': caller.project_id}, *({f: True} for f in sharing_fields)]
+
+
+def _near_subnets(caller: Caller) -> Iterator[Query]:
+    yield from _near(caller)
+    if caller.sees_everything:
+        shared = [each.id for each in VPC.named(caller, None) if each.shared]
+        yield from of_networks(shared)
+
+
+def of_networks(uuids: Sequence[str]) -> Iterator[Query]:
+    return remote.queries_for(uuids, lambda some: {'network_id': some})
+
+
+def _as_marked(caller: Caller, items: Sequence[Item], is_near: bool) -> list[Standing]:
+    return [
+        Standing.SHARED if any(map(each.get, _SHARING_FIELDS)) else Standing.FOREIGN
+        for each in items
+    ]
+
+
+def _as_their_networks(
+    caller: Caller, subnets: Sequence[Item], is_near: bool
+) -> list[Standing]:
+    networks = VPC.records(caller, {each['network_id'] for each in subnets})
+    marks = _as_marked(caller, [each.item for each in networks], is_near)
+    by_id = {each.resource.id: mark for each, mark in zip(networks, marks, strict=True)}
+    return [by_id.get(each['network_id'], Standing.FOREIGN) for each in subnets]
 
 
 _in_neutron = functools.partial(
     remote_type.RemoteType,
-    service=remote.NEUTRON,
-    listings=[
-        {
-            'fields': [
-                'id',
-                'name',
-                'project_id',
-                'network_id',
-                'shared',
-                'router:external',
-            ]
-        }
-    ],
+    service=services.NEUTRON,
+    near=_near,
+    always={'fields': ['id', 'name', 'project_id', 'network_id', *_SHARING_FIELDS]},
     id_query=lambda uuids: {'id': uuids},
 )
 
 VPC = _in_neutron(
-    'vpc', 'vpc', 'InvalidVpcID', path='/networks', is_shared=_is_marked_shared
+    'vpc',
+    'vpc',
+    'InvalidVpcID',
+    path='/networks',
+    near=lambda caller: _near(caller, *_SHARING_FIELDS),
+    standings=_as_marked,
 )
 SUBNET = _in_neutron(
-    'subnet', 'subnet', 'InvalidSubnetID', path='/subnets', is_shared=_subnet_is_shared
+    'subnet',
+    'subnet',
+    'InvalidSubnetID',
+    path='/subnets',
+    near=_near_subnets,
+    standings=_as_their_networks,
 )
 SECURITY_GROUP = _in_neutron(
     'security-group',
     'sg',
     'InvalidGroup',
     path='/security-groups',
-    is_shared=_is_marked_shared,
+    near=lambda caller: _near(caller, 'shared'),
+    standings=_as_marked,
 )
 NETWORK_INTERFACE = _in_neutron(
     'network-interface', 'eni', 'InvalidNetworkInterfaceID', path='/ports'

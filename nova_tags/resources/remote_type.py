@@ -1,104 +1,179 @@
 """Resource types that live in another service's REST collection."""
 
 import dataclasses
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Any
+import operator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from nova_tags.backends import remote
-from nova_tags.model import ids, paging
+from nova_tags.backends import remote, services
+from nova_tags.backends.remote import Item, Query
+from nova_tags.model import ids
+from nova_tags.model.records import Holder
 from nova_tags.resources import base
+from nova_tags.resources.base import Standing
 from nova_tags.resources.caller import Caller
 
 # Past this many, one list is cheaper than a request for each.
 _FETCH_SINGLY = 5
 
-Query = Mapping[str, Any]
+
+class Found(NamedTuple):
+    resource: base.Resource
+    # The service's own record.
+    item: Item
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class RemoteType(base.ResourceType):
-    service: remote.Service
+    """Asks for what is near the project first, and further only for what is missing."""
+
+    service: services.Service
     path: str
     owner_field: str = 'project_id'
+    # Together, these list the project's own and what is shared with it.
+    near: Callable[[Caller], Iterable[Query]] = lambda caller: [{}]
     # Together, these list everything that the caller can see.
-    listings: Sequence[Query] = ({},)
-    all_projects_query: Query = dataclasses.field(default_factory=dict)
+    far: Sequence[Query] = ({},)
+    # Whether something that only ``far`` lists can be shared with the project.
+    shares_from_afar: bool = False
+    # A part of every query.
+    always: Query = dataclasses.field(default_factory=dict)
     # How to ask the collection for given UUIDs, if it can do that.
     id_query: Callable[[Sequence[str]], Query] | None = None
-    # Whether another project's item is shared with the caller's. That the caller sees
-    # it does not tell: an admin sees everything.
-    is_shared: Callable[[Caller, remote.Item], bool] | None = None
+    # The standing of each of other projects' items, given whether ``near`` listed
+    # them. That the caller sees one does not tell: an admin sees everything.
+    standings: Callable[[Caller, Sequence[Item], bool], Iterable[Standing]] | None = (
+        None
+    )
 
     @property
     def can_be_shared(self) -> bool:
-        return self.is_shared is not None
-
-    def find(
-        self, caller: Caller, stems: Collection[str], all_projects: bool
-    ) -> list[base.Resource]:
-        return [
-            self.resource(caller, item)
-            for item in self.items(caller, stems, all_projects)
-        ]
-
-    def named(
-        self, caller: Caller, stems: Collection[str] | None
-    ) -> list[base.Resource]:
-        return [self.resource(caller, item) for item in self.items(caller, stems)]
-
-    def owners(self, admin: Caller, uuids: Collection[str]) -> dict[str, str | None]:
-        items = {each['id'].lower(): each for each in self.items(admin, uuids, True)}
-        # A list can miss what is made or moved while it is paged through.
-        for uuid in set(uuids) - items.keys():
-            if answer := admin.remote.probe(self.service, self._path_of(uuid)):
-                # Only Glance does not wrap a record in an object of one key.
-                items[uuid] = answer if 'id' in answer else next(iter(answer.values()))
-        return {uuid: each.get(self.owner_field) for uuid, each in items.items()}
+        return self.standings is not None
 
     def is_served(self, caller: Caller) -> bool:
         return not caller.remote.catalog_lacks(self.service)
 
-    def _path_of(self, uuid: str) -> str:
-        return f'{self.path.removesuffix("/detail")}/{uuid}'
+    def find(
+        self, caller: Caller, stems: Collection[str], all_projects: bool
+    ) -> list[base.Resource]:
+        return [each.resource for each in self.records(caller, stems, all_projects)]
 
-    def resource(self, caller: Caller, item: remote.Item) -> base.Resource:
-        # Cinder may leave out the owner, but only for those who see just their own.
-        owner = item.get(self.owner_field, caller.project_id)
-        is_shared = self.is_shared if owner != caller.project_id else None
-        shared = bool(is_shared and is_shared(caller, item))
-        return base.Resource(item['id'].lower(), owner, shared, item.get('name'))
+    def named(
+        self, caller: Caller, stems: Collection[str] | None
+    ) -> list[base.Resource]:
+        return [each.resource for each in self.records(caller, stems)]
 
-    def items(
+    def records(
         self, caller: Caller, stems: Collection[str] | None, all_projects: bool = False
-    ) -> list[remote.Item]:
-        """Return the service's own records: all of them if ``stems`` is None."""
-        wanted = set(stems or ())
-        return list(
-            {
-                item['id']: item
-                for item in self._candidates(caller, stems, all_projects)
-                if stems is None
-                or wanted.intersection(ids.stems_of(item['id'].lower()))
-            }.values()
-        )
-
-    def _candidates(
-        self, caller: Caller, stems: Collection[str] | None, all_projects: bool
-    ) -> Iterator[remote.Item]:
-        scope = self.all_projects_query if all_projects else {}
+    ) -> list[Found]:
+        """Return what the stems name or, if they are None, all that is near."""
+        if stems is None:
+            return self.listed(caller, self.near(caller))
         # No service can search for the start of a UUID, so an EC2 id needs a list.
-        if stems is None or not all(map(ids.is_uuid, stems)):
-            yield from self._list(caller, scope)
-        elif self.id_query:
-            for batch in paging.batches(sorted(stems), remote.IDS_IN_A_URL):
-                yield from self._list(caller, {**scope, **self.id_query(batch)})
-        elif len(stems) > _FETCH_SINGLY:
-            yield from self._list(caller, scope)
-        else:
-            for uuid in stems:
-                answer = caller.remote.get(self.service, self._path_of(uuid))
-                yield from (answer or {}).values()
+        if self._is_one_request(stems) and not self.shares_from_afar:
+            return self._from_afar(caller, stems)
+        near = self._list(caller, self._narrowed(self.near(caller), stems))
+        found = self._judged(caller, _named(near, stems), is_near=True)
+        missing = set(stems).difference(*(ids.stems_of(f.resource.id) for f in found))
+        if missing and (all_projects or self.shares_from_afar):
+            found += self._from_afar(caller, missing)
+        return found
 
-    def _list(self, caller: Caller, query: Query) -> Iterator[remote.Item]:
-        for listing in self.listings:
-            yield from caller.remote.list(self.service, self.path, {**listing, **query})
+    def listed(
+        self, caller: Caller, queries: Iterable[Query], is_near: bool = True
+    ) -> list[Found]:
+        return self._judged(caller, self._list(caller, queries), is_near)
+
+    def require_listing(self, caller: Caller) -> None:
+        """Raise if the service would refuse the caller a list."""
+        next(caller.remote.list(self.service, self.path, {}, page_size=1), None)
+
+    def gone(self, admin: Caller, holders: Collection[Holder]) -> list[Holder]:
+        def is_kept(holder: Holder, item: Item | None) -> bool:
+            return item is not None and (
+                self.can_be_shared
+                or item.get(self.owner_field) in (None, holder.project_id)
+            )
+
+        uuids = {each.resource_id for each in holders}
+        listed = {each['id'].lower(): each for each in self._anywhere(admin, uuids)}
+        # A list may be old, and misses what is made or moved while it is paged through.
+        return [
+            each
+            for each in holders
+            if not is_kept(each, listed.get(each.resource_id))
+            and not is_kept(each, self._one(admin.remote.probe, each.resource_id))
+        ]
+
+    def _is_one_request(self, stems: Collection[str]) -> bool:
+        if not all(map(ids.is_uuid, stems)):
+            return False
+        if self.id_query:
+            return len(list(remote.queries_for(stems, self.id_query))) <= 1
+        return len(stems) <= _FETCH_SINGLY
+
+    def _narrowed(
+        self, queries: Iterable[Query], stems: Collection[str]
+    ) -> Iterable[Query]:
+        if self.id_query and self._is_one_request(stems):
+            return [{**each, **self.id_query(sorted(stems))} for each in queries]
+        return queries
+
+    def _from_afar(self, caller: Caller, stems: Collection[str]) -> list[Found]:
+        items = _named(self._anywhere(caller, stems), stems)
+        return self._judged(caller, items, is_near=False)
+
+    def _anywhere(self, caller: Caller, stems: Collection[str]) -> Iterable[Item]:
+        if self.id_query and all(map(ids.is_uuid, stems)):
+            by_id = remote.queries_for(stems, self.id_query)
+            return self._list(caller, [{**f, **q} for q in by_id for f in self.far])
+        if self._is_one_request(stems):
+            return filter(None, (self._one(caller.remote.get, each) for each in stems))
+        return self._list(caller, self.far)
+
+    def _one(
+        self, ask: Callable[[services.Service, str], Item | None], uuid: str
+    ) -> Item | None:
+        answer = ask(self.service, f'{self.path.removesuffix("/detail")}/{uuid}')
+        # Only Glance does not wrap a record in an object of one key.
+        return answer if not answer or 'id' in answer else next(iter(answer.values()))
+
+    def _list(self, caller: Caller, queries: Iterable[Query]) -> Iterator[Item]:
+        for query in queries:
+            yield from caller.remote.list(
+                self.service, self.path, {**self.always, **query}
+            )
+
+    def _judged(
+        self, caller: Caller, items: Iterable[Item], is_near: bool
+    ) -> list[Found]:
+        own: list[Item] = []
+        others: list[Item] = []
+        for item in items:
+            is_own = self._owner(caller, item) == caller.project_id
+            (own if is_own else others).append(item)
+        standings = (
+            self.standings(caller, others, is_near)
+            if self.standings and others
+            else [Standing.FOREIGN] * len(others)
+        )
+        judged = [
+            *((item, Standing.OWN) for item in own),
+            *zip(others, standings, strict=True),
+        ]
+        # Glance may hold one UUID twice, in two letter cases. The nearest is kept.
+        found: dict[str, Found] = {}
+        for item, standing in sorted(judged, key=operator.itemgetter(1)):
+            uuid, owner = item['id'].lower(), self._owner(caller, item)
+            resource = base.Resource(uuid, owner, standing, item.get('name'))
+            found.setdefault(uuid, Found(resource, item))
+        return list(found.values())
+
+    def _owner(self, caller: Caller, item: Item) -> str | None:
+        # Cinder may leave out the owner, but only for those who see just their own.
+        return item.get(self.owner_field, caller.project_id)
+
+
+def _named(items: Iterable[Item], stems: Collection[str]) -> Iterator[Item]:
+    wanted = set(stems)
+    return (i for i in items if wanted.intersection(ids.stems_of(i['id'].lower())))

@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterator
 
 from nova_tags.backends import nova, servers
 from nova_tags.model import paging
+from nova_tags.model.records import Holder
 from nova_tags.resources import base
+from nova_tags.resources.base import Standing
 from nova_tags.resources.caller import Caller
 from nova_tags.store import sql
 
@@ -16,7 +18,11 @@ class ServerType(base.ResourceType):
     def find(
         self, caller: Caller, stems: Collection[str], all_projects: bool
     ) -> Iterator[base.Resource]:
-        return (base.Resource(uuid, owner) for uuid, owner in servers.live(stems))
+        for uuid, owner in servers.live(stems):
+            is_own = owner == caller.project_id
+            yield base.Resource(
+                uuid, owner, Standing.OWN if is_own else Standing.FOREIGN
+            )
 
     def named(
         self, caller: Caller, stems: Collection[str] | None
@@ -29,11 +35,12 @@ class ServerType(base.ResourceType):
         for batch in paging.batches(uuids, sql.BATCH_SIZE):
             for server in servers.load(caller.project_id, batch):
                 yield base.Resource(
-                    server.uuid, caller.project_id, name=server.display_name
+                    server.uuid, caller.project_id, Standing.OWN, server.display_name
                 )
 
-    def owners(self, admin: Caller, uuids: Collection[str]) -> dict[str, str | None]:
-        return servers.owners(uuids)
+    def gone(self, admin: Caller, holders: Collection[Holder]) -> list[Holder]:
+        owners = servers.owners({each.resource_id for each in holders})
+        return [h for h in holders if owners.get(h.resource_id) != h.project_id]
 
     def find_short_ids(
         self, caller: Caller, short_ids: Collection[str]

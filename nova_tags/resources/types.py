@@ -19,7 +19,11 @@ TYPES: dict[str, base.ResourceType] = {
         glance.IMAGE,
     )
 }
-BY_PREFIX = {each.prefix: each for each in TYPES.values()}
+BY_PREFIX = {
+    prefix: each
+    for each in TYPES.values()
+    for prefix in (each.prefix, *each.old_prefixes)
+}
 
 
 def named(name: str) -> base.ResourceType:

@@ -1,12 +1,15 @@
 """One module for each job. The endpoints and commands only translate."""
 
 import dataclasses
+import functools
 
-from keystoneauth1 import identity, session
+from keystoneauth1 import identity
+from keystoneauth1.access import AccessInfo
 from oslo_config import cfg
 from oslo_context import context as oslo_context
 
 from nova_tags.backends import remote
+from nova_tags.backends.cloud import Budget, Cloud
 from nova_tags.resources.caller import Caller
 from nova_tags.service.access import Access
 from nova_tags.service.inventory import Inventory
@@ -20,7 +23,7 @@ class Service:
     """All that an endpoint or a command is given to work with."""
 
     conf: cfg.ConfigOpts
-    http: session.Session
+    cloud: Cloud
     aliases: AliasStore
     access: Access
     writer: Writer
@@ -30,8 +33,10 @@ class Service:
     def caller(
         self,
         context: oslo_context.RequestContext,
-        auth: identity.BaseIdentityPlugin,
+        token: AccessInfo | identity.BaseIdentityPlugin,
+        budget: Budget,
         confined: bool = False,
     ) -> Caller:
-        services = remote.Remote(self.conf, self.http, auth, context.global_id)
-        return Caller(context, services, self.aliases, confined)
+        services = remote.Remote(self.cloud, token, context.global_id, budget)
+        tagged = functools.partial(self.tags.tagged, context.project_id)
+        return Caller(context, services, self.aliases, tagged, confined)

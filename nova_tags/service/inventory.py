@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nova_tags import policy
 from nova_tags.model import filters, paging
 from nova_tags.model.records import Holder, Tags
-from nova_tags.resources import base, types
+from nova_tags.resources import base, lookup, types
 from nova_tags.resources.caller import Caller
 from nova_tags.service.access import Access
 from nova_tags.service.search import TagSearch
@@ -49,9 +49,12 @@ class Inventory:
         def of_type(each_type: base.ResourceType) -> Iterator[Entry]:
             selection = self._tags.select(caller, each_type, tag_filters)
             stems = search.stems if selection.included is None else selection.included
+            listed = list(each_type.named(caller, stems))
+            unwanted = lookup.unsolicited(caller, each_type, listed) - (stems or set())
             found = [
                 (holder, each.name)
-                for each in each_type.named(caller, stems)
+                for each in listed
+                if each.id not in unwanted
                 if each.owner == caller.project_id or (each.shared and (names or stems))
                 if selection.holds(each.id) and (not names or each.name in names)
                 if (each_type.name, each.id) > after

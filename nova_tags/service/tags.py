@@ -139,6 +139,13 @@ class TagService:
         ]
         return {h.resource_id: tags for h, tags in self._store.tags_of(holders).items()}
 
+    def tagged(
+        self, project_id: str | None, type_name: str, uuids: Collection[str]
+    ) -> set[str]:
+        holders = [Holder(project_id or '', type_name, uuid) for uuid in uuids]
+        held = self._store.tags_of(holders)
+        return {holder.resource_id for holder, tags in held.items() if tags}
+
     def _scope(self, caller: Caller, all_projects: bool) -> str | None:
         self._access.require(
             caller, policy.READ_ALL_PROJECTS if all_projects else policy.READ

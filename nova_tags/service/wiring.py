@@ -6,7 +6,7 @@ from oslo_config import cfg
 
 from nova_tags import conf as options
 from nova_tags import policy
-from nova_tags.backends import events, remote
+from nova_tags.backends import cloud, events
 from nova_tags.service import Service
 from nova_tags.service.access import Access
 from nova_tags.service.inventory import Inventory
@@ -29,7 +29,7 @@ def from_nova_conf() -> Service:
     tags = TagService(access, store, writer)
     return Service(
         conf=conf,
-        http=remote.open_session(conf),
+        cloud=cloud.Cloud(conf),
         aliases=AliasStore(db),
         access=access,
         writer=writer,

@@ -28,9 +28,13 @@ class Database:
     """Connects on first use, so that nova-api starts while the database is down."""
 
     def __init__(
-        self, url: str, timeout: int | None = None, **engine_options: Any
+        self,
+        url: str,
+        timeout: int | None = None,
+        connection_parameters: str | None = None,
+        **engine_options: Any,
     ) -> None:
-        parsed = sa.make_url(url)
+        parsed = sa.make_url(url).update_query_string(connection_parameters or '')
         if timeout and parsed.get_backend_name() != 'sqlite':
             # Whatever the operator put in the URL wins.
             parsed = parsed.set(query={**_timeouts(parsed, timeout), **parsed.query})
@@ -51,7 +55,12 @@ class Database:
     @classmethod
     def from_config(cls, conf: cfg.ConfigOpts, patient: bool = False) -> 'Database':
         """A patient database has no timeouts, which would cut a migration short."""
-        settings = dict(conf[options.DATABASE_GROUP])
+        ours = options.DATABASE_GROUP
+        # Nova's URL comes with its TLS settings and the like; another URL with none.
+        novas = [] if conf[ours].connection else [options.API_DATABASE_GROUP]
+        settings = {
+            name: options.inherited(conf, name, ours, *novas) for name in conf[ours]
+        }
         url = settings.pop('connection') or conf.api_database.connection
         if not url:
             raise cfg.RequiredOptError(

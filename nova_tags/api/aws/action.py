@@ -21,6 +21,8 @@ class Action:
     rules: Sequence[str]
     # The arguments that ``run`` honours. Any other but DryRun is refused.
     parameters: Collection[str]
+    # For DryRun: raises if another service's policy would refuse the caller.
+    rehearse: Callable[[Caller], None] | None = None
 
     def __post_init__(self) -> None:
         if not self.rules:

@@ -1,5 +1,6 @@
 """The steps of an AWS request: read, authenticate, authorise, act, answer."""
 
+import re
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -9,10 +10,9 @@ import webob
 from oslo_context import context as oslo_context
 from oslo_log import log
 
-from nova_tags import conf as options
 from nova_tags.api.aws import apis, faults
 from nova_tags.api.aws.action import Action, Arguments
-from nova_tags.api.aws.auth import authenticator, signature
+from nova_tags.api.aws.auth import authenticator
 from nova_tags.api.aws.protocols import model
 from nova_tags.backends import nova
 from nova_tags.model import errors
@@ -38,7 +38,6 @@ class _Exchange:
 class Endpoint:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._authenticator = authenticator.Authenticator(service)
 
     def __call__(
         self, environ: WSGIEnvironment, start_response: StartResponse
@@ -59,6 +58,8 @@ class Endpoint:
             exchange.request_id,
         )
         response.headers['x-amzn-RequestId'] = exchange.request_id
+        if response.status_code == 503:
+            response.retry_after = 1
         if response.status_code == 405:
             response.allow = METHODS
         return response(environ, start_response)
@@ -67,37 +68,28 @@ class Endpoint:
         request, protocol = exchange.request, exchange.protocol
         if request.method not in METHODS:
             raise faults.Fault('InvalidHttpRequest', 'The method must be GET or POST')
-        signed = signature.read(request, self._body(request))
-        name = protocol.action_name(signed.message)
-        if name in exchange.api.actions:
-            exchange.action = name
-        caller = self._authenticator.caller(signed, exchange.request_id)
+        caller, message = authenticator.authenticate(
+            self._service, request, exchange.request_id
+        )
         exchange.project_id = caller.project_id
+        name = protocol.action_name(message)
+        # Also one that we lack, so that an operator sees what tools ask for.
+        if re.fullmatch('[A-Za-z0-9]{1,64}', name):
+            exchange.action = name
 
         action = _action(exchange.api, name)
         operation = protocol.service.operation_model(name)
-        arguments = protocol.arguments(operation, signed.message)
+        arguments = protocol.arguments(operation, message)
         _check_honoured(action, arguments)
         self._service.access.require(caller, *action.rules)
         if arguments.get('DryRun'):
+            if action.rehearse:
+                action.rehearse(caller)
             raise faults.Fault(
                 'DryRunOperation',
                 'Request would have succeeded, but DryRun flag is set.',
             )
         return protocol.answer(operation, action.run(self._service, caller, arguments))
-
-    def _body(self, request: webob.Request) -> bytes:
-        limit = self._service.conf[options.GROUP].max_ec2_request_size
-        if (request.content_length or 0) <= limit:
-            try:
-                body = request.body_file.read(limit + 1)
-            except OSError:
-                raise faults.Fault(
-                    'MalformedQueryString', 'The body is cut short'
-                ) from None
-            if len(body) <= limit:
-                return body
-        raise errors.TooLarge(f'A request body can have at most {limit} bytes')
 
 
 def _action(api: apis.Api, name: str) -> Action:

@@ -1,12 +1,20 @@
 """What authentication hands to a protocol: the part of a request that was signed."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+import dataclasses
+from collections.abc import Callable, Mapping
 
 
-class Message(NamedTuple):
-    # From the URL or a form, without those of the signature itself.
-    parameters: Mapping[str, str]
+@dataclasses.dataclass(frozen=True)
+class Message:
     # By their names in lower case.
     headers: Mapping[str, str]
-    body: bytes
+    body: bytes = dataclasses.field(repr=False)
+    decode: Callable[[], Mapping[str, str]] = dataclasses.field(repr=False)
+
+    @property
+    def parameters(self) -> Mapping[str, str]:
+        """Those of the URL or the form, without the signature's own.
+
+        A large form is costly, so it is decoded only now that its sender is known.
+        """
+        return self.decode()

@@ -73,7 +73,8 @@ class TagFilter:
                 f"Malformed request URL: the project id '{project_in_path}' is not "
                 f"that of the token, '{context.project_id}'"
             )
-        return self._service.caller(context, environ['keystone.token_auth'])
+        token = environ['keystone.token_auth'].user
+        return self._service.caller(context, token, self._service.cloud.budget())
 
 
 def _dispatch(

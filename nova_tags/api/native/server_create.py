@@ -1,12 +1,14 @@
 """``POST /servers`` with ``ec2_tags``."""
 
 import contextlib
+import datetime
 import json
 from typing import Any
-from urllib import parse
 from wsgiref.types import WSGIApplication
 
 import webob
+from oslo_log import log
+from oslo_utils import timeutils
 
 from nova_tags.api.native import tags, wire
 from nova_tags.backends import servers
@@ -15,6 +17,8 @@ from nova_tags.resources import lookup
 from nova_tags.resources.caller import Caller
 from nova_tags.resources.servers import INSTANCE
 from nova_tags.service import Service
+
+LOG = log.getLogger(__name__)
 
 FIELD = 'ec2_tags'
 
@@ -43,54 +47,52 @@ def create(
     request.body = json.dumps(body, ensure_ascii=False).encode(
         errors='backslashreplace'
     )
+    started = timeutils.utcnow()
     response = request.get_response(nova)
     if response.status_code != 202 or not given:
         return response
 
-    created = _created(caller, body['server'], response.json_body, blank, nova)
+    created = _created(caller, body['server'], response.json_body, started)
     try:
         for batch in paging.batches(created, rules.MAX_RESOURCES):
             references = lookup.references([(each, INSTANCE) for each in batch])
             # Someone may have deleted one already.
             service.tags.change(caller, references, edit, skip_missing=True)
-    except errors.Unavailable:
+    except Exception as error:
         # The caller is told that the request failed, so it must leave nothing.
-        for each in created:
-            _ask(nova, blank, 'DELETE', f'/{each}')
+        LOG.error('Deleting %d new servers, for lack of tags: %r', len(created), error)
+        if left := [each for each in created if not _delete(nova, blank, each)]:
+            raise errors.PartlyDone(
+                f'The tags could not be written, and these new servers could not be '
+                f'deleted again: {", ".join(left)}'
+            ) from error
         raise
     return response
 
 
 def _created(
-    caller: Caller, asked: Any, answer: Any, blank: webob.Request, nova: WSGIApplication
+    caller: Caller, asked: Any, answer: Any, since: datetime.datetime
 ) -> list[str]:
     """Return every new server. Of several, Nova's answer names one at most."""
-    if not (reservation := answer.get('reservation_id')):
-        first = answer['server']['id']
-        several = asked.keys() & {'min_count', 'max_count'}
-        if not (loaded := several and servers.load(caller.project_id, [first])):
-            return [first]
-        reservation = loaded[0].reservation_id
-    found: list[str] = []
-    while True:
-        query = {
-            'reservation_id': reservation,
-            **({'marker': found[-1]} if found else {}),
-        }
-        page = _ask(nova, blank, 'GET', '', parse.urlencode(query))
-        if page.status_code != 200:
-            raise errors.Unavailable(
-                f'The list of servers in reservation {reservation}'
-            )
-        found += [server['id'] for server in page.json_body['servers']]
-        if 'servers_links' not in page.json_body:
-            return found
+    first = answer.get('server', {}).get('id')
+    if first and not asked.keys() & {'min_count', 'max_count'}:
+        return [first]
+    try:
+        recent = servers.requested_since(caller.project_id, since)
+    except errors.Unavailable as error:
+        raise errors.PartlyDone(
+            f'Nova has made the servers, but they have no tags: {error} They are '
+            f'those of the same reservation as {first or answer["reservation_id"]}.'
+        ) from error
+    reservations = {each.reservation_id for each in recent if each.uuid == first}
+    reservations.add(answer.get('reservation_id'))
+    return [each.uuid for each in recent if each.reservation_id in reservations]
 
 
-def _ask(
-    nova: WSGIApplication, blank: webob.Request, method: str, path: str, query: str = ''
-) -> webob.Response:
+def _delete(nova: WSGIApplication, blank: webob.Request, server: str) -> bool:
     request = blank.copy_get()
-    request.method, request.query_string = method, query
-    request.path_info = request.path_info.rpartition('/servers')[0] + '/servers' + path
-    return request.get_response(nova)
+    request.method, request.query_string = 'DELETE', ''
+    request.path_info = (
+        f'{request.path_info.rpartition("/servers")[0]}/servers/{server}'
+    )
+    return request.get_response(nova).status_code in (204, 404)

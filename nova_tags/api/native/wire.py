@@ -19,12 +19,14 @@ _FAULT_NAMES = {
     404: 'itemNotFound',
     405: 'badMethod',
     409: 'conflictingRequest',
+    500: 'computeFault',
     503: 'serviceUnavailable',
 }
 _STATUSES = {
     errors.Forbidden: 403,
     errors.NotFound: 404,
     errors.Conflict: 409,
+    errors.PartlyDone: 500,
     errors.Unavailable: 503,
 }
 
@@ -40,7 +42,10 @@ def fault(status: int, reason: str, message: str) -> webob.Response:
 
 def refusal(error: errors.TagError) -> webob.Response:
     status = next((s for kind, s in _STATUSES.items() if isinstance(error, kind)), 400)
-    return fault(status, error.reason, str(error))
+    response = fault(status, error.reason, str(error))
+    if status == 503:
+        response.retry_after = 1
+    return response
 
 
 def query(request: webob.Request) -> Query:

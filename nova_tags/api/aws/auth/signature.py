@@ -7,8 +7,10 @@ missing or in the future, and parameters that the signature does not cover.
 import contextlib
 import dataclasses
 import datetime
+import functools
 import hashlib
 import re
+from collections.abc import Collection
 from typing import Any
 from urllib import parse
 
@@ -20,6 +22,8 @@ from nova_tags.api.aws.message import Message
 from nova_tags.model import errors
 
 MAX_CLOCK_SKEW = datetime.timedelta(minutes=15)
+# As long as a Timestamp lasts, from a clock that is as far ahead as it may be.
+MAX_EXPIRES_AHEAD = 2 * MAX_CLOCK_SKEW
 MAX_PRESIGNED_SECONDS = 7 * 24 * 3600
 
 _V4 = 'AWS4-HMAC-SHA256'
@@ -49,46 +53,52 @@ class SignedRequest:
 
 def read(request: webob.Request, body: bytes) -> SignedRequest:
     in_url = form.decode(request.query_string.encode('latin-1'))
-    in_body = form.decode(body) if _has_form(request) else []
-    parameters: Parameters = {}
-    for name, value in in_url + in_body:
-        # Keystone takes a dictionary, and would check only one of the two.
-        if name in parameters:
-            raise form.given_twice(name)
-        parameters[name] = value
+    has_header = bool(request.headers.get('Authorization'))
 
-    claims = [
-        bool(request.headers.get('Authorization')),
-        any(name.startswith('X-Amz-') for name in parameters),
-        not _V2_PARAMETERS.isdisjoint(parameters),
-    ]
-    if not any(claims):
-        raise faults.Fault('MissingAuthenticationToken', 'The request is not signed')
-    if sum(claims) > 1:
-        raise _refused('The request mixes several ways of signing')
-    if claims[-1]:
+    @functools.cache
+    def everything() -> Parameters:
+        parameters: Parameters = {}
+        for name, value in in_url + (form.decode(body) if _has_form(request) else []):
+            # Keystone takes a dictionary, and would check only one of the two.
+            if name in parameters:
+                raise form.given_twice(name)
+            parameters[name] = value
+        if has_header + sum(_claims(parameters)) > 1:
+            raise _refused('The request mixes several ways of signing')
+        return parameters
+
+    # A header signs a POST's body by its hash, so that need not be decoded yet.
+    is_post = request.method == 'POST'
+    parameters = {} if has_header and is_post and not in_url else everything()
+    is_presigned, is_version_2 = _claims(parameters)
+    if is_version_2:
         credentials = _version_2(request, parameters)
-    elif request.method == 'POST' and in_url:
+    elif not (has_header or is_presigned):
+        raise faults.Fault('MissingAuthenticationToken', 'The request is not signed')
+    elif is_post and in_url:
         raise _refused(
             'Signature Version 4 cannot be checked for parameters in the URL of a '
             'POST. Put them in the body, or use GET.'
         )
-    elif claims[0]:
+    elif has_header:
         credentials = _version_4_header(request, parameters, body)
     else:
         credentials = _version_4_presigned(request, parameters, body)
-    own = {
-        name: value
-        for name, value in parameters.items()
-        if name not in _V2_PARAMETERS and not name.startswith('X-Amz-')
-    }
+    message = Message(
+        {k: v for k, v in credentials.get('headers', {}).items() if k.islower()},
+        body if 'body_hash' in credentials else b'',
+        lambda: {k: v for k, v in everything().items() if not any(_claims([k]))},
+    )
     return SignedRequest(
-        Message(
-            own,
-            {k: v for k, v in credentials.get('headers', {}).items() if k.islower()},
-            body if 'body_hash' in credentials else b'',
-        ),
-        {**credentials, 'verb': request.method, 'host': request.host.lower()},
+        message, {**credentials, 'verb': request.method, 'host': request.host.lower()}
+    )
+
+
+def _claims(names: Collection[str]) -> tuple[bool, bool]:
+    """Tell whether parameters are those of a presigned URL, and of version 2."""
+    return (
+        any(name.startswith('X-Amz-') for name in names),
+        not _V2_PARAMETERS.isdisjoint(names),
     )
 
 
@@ -109,7 +119,13 @@ def _version_2(request: webob.Request, parameters: Parameters) -> dict[str, Any]
     if 'Timestamp' in parameters:
         _check_age(_moment(parameters['Timestamp']))
     else:
-        _check_expiry(_moment(parameters['Expires']))
+        expires_at = _moment(parameters['Expires'])
+        _check_expiry(expires_at)
+        # Keystone never reads Expires, so nothing else would end a replay.
+        if expires_at > timeutils.utcnow() + MAX_EXPIRES_AHEAD:
+            raise faults.Fault(
+                'RequestExpired', 'Expires can be at most 30 minutes ahead'
+            )
     signed = dict(parameters)
     return {
         'access': parameters['AWSAccessKeyId'],

@@ -83,10 +83,9 @@ class Finder:
             limits.append({holder.resource_id for holder in holders})
         for name, values in given:
             if name == f'{self.type.name}-id' and not patterns.AnyOf(values).wild:
-                stems = lookup.stems(caller, values)[self.type.name]
-                limits.append(
-                    {each.id for each in self.type.find(caller, stems, False)}
-                )
+                wanted = filter(None, (lookup.reference(v, self.type) for v in values))
+                found = lookup.resolve(caller, list(wanted)).values()
+                limits.append({holder.resource_id for holder in found})
         return set.intersection(*limits) if limits else None
 
     def _references(self, named: list[str]) -> list[lookup.Reference]:
@@ -112,16 +111,22 @@ class Finder:
 def remote_loader(
     resource_type: remote_type.RemoteType,
     describe: Callable[[Caller, remote.Item], fields.Item],
+    everything: Callable[[Caller], Iterable[remote_type.Found]] | None = None,
 ) -> Loader:
+    """``everything`` is for a request that names nothing; by default, all near."""
+
     def load(
         caller: Caller, uuids: Iterable[str] | None, after: str, needed: int
     ) -> Iterator[Found]:
-        stems = None if uuids is None else set(uuids)
-        records = {r['id'].lower(): r for r in resource_type.items(caller, stems)}
-        for uuid in sorted(uuid for uuid in records if uuid > after):
-            resource = resource_type.resource(caller, records[uuid])
-            if lookup.tag_project(caller, resource, all_projects=False):
-                yield uuid, describe(caller, records[uuid])
+        if uuids is None and everything:
+            records = everything(caller)
+        else:
+            records = resource_type.records(
+                caller, uuids if uuids is None else {*uuids}
+            )
+        for resource, item in sorted(records, key=lambda each: each.resource.id):
+            if resource.id > after and lookup.tag_project(caller, resource, False):
+                yield resource.id, describe(caller, item)
 
     return load
 

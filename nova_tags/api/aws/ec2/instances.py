@@ -12,8 +12,9 @@ from nova_tags.api.aws.ec2.arguments import (
     NOTHING_IS_MANAGED,
 )
 from nova_tags.api.aws.ec2.fields import Field, Item
-from nova_tags.backends import nova, remote, servers
+from nova_tags.backends import nova, servers, services
 from nova_tags.model import paging
+from nova_tags.resources import neutron
 from nova_tags.resources.caller import Caller
 from nova_tags.resources.glance import IMAGE
 from nova_tags.resources.neutron import NETWORK_INTERFACE, SUBNET, VPC
@@ -91,9 +92,9 @@ class _SubnetIds:
         self.by_cidr: dict[tuple[str, str], str] = {}
 
     def learn(self, networks: set[str]) -> None:
-        for batch in paging.batches(networks - self._networks, remote.IDS_IN_A_URL):
-            query = {'network_id': batch, 'fields': ['id', 'network_id', 'cidr']}
-            for subnet in self._caller.remote.list(remote.NEUTRON, '/subnets', query):
+        for query in neutron.of_networks(list(networks - self._networks)):
+            query = {**query, 'fields': ['id', 'network_id', 'cidr']}
+            for subnet in self._caller.remote.list(services.NEUTRON, '/subnets', query):
                 self.by_cidr[subnet['network_id'], subnet['cidr']] = subnet['id']
         self._networks |= networks
 

@@ -124,10 +124,12 @@ DESCRIBE_VOLUMES = Action(
     describe_volumes,
     [policy.READ],
     [*FILTERS_AND_PAGES, 'VolumeIds', NOTHING_IS_MANAGED],
+    VOLUME.require_listing,
 )
 DESCRIBE_SNAPSHOTS = Action(
     'DescribeSnapshots',
     describe_snapshots,
     [policy.READ],
     [*FILTERS_AND_PAGES, 'SnapshotIds', 'OwnerIds', 'RestorableByUserIds'],
+    SNAPSHOT.require_listing,
 )
