@@ -35,7 +35,11 @@ def create_ec2_keys(connection: Any, maker: Any = None) -> dict[str, str]:
 
 
 def ec2(
-    url: str, keys: dict[str, str], region: str = layout.REGION, **config: Any
+    url: str,
+    keys: dict[str, str],
+    region: str = layout.REGION,
+    ca_file: str | None = None,
+    **config: Any,
 ) -> Any:
     os.environ['AWS_EC2_METADATA_DISABLED'] = 'true'
     # No profile, so that the user's AWS settings play no part.
@@ -44,6 +48,7 @@ def ec2(
         'ec2',
         endpoint_url=url,
         region_name=region,
+        verify=ca_file,
         aws_access_key_id=keys['access'],
         aws_secret_access_key=keys['secret'],
         config=botocore_config.Config(
@@ -54,5 +59,8 @@ def ec2(
 
 def heat(connection: Any) -> Any:
     return heat_client.Client(
-        '1', session=connection.session, service_type='orchestration'
+        '1',
+        session=connection.session,
+        service_type='orchestration',
+        region_name=layout.REGION,
     )

@@ -38,7 +38,7 @@ def up(sandbox: layout.Sandbox, report: Report, without: Collection[str] = ()) -
         config.install_into_nova(sandbox)
     if 'heat' not in without:
         config.install_into_heat(sandbox)
-    _Launch(sandbox, stopped, report, sync_tag_store='nova' not in without).run()
+    Launch(sandbox, stopped, report, sync_tag_store='nova' not in without).run()
 
 
 def restart(sandbox: layout.Sandbox, services: Collection[str], report: Report) -> None:
@@ -46,15 +46,18 @@ def restart(sandbox: layout.Sandbox, services: Collection[str], report: Report) 
     services = sandbox.processes_of(services)
     processes.stop(sandbox, services)
     processes.check_ports_are_free(sandbox, services)
-    _Launch(sandbox, services, report, sync_tag_store=False).run()
+    Launch(sandbox, services, report, sync_tag_store=False).run()
 
 
 def down(sandbox: layout.Sandbox, services: Collection[str] = layout.SERVICES) -> None:
     processes.stop(sandbox, sandbox.processes_of(services))
 
 
-class _Launch:
-    """Starts services side by side; if one fails, stops all that it started."""
+class Launch:
+    """Starts services side by side; if one fails, stops all that it started.
+
+    A cloud of another shape overrides ``prepare`` and ``serve``.
+    """
 
     def __init__(
         self,
@@ -85,6 +88,18 @@ class _Launch:
             processes.stop(self._sandbox, self._services)
             raise
 
+    def prepare(self, service: str) -> None:
+        """Create a service's database."""
+        self._run('prepare', service)
+
+    def serve(self, service: str) -> None:
+        """Return once the services that need this one can start."""
+        child = processes.spawn(self._sandbox, 'serve', service)
+        ports = self._sandbox.processes[service]
+        self._wait(service, lambda: all(map(processes.is_listening, ports)), child)
+        if service == 'keystone':
+            self._once('users and catalog', seed.identity)
+
     def _start(self, service: str) -> None:
         is_worker = service not in layout.SERVICES
         if not is_worker:
@@ -93,19 +108,16 @@ class _Launch:
             self._run('sync_tag_store', service)
         needs = ['nova'] if is_worker else NEEDS.get(service, [])
         self._wait(service, lambda: self._ready.issuperset(needs))
-        child = processes.spawn(self._sandbox, 'serve', service)
-        ports = self._sandbox.processes[service]
-        self._wait(service, lambda: all(map(processes.is_listening, ports)), child)
-        if service == 'keystone':
-            self._once('users and catalog', seed.identity)
+        self.serve(service)
         self._ready.add(service)
-        self._report(f'{service} is up at http://{layout.HOST}:{ports[0]}')
+        port = self._sandbox.processes[service][0]
+        self._report(f'{service} is up at http://{layout.HOST}:{port}')
 
     def _create_database(self, service: str) -> None:
         # An interrupted first start may have left half a schema.
         shutil.rmtree(self._sandbox.data(service), ignore_errors=True)
         self._sandbox.data(service).mkdir(parents=True)
-        self._run('prepare', service)
+        self.prepare(service)
 
     def _once(self, what: str, create: Callable[[layout.Sandbox], None]) -> None:
         marker = self._sandbox.root / 'run' / f'{what.replace(" ", "-")}.done'
