@@ -1,12 +1,13 @@
-"""``nova-tags-manage``: the operator's tasks. It reads nova.conf.
+"""``nova-tags-manage``: the operator's tasks.
 
-Only ``db sync`` runs without Nova installed, so the other tasks import late.
+``install``, ``uninstall`` and ``db sync`` run without Nova, so the others import late.
 """
 
 import argparse
 import collections
 import sys
 import warnings
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
@@ -14,14 +15,40 @@ from alembic import util as alembic_util
 from keystoneauth1 import exceptions as keystone_exceptions
 from oslo_config import cfg
 from oslo_db import exception as db_exception
+from oslo_db import options as db_options
 
 from nova_tags import conf as options
+from nova_tags.maintenance import installing, paste
 from nova_tags.model import errors
 from nova_tags.store import database
 
 if TYPE_CHECKING:
     from nova_tags.maintenance import importing
     from nova_tags.service import Service
+
+
+def install(conf: cfg.ConfigOpts) -> None:
+    given = conf.command
+    difference = installing.edit(given.paste_file, installing.install, given.dry_run)
+    _print_edit(conf, difference, 'Run "nova-tags-manage db sync", and restart')
+
+
+def uninstall(conf: cfg.ConfigOpts) -> None:
+    given = conf.command
+    difference = installing.edit(given.paste_file, installing.uninstall, given.dry_run)
+    _print_edit(conf, difference, 'Restart')
+    if 'ec2_tags_database' in paste.read(given.paste_file):
+        print('The healthcheck backend ec2_tags_database stays: remove it by hand.')
+
+
+def _print_edit(conf: cfg.ConfigOpts, difference: str, next_step: str) -> None:
+    path = conf.command.paste_file
+    if not difference:
+        print(f'{path} needs no change.')
+    elif conf.command.dry_run:
+        print(f'{difference}\nWould change {path}.')
+    else:
+        print(f'{difference}\nChanged {path}. {next_step} nova-api.')
 
 
 def sync_database(conf: cfg.ConfigOpts) -> None:
@@ -48,12 +75,22 @@ def purge(conf: cfg.ConfigOpts) -> None:
 
 
 def import_ec2_api(conf: cfg.ConfigOpts) -> None:
+    url = conf.command.url or _database_url(conf.command.ec2api_config_file)
     service = _start_service(conf)
     from nova_tags.maintenance import importing
 
-    _print_report(
-        conf, importing.from_ec2_api(service, conf.command.url, conf.command.dry_run)
-    )
+    _print_report(conf, importing.from_ec2_api(service, url, conf.command.dry_run))
+
+
+def _database_url(files: list[str]) -> str:
+    theirs = cfg.ConfigOpts()
+    theirs.register_opts(db_options.database_opts, 'database')
+    theirs([], default_config_files=files, default_config_dirs=[], use_env=False)
+    if not theirs.database.connection:
+        raise errors.InvalidInput(f'No [database] connection in {", ".join(files)}.')
+    url = sa.make_url(theirs.database.connection)
+    url = url.update_query_string(theirs.database.connection_parameters or '')
+    return url.render_as_string(hide_password=False)
 
 
 def import_metadata(conf: cfg.ConfigOpts) -> None:
@@ -108,12 +145,29 @@ def _add_commands(commands: Any) -> None:
         parser.set_defaults(run=run)
         return parser
 
+    for parser in (
+        add('install', install, "add nova-tags to Nova's api-paste.ini"),
+        add('uninstall', uninstall, "take nova-tags out of Nova's api-paste.ini"),
+    ):
+        parser.add_argument('paste_file', type=Path, metavar='PASTE_FILE')
     parser = add('purge', purge, 'remove the tags of deleted resources and projects')
     parser.add_argument('--batch-size', type=_batch_size, default=500, metavar='N')
     parser = add(
         'import-ec2api', import_ec2_api, "copy ec2-api's tags, and keep its ids"
     )
-    parser.add_argument('url', metavar='URL', help="ec2-api's [database] connection")
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument(
+        '--ec2api-config-file',
+        action='append',
+        metavar='FILE',
+        help="ec2-api's configuration, which names its database (repeatable)",
+    )
+    source.add_argument(
+        'url',
+        nargs='?',
+        metavar='URL',
+        help="ec2-api's [database] connection; other users can see it in ps",
+    )
     parser = add('import-metadata', import_metadata, "turn servers' metadata into tags")
     parser.add_argument(
         '--key',
@@ -129,8 +183,17 @@ def _add_commands(commands: Any) -> None:
 def main() -> None:
     conf = options.outside_nova()
     conf.register_cli_opt(cfg.SubCommandOpt('command', handler=_add_commands))
+    # These two must work also where nova.conf is unreadable, or not yet valid.
+    stands_alone = sys.argv[1:2] in (['install'], ['uninstall'])
+    search: list[str] | None = [] if stands_alone else None
     try:
-        conf(sys.argv[1:], project='nova', prog='nova-tags-manage')
+        conf(
+            sys.argv[1:],
+            project='nova',
+            prog='nova-tags-manage',
+            default_config_files=search,
+            default_config_dirs=search,
+        )
         conf.command.run(conf)
     except (
         cfg.Error,

@@ -1,9 +1,10 @@
 """Write the services' configuration from the files in ``etc/``."""
 
-import configparser
 import shlex
 import shutil
+import subprocess
 import sys
+import sysconfig
 from importlib import resources
 from pathlib import Path
 
@@ -12,10 +13,6 @@ import jinja2
 from nova_tags.sandbox import layout
 
 STOCK_ETC = Path(sys.prefix, 'etc')
-NOVA_PIPELINES = (
-    'composite:openstack_compute_api_v21',
-    'composite:openstack_compute_api_v21_legacy_v2_compatible',
-)
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader('nova_tags.sandbox', 'etc'),
@@ -50,17 +47,18 @@ def write_stock(sandbox: layout.Sandbox) -> None:
 
 
 def install_into_nova(sandbox: layout.Sandbox) -> None:
-    """Make the edits that docs/install.md asks of an operator."""
+    """Install as an operator does, with the healthcheck of docs/operating.md."""
     paste_file = sandbox.etc / 'api-paste.ini'
-    paste = configparser.ConfigParser(interpolation=None)
-    paste.optionxform = str  # type: ignore[assignment,method-assign]
-    paste.read(paste_file)
-    paste.read_string(render(sandbox, 'nova-tags-paste.ini'))
-    for pipeline in NOVA_PIPELINES:
-        *filters, app = paste[pipeline]['keystone'].split()
-        paste[pipeline]['keystone'] = ' '.join([*filters, 'ec2_tags', app])
-    with paste_file.open('w') as file:
-        paste.write(file)
+    url_map = '[composite:osapi_compute]\n'
+    route = '/healthcheck/ec2-tags: ec2_tags_health\n'
+    paste_file.write_text(paste_file.read_text().replace(url_map, url_map + route))
+    _append(paste_file, render(sandbox, 'nova-tags-health.ini'))
+    manage = Path(sysconfig.get_path('scripts'), 'nova-tags-manage')
+    done = subprocess.run(
+        [manage, 'install', paste_file], capture_output=True, text=True
+    )
+    if done.returncode:
+        raise layout.SandboxError(done.stderr.strip())
     _append(sandbox.config_file('nova'), render(sandbox, 'nova-tags.conf'))
 
 
