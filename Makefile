@@ -4,11 +4,6 @@ PORT ?=
 
 PIP_INSTALL = -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-# pbr takes the version from git, which a copy of the source may lack.
-ifeq ($(wildcard .git),)
-export PBR_VERSION ?= 0.0.0
-endif
-
 .PHONY: bench demo down test
 
 demo: .venv/installed
@@ -24,7 +19,7 @@ test: .venv-tox/installed
 bench: .venv-tox/installed
 	.venv-tox/bin/tox -e bench
 
-.venv/installed: pyproject.toml requirements.txt constraints.txt
+.venv/installed: pyproject.toml client-requirements.txt requirements.txt constraints.txt
 	@echo "Installing nova-tags and OpenStack into .venv; this takes a few minutes."
 	$(PYTHON) -m venv .venv
 	.venv/bin/python $(PIP_INSTALL) -e '.[sandbox]'

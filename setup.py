@@ -1,3 +1,0 @@
-import setuptools
-
-setuptools.setup(pbr=True)
