@@ -4,7 +4,9 @@ import datetime
 import os
 import queue
 import socket
+import sys
 import threading
+import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -40,8 +42,9 @@ class Publisher:
             publisher_id=f'nova-tags:{socket.gethostname()}',
             driver=settings.notification_driver,
             topics=settings.notification_topics,
-            # For ever, whatever Nova does: no request waits for our sender.
-            retry=-1,
+            # For ever, whatever Nova does: no request waits for our sender. With -1,
+            # the RabbitMQ driver gives up at once on a connection that it never had.
+            retry=sys.maxsize,
             serializer=_Serializer(),
         )
         drivers = (
@@ -93,10 +96,9 @@ class Publisher:
 
     def _yield_to_sender(self, seconds: float) -> None:
         """A green thread stands still while its worker idles in uWSGI or Apache."""
-        with self._waiting.all_tasks_done:
-            self._waiting.all_tasks_done.wait_for(
-                lambda: not self._waiting.unfinished_tasks, seconds
-            )
+        until = time.monotonic() + seconds
+        while self._waiting.unfinished_tasks and time.monotonic() < until:
+            time.sleep(0.001)
 
     def _start_sender(self) -> None:
         # Not before now: uWSGI may fork after loading us, and that ends threads.
