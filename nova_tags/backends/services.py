@@ -51,9 +51,12 @@ def own_region(conf: cfg.ConfigOpts) -> str | None:
 
 
 def _region_in(conf: cfg.ConfigOpts, *groups: str) -> str | None:
-    return options.given(conf, 'os_region_name', *groups) or (
-        options.given(conf, 'region_name', *groups) or None
+    named = (
+        options.given(conf, name, group)
+        for group in groups
+        for name in ('os_region_name', 'region_name')
     )
+    return next(filter(None, named), None)
 
 
 def open_session(conf: cfg.ConfigOpts, *groups: str) -> session.Session:
