@@ -4,6 +4,7 @@ import contextlib
 import glob
 import os
 import pathlib
+import queue
 import shutil
 import signal
 import socket
@@ -11,8 +12,10 @@ import subprocess
 import sys
 import tempfile
 
+import oslo_messaging
 import psutil
 import sqlalchemy as sa
+from oslo_config import cfg
 
 from nova_tags.sandbox import processes
 from tests.support.cloud import unique, wait_for
@@ -79,6 +82,33 @@ class RabbitMQ:
             running(['/usr/lib/rabbitmq/bin/rabbitmq-server'], self._port, **options),
         ):
             yield
+
+    @contextlib.contextmanager
+    def listening(self, resource_id, topic='notifications'):
+        """Yield a function that waits for the next change to a resource's tags."""
+        received = queue.Queue()
+
+        class Endpoint:
+            filter_rule = oslo_messaging.NotificationFilter(
+                event_type='ec2_tags.update', payload={'resource_id': resource_id}
+            )
+
+            def info(self, context, publisher_id, event_type, payload, metadata):
+                received.put(payload)
+
+        transport = oslo_messaging.get_notification_transport(
+            cfg.ConfigOpts(), self.url
+        )
+        listener = oslo_messaging.get_notification_listener(
+            transport, [oslo_messaging.Target(topic=topic)], [Endpoint()]
+        )
+        listener.start(override_pool_size=1)
+        try:
+            yield lambda: received.get(timeout=60)
+        finally:
+            listener.stop()
+            listener.wait()
+            transport.cleanup()
 
 
 class _Database:
