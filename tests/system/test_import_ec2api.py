@@ -33,7 +33,10 @@ def test_tags_and_old_ids_come_across(cloud, project, tmp_path):
 
     assert 'Would import 3 tags' in cloud.manage('import-ec2api', url, '--dry-run')
     assert len(list(project.tags.list())) == 1
-    first, second = (cloud.manage('import-ec2api', url) for _ in range(2))
+    first = cloud.manage(
+        'import-ec2api', '--ec2api-config-file', tmp_path / 'ec2api.conf'
+    )
+    second = cloud.manage('import-ec2api', url)
     assert f"Skipped {vpc} 'env': nova-tags has no such type" in first
     assert "'taken': it already has another value" in first
     assert "'AWS:x' is reserved" in first

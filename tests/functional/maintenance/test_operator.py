@@ -70,6 +70,8 @@ def test_the_install_guide_leads_from_stock_to_working_and_back(
             ending = line.partition('... ')[2]
             text = text.replace(ending.replace('ec2_tags ', ''), ending)
         paste.write_text(text)
+        command = block('manage install').replace('/etc/nova', str(sandbox.etc))
+        assert 'needs no change' in cloud.admin.run(*command.split()).stdout
         with sandbox.config_file('heat').open('a') as file:
             file.write(
                 block('plugin_dirs').replace(
@@ -83,6 +85,9 @@ def test_the_install_guide_leads_from_stock_to_working_and_back(
                     'https://compute.example.com', sandbox.url('nova')
                 ).split()
             )
+        not_restarted = failed_checks(cloud)
+        assert 'Restart every nova-api' in not_restarted['Native API filter']
+        assert 'is not nova-tags' in not_restarted['EC2 endpoint']
         sandbox_cloud.restart(sandbox, ['nova', 'heat'], print)
 
         assert (
