@@ -1,0 +1,59 @@
+# DevStack sources this with a mode and a phase. Enable it after Heat's plugin,
+# which writes heat.conf.
+
+function configure_nova_tags_nova {
+    "$NOVA_BIN_DIR/nova-tags-manage" install "$NOVA_API_PASTE_INI"
+    "$NOVA_BIN_DIR/nova-tags-manage" --config-file "$NOVA_CONF" db sync
+}
+
+function create_nova_tags_endpoint {
+    local under_nova="$NOVA_SERVICE_PROTOCOL://$NOVA_SERVICE_HOST/compute/services/Cloud"
+    get_or_create_service nova-tags ec2 "EC2 tags"
+    get_or_create_endpoint ec2 "$REGION_NAME" "${NOVA_TAGS_EC2_URL:-$under_nova}"
+}
+
+function configure_nova_tags_heat {
+    local ours="$NOVA_TAGS_DIR/heat_plugins/plugin"
+    local heats_default=/usr/lib64/heat,/usr/lib/heat,/usr/local/lib/heat,/usr/local/lib64/heat
+    local dirs
+    dirs=$(iniget "$HEAT_CONF" DEFAULT plugin_dirs)
+    if [[ ",${dirs// /}," != *",$ours,"* ]]; then
+        iniset "$HEAT_CONF" DEFAULT plugin_dirs "${dirs:-$heats_default},$ours"
+    fi
+    iniset "$HEAT_CONF" ec2_tags default_network "${PRIVATE_NETWORK_NAME:-private}"
+}
+
+function check_nova_tags {
+    local options=(--config-file "$NOVA_CONF" --paste-config "$NOVA_API_PASTE_INI")
+    if is_service_enabled h-eng; then
+        options+=(--heat-config-file "$HEAT_CONF")
+    fi
+    # A warning, which is 1, does not stop the run.
+    "$NOVA_BIN_DIR/nova-tags-status" "${options[@]}" upgrade check || [[ $? == 1 ]] ||
+        die $LINENO "nova-tags is not installed correctly"
+}
+
+if is_service_enabled nova-tags; then
+    case "$1 ${2:-}" in
+        "stack install")
+            echo_summary "Installing nova-tags"
+            setup_develop "$NOVA_TAGS_DIR"
+            ;;
+        "stack post-config")
+            echo_summary "Configuring nova-tags"
+            if is_service_enabled n-api; then
+                configure_nova_tags_nova
+                create_nova_tags_endpoint
+            fi
+            if is_service_enabled h-eng; then
+                configure_nova_tags_heat
+            fi
+            ;;
+        # Not "extra", in which Heat's plugin is still starting Heat.
+        "stack test-config")
+            if is_service_enabled n-api; then
+                check_nova_tags
+            fi
+            ;;
+    esac
+fi

@@ -1,0 +1,107 @@
+"""docs/deploying.md, as far as it can be tested without the deployers."""
+
+import configparser
+import pathlib
+import re
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from nova_tags.maintenance import installing
+from tests.support import REPOSITORY
+
+STOCK = pathlib.Path(sys.prefix, 'etc/nova/api-paste.ini').read_text()
+PLUGIN = f'{REPOSITORY}/heat_plugins/plugin'
+# Stand-ins for DevStack's functions. The last value that a file gives an option wins.
+DEVSTACK = r"""
+set -o errexit
+for name in define_plugin echo_summary setup_develop get_or_create_{service,endpoint}
+do
+    eval "function $name { echo $name \"\$@\"; }"
+done
+function enable_service { SERVICES+=" $1"; }
+function is_service_enabled { [[ " $SERVICES " == *" $1 "* ]]; }
+function iniget { sed -n "s/^$3 = //p" "$1" | tail -n 1; }
+function iniset { printf '[%s]\n%s = %s\n' "$2" "$3" "$4" >> "$1"; }
+function die { echo "$2"; exit 9; }
+source "$NOVA_TAGS_DIR/devstack/settings"
+source "$NOVA_TAGS_DIR/devstack/plugin.sh" "$@"
+"""
+
+
+def parsed(text):
+    file = configparser.ConfigParser(interpolation=None, strict=False)
+    file.optionxform = str
+    file.read_string(text)
+    return file
+
+
+@pytest.fixture
+def devstack(tmp_path):
+    (tmp_path / 'api-paste.ini').write_text(STOCK)
+    (tmp_path / 'heat.conf').write_text('')
+    (tmp_path / 'nova.conf').write_text(
+        f'[api_database]\nconnection = sqlite:///{tmp_path}/api.db\n'
+    )
+
+    def run(*phase, status=0, **variables):
+        environment = {
+            'PATH': '/usr/bin:/bin',
+            'SERVICES': 'n-api h-eng',
+            'NOVA_TAGS_DIR': REPOSITORY,
+            'NOVA_BIN_DIR': pathlib.Path(sys.executable).parent,
+            'NOVA_CONF': tmp_path / 'nova.conf',
+            'NOVA_API_PASTE_INI': tmp_path / 'api-paste.ini',
+            'HEAT_CONF': tmp_path / 'heat.conf',
+            'NOVA_SERVICE_PROTOCOL': 'https',
+            'NOVA_SERVICE_HOST': '127.0.0.1',
+            'REGION_NAME': 'Here',
+            **variables,
+        }
+        command = ['bash', '-c', DEVSTACK, 'stack.sh', *phase]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+def test_devstack_configures_nova_and_heat_once(devstack, tmp_path):
+    assert f'setup_develop {REPOSITORY}' in devstack('stack', 'install')
+    (tmp_path / 'heat.conf').write_text('[DEFAULT]\nplugin_dirs = /theirs\n')
+    for _ in range(2):
+        said = devstack('stack', 'post-config')
+        assert 'endpoint ec2 Here https://127.0.0.1/compute/services/Cloud\n' in said
+        assert 'The tag database is up to date' in said
+        assert (tmp_path / 'api-paste.ini').read_text() == installing.install(STOCK)
+        heat = parsed((tmp_path / 'heat.conf').read_text())
+        assert heat['DEFAULT']['plugin_dirs'] == f'/theirs,{PLUGIN}'
+        assert heat['ec2_tags']['default_network'] == 'private'
+
+
+def test_devstack_touches_only_the_services_of_its_node(devstack, tmp_path):
+    for phase in (['stack', 'post-config'], ['stack', 'test-config'], ['unstack']):
+        assert 'endpoint' not in devstack(*phase, SERVICES='h-eng')
+    assert (tmp_path / 'api-paste.ini').read_text() == STOCK
+    dirs = parsed((tmp_path / 'heat.conf').read_text())['DEFAULT']['plugin_dirs']
+    assert {'/usr/lib/heat', PLUGIN} < set(dirs.split(','))
+
+
+def test_devstack_ends_with_the_check(devstack, sandbox):
+    live = {
+        'NOVA_CONF': sandbox.config_file('nova'),
+        'HEAT_CONF': sandbox.config_file('heat'),
+    }
+    assert 'not installed' in devstack('stack', 'test-config', status=9, **live)
+    devstack('stack', 'post-config')
+    assert devstack('stack', 'test-config', **live).count('Result: Success') == 10
+
+
+def test_the_openstack_ansible_overrides_equal_an_install():
+    page = (REPOSITORY / 'docs' / 'deploying.md').read_text()
+    variables = yaml.safe_load(re.search('```yaml\n(.*?)```', page, re.S)[1])
+    merged = parsed(STOCK)
+    merged.read_dict(variables['nova_api_paste_ini_overrides'])
+    assert merged == parsed(installing.install(STOCK))
