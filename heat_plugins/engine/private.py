@@ -1,6 +1,7 @@
 """The only code that touches Heat's private names. ``contract`` lists each of them."""
 
 import copy
+import traceback
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -9,6 +10,14 @@ from heat.engine import resource, rsrc_defn
 
 def add_event(about: resource.Resource, reason: str) -> None:
     about._add_event(about.action, about.status, reason)
+
+
+def is_abandoning() -> bool:
+    """Tell an abandonment from an export, which differ only in a caller's argument."""
+    return any(
+        frame.f_code.co_name == 'abandon_stack' and frame.f_locals.get('abandon')
+        for frame, _ in traceback.walk_stack(None)
+    )
 
 
 def load_row(subject: resource.Resource, row: Any) -> None:

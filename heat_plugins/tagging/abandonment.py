@@ -1,7 +1,8 @@
 """Releases the resources in nested templates when their root stack is abandoned.
 
 All that Heat does to them is ask for their data, and an export asks in the same way.
-Only what follows tells the two apart: an abandoned stack starts to be deleted.
+They are released in the background, since the caller is waiting for that data, and only
+once the stack has started to go.
 """
 
 import threading
@@ -11,6 +12,8 @@ from typing import Any
 from heat.common import exception
 from heat.objects import stack as stack_objects
 
+from heat_plugins.engine import private
+
 WATCH_SECONDS = 20
 
 _lock = threading.Lock()
@@ -19,6 +22,8 @@ _asked: dict[str, list[tuple[Any, Any]]] = {}
 
 
 def release_if_abandoned(subject: Any) -> None:
+    if not private.is_abandoning():
+        return
     request_id = subject.context.request_id
     with _lock:
         asked = _asked.setdefault(request_id, [])

@@ -17,7 +17,8 @@ from nova_tags.client import service_login
 _retry_briefly = tenacity.retry(
     retry=tenacity.retry_if_exception_type(client.Unavailable),
     wait=tenacity.wait_exponential(multiplier=0.5) + tenacity.wait_random(0, 0.5),
-    stop=tenacity.stop_after_attempt(4) | tenacity.stop_after_delay(15),
+    # No attempt starts later, so an API that hangs costs one timeout.
+    stop=tenacity.stop_after_attempt(4) | tenacity.stop_before_delay(5),
     reraise=True,
 )
 
@@ -35,11 +36,13 @@ class ResourceTags:
     @property
     def region(self) -> str:
         """The region of the compute endpoint, which Heat need not have been told."""
+        found = self._in_catalog()
+        return (found[0].region_name if found else self._endpoint['region_name']) or ''
+
+    def _in_catalog(self) -> list[Any]:
         context = self._subject.context
-        catalog = context.auth_plugin.get_access(
-            context.keystone_session
-        ).service_catalog
-        return catalog.endpoint_data_for(**self._endpoint).region_name or ''
+        token = context.auth_plugin.get_access(context.keystone_session)
+        return token.service_catalog.get_endpoint_data_list(**self._endpoint)
 
     @_retry_briefly
     def get(self) -> dict[str, str]:
@@ -60,6 +63,10 @@ class ResourceTags:
 
     @property
     def _client(self) -> client.Client:
+        if not self._in_catalog():
+            raise client.NotInstalled(
+                "The catalog has no compute API in Heat's region.", 404
+            )
         context = self._subject.context
         auth = context.auth_plugin
         if login := _service_login():

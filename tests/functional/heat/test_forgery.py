@@ -188,3 +188,20 @@ def test_adopting_never_takes_a_resource_from_a_live_stack(project):
     thief.update(converge=True)
     thief.abandon()
     assert first.tags('g', KIND) == original
+
+
+def test_exporting_a_stack_that_failed_to_delete_releases_nothing(project):
+    template = hot({'nested': {'type': 'n.yaml'}})
+    stack = Stack(project, template, files={'n.yaml': hot({'inner': security_group()})})
+    neutron, group = project.sdk.network, stack.members('nested')['inner']
+    neutron.create_port(network_id=project.cloud.network, security_group_ids=[group])
+    before = project.tags.get(KIND, group)
+    stack.export()
+    project.heat.stacks.delete(stack.path)
+    stack.wait('DELETE_FAILED')
+    stack.export()
+    # Long enough for a release in the background to have shown.
+    Stack(project, hot({'other': security_group()})).delete()
+    assert project.tags.get(KIND, group) == before != {}
+    project.heat.stacks.abandon(stack.path)
+    wait_for(lambda: not project.tags.get(KIND, group))

@@ -112,3 +112,14 @@ def test_while_the_tag_api_is_down_only_stacks_that_ask_for_tags_fail(sandbox, p
     assert plain.tags('box') == plain.automatic_tags('box')
     assert retried.tags('box') == {'a': '1', **retried.automatic_tags('box')}
     assert len(list(project.tags.list(key=stacks.GROUP_NAME))) == 1
+
+
+def test_with_no_compute_endpoint_only_stacks_that_ask_for_tags_fail(cloud):
+    with faults.not_in_catalog(cloud, 'compute'):
+        user = cloud.new_member()
+        plain = Stack(user, hot({'firewall': stacks.security_group()}))
+        plain.update()
+        template = hot({'firewall': stacks.security_group({'a': '1'})})
+        asking = Stack(user, template, 'CREATE_FAILED')
+    assert 'no compute API' in plain.warnings('firewall')[0]
+    assert 'no compute API' in asking.reason
