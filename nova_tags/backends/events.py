@@ -17,6 +17,7 @@ from oslo_log import log
 from oslo_utils import eventletutils
 
 from nova_tags import conf as options
+from nova_tags.model import errors
 from nova_tags.model.records import Change
 
 LOG = log.getLogger(__name__)
@@ -25,6 +26,8 @@ EVENT_TYPE = 'ec2_tags.update'
 MAX_WAITING = 10_000
 # Seconds that a write waits for the broker under eventlet, unless that is behind.
 _GREEN_WAIT = 2
+# Seconds that a command waits for the broker to take even one.
+_FLUSH_WAIT = 60
 
 
 class _Serializer(oslo_messaging.NoOpSerializer):
@@ -88,14 +91,17 @@ class Publisher:
         if lost:
             LOG.error('Dropped %d tag notifications: %d are waiting', lost, MAX_WAITING)
         if eventletutils.is_monkey_patched('thread'):
-            self._yield_to_sender(0.01 if is_behind else _GREEN_WAIT)
+            # A green thread stands still while its worker idles in uWSGI or Apache.
+            self._wait_for_sender(0.01 if is_behind else _GREEN_WAIT)
 
     def flush(self) -> None:
         """Wait for the broker, as a command must before it ends."""
-        self._waiting.join()
+        while waiting := self._waiting.unfinished_tasks:
+            self._wait_for_sender(_FLUSH_WAIT)
+            if self._waiting.unfinished_tasks == waiting:
+                raise errors.Unavailable('The broker for notifications')
 
-    def _yield_to_sender(self, seconds: float) -> None:
-        """A green thread stands still while its worker idles in uWSGI or Apache."""
+    def _wait_for_sender(self, seconds: float) -> None:
         until = time.monotonic() + seconds
         while self._waiting.unfinished_tasks and time.monotonic() < until:
             time.sleep(0.001)

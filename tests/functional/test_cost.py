@@ -75,3 +75,40 @@ def test_ports(project, nova_url):
         costs(project, nova_url, 'network-interface', made[:n]) for n in (1, 1, 100)
     )
     assert one == hundred
+
+
+def urls(user, nova_url, action, **arguments):
+    """Return the URLs that an action calls, but for Keystone's."""
+    ec2 = clients.ec2(f'{nova_url}/services/Cloud', user.keys)
+    headers = getattr(ec2, action)(**arguments)['ResponseMetadata']['HTTPHeaders']
+    keystone = user.cloud.sandbox.url('keystone')
+    return [each for each in headers['x-urls'].split() if keystone not in each]
+
+
+def test_an_admin_asks_for_its_own_project_not_for_the_cloud(cloud, project, nova_url):
+    admin, made = project.colleague('admin'), project.create_one_of_each()
+    ids = [ec2_id(each, kind) for kind, each in made.items()]
+    ids.append(ec2_id(cloud.subnet, 'subnet'))
+    asked = urls(
+        admin, nova_url, 'create_tags', Resources=ids, Tags=aws_tags({'k': ''})
+    )
+    asked += urls(admin, nova_url, 'describe_images')
+    native = admin.compute.get(f'{nova_url}/v2.1/os-ec2-tags/volume/{ids[1]}')
+    asked += native.headers['X-Urls'].split()
+    assert len(list(project.tags.list())) == len(ids)
+    scopes = (project.project_id, 'shared=True', 'external=True', '=public', 'id=')
+    for url in asked:
+        if cloud.sandbox.url('cinder') in url:
+            assert 'all_tenants' not in url
+        elif cloud.sandbox.url('keystone') not in url:
+            assert any(each in url for each in scopes), url
+
+
+def test_shared_images_cost_no_call_each(project, stranger, nova_url):
+    def calls():
+        image = stranger.create_image()
+        stranger.sdk.image.add_member(image, member=project.project_id)
+        project.sdk.image.update_member(project.project_id, image, status='accepted')
+        return len(urls(project, nova_url, 'describe_images'))
+
+    assert [calls() for _ in range(3)] == [1, 1, 1]

@@ -4,6 +4,7 @@ import pytest
 
 from nova_tags import client
 from nova_tags.sandbox import cloud as sandbox_cloud
+from tests.support import faults
 from tests.support.cloud import (
     aws_filters,
     aws_tags,
@@ -88,6 +89,7 @@ def test_each_project_has_its_own_tags_on_what_is_shared(cloud):
 def test_tags_on_an_image_last_only_while_it_is_shared(project, cloud):
     image, guest = project.create_image(), cloud.new_member()
     project.sdk.image.add_member(image, member=guest.project_id)
+    guest.sdk.image.update_member(guest.project_id, image, status='accepted')
     guest.tags.update('image', ec2_id(image, 'image'), {'k': 'v'})
     assert (len(tagged(guest, 'k')), tagged(project, 'k')) == (1, {})
     project.sdk.image.remove_member(guest.project_id, image)
@@ -210,10 +212,7 @@ def test_many_volumes_page_and_show_their_attachments(project):
 
 @pytest.mark.disruptive
 def test_a_cloud_without_cinder_serves_the_rest(cloud):
-    keystone = cloud.admin.sdk.identity
-    (cinder,) = keystone.services(type='block-storage')
-    keystone.update_service(cinder, is_enabled=False)
-    try:
+    with faults.not_in_catalog(cloud, 'block-storage'):
         user = cloud.new_member()
         user.ec2.create_tags(Resources=[cloud.image, cloud.network], Tags=TAG)
         assert set(tagged(user, 'k')) == {'image', 'vpc'}
@@ -222,8 +221,6 @@ def test_a_cloud_without_cinder_serves_the_rest(cloud):
             user.ec2.create_tags, Resources=['vol-0123456789abcdef0'], Tags=TAG
         )
         assert error[1] == NOT_FOUND['volume']
-    finally:
-        keystone.update_service(cinder, is_enabled=True)
 
 
 @pytest.mark.disruptive

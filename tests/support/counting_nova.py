@@ -32,6 +32,8 @@ def main():
         send.reset_mock()
         response = request.get_response(osapi_compute.application)
         response.headers['X-Counts'] = f'{counts["sql"]} {send.call_count}'
+        urls = (call.args[1].url for call in send.call_args_list)
+        response.headers['X-Urls'] = ' '.join(urls)
         return response
 
     with mock.patch.object(

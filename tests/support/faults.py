@@ -101,3 +101,14 @@ def nova_on(sandbox, database_url, workers=1):
     finally:
         cloud.down(changed, ['nova'])
         cloud.up(sandbox, str)
+
+
+@contextlib.contextmanager
+def not_in_catalog(sandbox_cloud, service_type):
+    keystone = sandbox_cloud.admin.sdk.identity
+    (service,) = keystone.services(type=service_type)
+    keystone.update_service(service, is_enabled=False)
+    try:
+        yield
+    finally:
+        keystone.update_service(service, is_enabled=True)

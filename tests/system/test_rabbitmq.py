@@ -1,39 +1,10 @@
 """Notifications through a real broker, to a listener such as billing would run."""
 
-import contextlib
-import queue
-
-import oslo_messaging
 import pytest
-from oslo_config import cfg
 
 from tests.support import faults, servers
 
 pytestmark = pytest.mark.disruptive
-
-
-@contextlib.contextmanager
-def listening(url):
-    """Yield a function that waits for the next notification's payload."""
-    received = queue.Queue()
-
-    class Endpoint:
-        filter_rule = oslo_messaging.NotificationFilter(event_type='ec2_tags.update')
-
-        def info(self, context, publisher_id, event_type, payload, metadata):
-            received.put(payload)
-
-    transport = oslo_messaging.get_notification_transport(cfg.ConfigOpts(), url)
-    listener = oslo_messaging.get_notification_listener(
-        transport, [oslo_messaging.Target(topic='notifications')], [Endpoint()]
-    )
-    listener.start(override_pool_size=1)
-    try:
-        yield lambda: received.get(timeout=120)
-    finally:
-        listener.stop()
-        listener.wait()
-        transport.cleanup()
 
 
 def test_changes_made_while_the_broker_is_down_arrive_once_it_is_back(
@@ -50,12 +21,12 @@ def test_changes_made_while_the_broker_is_down_arrive_once_it_is_back(
         project.tags.update('network-interface', port, {'k': value})
 
     with faults.reconfigured(sandbox, 'nova', settings=settings):
-        with broker.running(), listening(broker.url) as next_change:
+        with broker.running(), broker.listening(port) as next_change:
             write('東京')
             first = next_change()
         for value in 'abc':
             write(value)
-        with broker.running(), listening(broker.url) as next_change:
+        with broker.running(), broker.listening(port) as next_change:
             write('d')
             later = [next_change() for _ in 'abcd']
 

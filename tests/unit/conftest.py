@@ -1,4 +1,4 @@
-"""A resource type of our own making, for the logic that sits above the real ones."""
+"""A resource type of our own making, and what else our own logic needs."""
 
 import dataclasses
 import uuid
@@ -7,8 +7,10 @@ from unittest import mock
 import pytest
 from oslo_context import context
 
+from nova_tags import conf as options
 from nova_tags.model import ids
 from nova_tags.resources import base, types
+from nova_tags.resources.base import Standing
 from nova_tags.resources.caller import Caller
 from nova_tags.store import database
 from nova_tags.store.aliases import AliasStore
@@ -18,20 +20,30 @@ from nova_tags.store.aliases import AliasStore
 class Things(base.ResourceType):
     existing: dict = dataclasses.field(default_factory=dict)
 
-    def add(self, owner='mine', start='', **fields):
+    def add(self, owner='mine', start='', shared=False, standing=None, name=None):
         made = str(uuid.UUID(start + uuid.uuid4().hex[len(start) :]))
-        self.existing[made] = base.Resource(made, owner, **fields)
+        self.existing[made] = base.Resource(
+            made,
+            owner,
+            standing or (Standing.SHARED if shared else Standing.FOREIGN),
+            name,
+        )
         return made
 
     def find(self, caller, stems, all_projects):
-        found = self.existing.values()
-        return [each for each in found if set(ids.stems_of(each.id)) & set(stems)]
+        return [
+            each._replace(standing=Standing.OWN)
+            if each.owner == caller.project_id
+            else each
+            for each in self.existing.values()
+            if set(ids.stems_of(each.id)) & set(stems)
+        ]
 
     def named(self, caller, stems):
         return self.find(caller, self.existing if stems is None else stems, False)
 
-    def owners(self, admin, uuids):
-        return {each.id: each.owner for each in self.find(admin, uuids, True)}
+    def gone(self, admin, holders):
+        return [each for each in holders if each.resource_id not in self.existing]
 
 
 @pytest.fixture
@@ -53,8 +65,25 @@ def tag_database(tmp_path):
 
 @pytest.fixture
 def caller(tag_database):
-    def make(role='member', project='mine', confined=False, **more):
+    def make(role='member', project='mine', confined=False, tagged=(), **more):
         given = context.RequestContext(project_id=project, roles=[role], **more)
-        return Caller(given, None, AliasStore(tag_database), confined)
+        return Caller(
+            given,
+            None,
+            AliasStore(tag_database),
+            lambda _, uuids: {*tagged} & uuids,
+            confined,
+        )
 
     return make
+
+
+@pytest.fixture
+def nova_conf(tmp_path):
+    def load(text=''):
+        (tmp_path / 'nova.conf').write_text(text)
+        conf = options.outside_nova()
+        conf([], default_config_files=[f'{tmp_path}/nova.conf'], default_config_dirs=[])
+        return conf
+
+    return load

@@ -1,3 +1,4 @@
+import pytest
 from oslo_config import cfg
 from oslo_context import context
 
@@ -23,3 +24,14 @@ def test_novas_policy_file_overrides_our_rules(tmp_path):
     assert not allowed('member', policy.WRITE)
     assert allowed('member', policy.READ)
     assert not allowed('admin', policy.READ, project_id=None)
+
+
+@pytest.mark.parametrize('enforced', [True, False])
+def test_any_role_will_do_where_nova_keeps_its_old_defaults(nova_conf, enforced):
+    conf = nova_conf(f'[oslo_policy]\nenforce_new_defaults = {enforced}')
+    enforcer = policy.Policy(conf)
+    user = context.RequestContext(project_id='p', roles=['_member_'])
+    allowed = {
+        each.name for each in policy.list_rules() if enforcer.allows(user, each.name)
+    }
+    assert allowed == (set() if enforced else {policy.READ, policy.WRITE})

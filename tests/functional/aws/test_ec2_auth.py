@@ -103,6 +103,8 @@ def test_a_url_that_boto3_presigns_works(owner):
     [
         (lambda: {'Expires': in_seconds(600)}, OK),
         (lambda: {'Expires': in_seconds(-5)}, EXPIRED),
+        (lambda: {'Expires': in_seconds(35 * 60)}, EXPIRED),
+        (lambda: {'Expires': '2999-01-01T00:00:00Z'}, EXPIRED),
         (lambda: {}, INCOMPLETE),
         (lambda: {'Timestamp': ''}, INCOMPLETE),
         (lambda: {'Timestamp': 'yesterday'}, INCOMPLETE),
@@ -247,3 +249,25 @@ def test_signatures_hold_behind_a_tls_proxy_with_a_path_prefix(owner, tls_proxy)
             assert session.send(request, verify=str(authority)).status_code == 200, (
                 style
             )
+
+
+def test_a_large_body_needs_a_header_that_claims_to_sign_it(sandbox):
+    connection = http.client.HTTPConnection(
+        '127.0.0.1', sandbox.port('nova'), timeout=30
+    )
+    connection.request('POST', '/services/Cloud', headers={'Content-Length': '5000000'})
+    assert b'without Signature Version 4' in connection.getresponse().read()
+
+
+def test_the_log_names_what_tools_ask_for_and_what_was_checked(sandbox, owner):
+    def logged(request):
+        request_id = signing.send(request).headers['x-amzn-RequestId']
+        lines = sandbox.log_file('nova').read_text().splitlines()
+        return '\n'.join(each for each in lines if request_id in each)
+
+    assert 'action=RunInstances ' in logged(
+        sign(owner, parameters={'Action': 'RunInstances'})
+    )
+    assert 'action=- ' in logged(sign(owner, parameters={'Action': 'a\nb'}))
+    where = f"host '127.0.0.1:{sandbox.port('nova')}' and path '/services/Cloud'"
+    assert where in logged(sign(owner, secret='wrong'))

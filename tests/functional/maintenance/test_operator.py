@@ -3,16 +3,18 @@
 import json
 import re
 import textwrap
+import types
 
 import pytest
 import requests
 
 from heat_plugins import plugin
 from nova_tags import client
+from nova_tags.sandbox import clients, config
 from nova_tags.sandbox import cloud as sandbox_cloud
-from nova_tags.sandbox import config
 from tests.support import REPOSITORY, clones, faults, stacks
 from tests.support.cloud import aws_filters, ec2_error, ec2_id, unique
+from tests.support.servers import own_nova
 
 GUIDE = (REPOSITORY / 'docs' / 'install.md').read_text()
 disruptive = pytest.mark.disruptive
@@ -303,3 +305,19 @@ def test_two_cells(sandbox, cloud, project, tmp_path):
             api.execute('DELETE FROM instance_mappings WHERE cell_id = ?', [cell_id])
             api.execute('DELETE FROM cell_mappings WHERE id = ?', [cell_id])
         sandbox_cloud.restart(sandbox, ['nova'], print)
+
+
+def test_the_aws_endpoint_runs_in_processes_of_its_own(
+    sandbox, owner, server, tmp_path
+):
+    page = (REPOSITORY / 'docs' / 'operating.md').read_text()
+    (paste,) = re.findall(r'```ini\n([^`]*urlmap_factory[^`]*)```', page)
+    (tmp_path / 'api-paste.ini').write_text(paste)
+    (tmp_path / 'nova.conf').write_text(sandbox.config_file('nova').read_text())
+    with own_nova(
+        types.SimpleNamespace(etc=tmp_path), 'counting_nova', tmp_path
+    ) as url:
+        ec2 = clients.ec2(f'{url}/services/Cloud', owner.keys)
+        ec2.create_tags(Resources=[server], Tags=[{'Key': 'k', 'Value': 'v'}])
+        assert requests.get(f'{url}/v2.1/servers', timeout=60).status_code == 404
+    assert owner.tags.get('instance', server) == {'k': 'v'}

@@ -2,49 +2,133 @@
 
 import http.server
 import threading
+import uuid
+from urllib import parse
 
 import pytest
-from keystoneauth1 import token_endpoint
+from keystoneauth1.identity import access
 
-from nova_tags import conf as options
-from nova_tags.backends import remote
+from nova_tags.backends import cloud, keystone, remote
+from nova_tags.backends.services import NEUTRON
 from nova_tags.model import errors
+from nova_tags.resources import types
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
-        if self.server.requests > self.server.hang_ups:
-            self.send_response(200)
+        if self.server.hangs:
+            self.server.released.wait()
+        elif self.server.requests > self.server.hang_ups:
+            status, kind, body = self.server.answer
+            self.send_response(status)
+            self.send_header('Content-Type', kind)
             self.end_headers()
-            self.wfile.write(b'{"id": "found"}')
+            self.wfile.write(body)
+
+    do_POST = do_GET
 
 
 @pytest.fixture
 def server():
-    with http.server.HTTPServer(('127.0.0.1', 0), Handler) as server:
-        server.requests = 0
+    with http.server.ThreadingHTTPServer(('127.0.0.1', 0), Handler) as server:
+        server.requests = server.hang_ups = server.hangs = 0
+        server.answer = 200, 'application/json', b'{"id": "found"}'
+        server.released = threading.Event()
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
+        server.released.set()
         server.shutdown()
 
 
 @pytest.fixture
-def services(server, monkeypatch):
-    conf = options.outside_nova()
-    conf([], default_config_files=[])
-    auth = token_endpoint.Token(f'http://127.0.0.1:{server.server_port}', 'token')
-    monkeypatch.setattr(remote.Remote, 'catalog_lacks', lambda *_: False)
-    return remote.Remote(conf, remote.open_session(conf), auth, 'req-1')
+def catalog(server, token):
+    url = f'http://127.0.0.1:{server.server_port}'
+    return token(*((kind, 'r', 'public', url) for kind in ('network', 'identity')))
+
+
+@pytest.fixture
+def connections(nova_conf):
+    return cloud.Cloud(nova_conf())
+
+
+@pytest.fixture
+def services(connections, catalog):
+    return remote.Remote(connections, catalog, 'req-1', connections.budget())
 
 
 def test_one_closed_connection_is_no_outage(server, services):
     server.hang_ups = 1
-    assert services.get(remote.NEUTRON, '/ports/1') == {'id': 'found'}
+    assert services.get(NEUTRON, '/ports/1') == {'id': 'found'}
 
 
 def test_a_service_that_keeps_hanging_up_is_unavailable(server, services):
     server.hang_ups = 9
     with pytest.raises(errors.Unavailable):
-        services.get(remote.NEUTRON, '/ports/1')
+        services.get(NEUTRON, '/ports/1')
     assert server.requests == 2
+
+
+def test_a_request_has_one_deadline_for_all_of_its_calls(server, connections, catalog):
+    services = remote.Remote(connections, catalog, 'req-1', cloud.Budget(1))
+    server.hangs = True
+    for path in ('/ports/1', '/ports/2'):
+        with pytest.raises(errors.Unavailable):
+            services.get(NEUTRON, path)
+    assert server.requests <= 1
+
+
+def test_a_call_that_times_out_is_not_repeated(server, nova_conf, catalog):
+    connections = cloud.Cloud(nova_conf('[ec2_tags]\ntimeout = 1'))
+    server.hangs = True
+    with pytest.raises(errors.Unavailable):
+        remote.Remote(connections, catalog, '', cloud.Budget()).get(NEUTRON, '/ports/1')
+    assert server.requests <= 1
+
+
+def test_the_session_itself_never_sends_anything_twice(server, connections):
+    server.hang_ups = 1
+    with (
+        pytest.raises(errors.Unavailable),
+        connections.calling(NEUTRON, cloud.Budget()) as http,
+    ):
+        http.post(f'http://127.0.0.1:{server.server_port}/')
+    assert server.requests == 1
+
+
+def test_a_probe_asks_afresh(server, services):
+    services.get(NEUTRON, '/ports/1')
+    server.answer = 404, 'application/json', b'{}'
+    assert services.probe(NEUTRON, '/ports/1') is None
+
+
+@pytest.mark.parametrize(
+    ('answer', 'error', 'logged'),
+    [
+        ((404, 'application/json', b'{}'), errors.BadSignature, ''),
+        ((404, 'text/html', b'No such route'), errors.Unavailable, '404'),
+        (
+            (503, 'application/json', b'{"error": {"message": "Add ec2credential"}}'),
+            errors.Unavailable,
+            'Add ec2credential',
+        ),
+    ],
+)
+def test_only_an_unknown_key_is_a_bad_signature(
+    server, connections, catalog, caplog, answer, error, logged
+):
+    server.answer, connections.login = answer, access.AccessInfoPlugin(catalog)
+    with pytest.raises(error):
+        credentials = {'access': 'key', 'signature': 'hush'}
+        keystone.authenticate(connections, credentials, 'req-1', cloud.Budget())
+    assert logged in caplog.text
+    assert 'hush' not in caplog.text
+
+
+@pytest.mark.parametrize('kind', ['image', 'subnet'])
+def test_many_ids_are_shared_out_over_short_urls(kind):
+    uuids = [str(uuid.uuid4()) for _ in range(500)]
+    queries = remote.queries_for(uuids, types.named(kind).id_query)
+    texts = [parse.urlencode(each, True) for each in queries]
+    assert max(map(len, texts)) < 1600
+    assert all(each in ''.join(texts) for each in uuids)

@@ -3,6 +3,7 @@ import pytest
 from nova_tags.model import errors
 from nova_tags.model.records import Holder
 from nova_tags.resources import lookup, types
+from nova_tags.resources.base import Standing
 
 SAME_START = 'a' * 17
 
@@ -77,3 +78,23 @@ def test_only_what_exists_and_is_still_the_projects_is_live(things, caller):
     del things.existing[deleted]
     alive = {each.resource_id for each in lookup.live(caller(), holders, False)}
     assert alive == {own, shared}
+
+
+def test_the_nearest_resource_wins_an_id(things, caller):
+    for standing in (Standing.SHARED, Standing.PUBLIC, Standing.OWN):
+        owner = 'mine' if standing is Standing.OWN else 'theirs'
+        made = things.add(owner, SAME_START, standing=standing)
+        assert resolve(caller(), f'th-{SAME_START}')[0].resource_id == made
+
+
+def test_what_is_only_offered_has_no_ec2_id_until_it_is_tagged(things, caller):
+    made = things.add('theirs', SAME_START, standing=Standing.OFFERED)
+    with pytest.raises(errors.NotFound):
+        resolve(caller(), f'th-{SAME_START}')
+    assert resolve(caller(), made) == resolve(caller(tagged=[made]), f'th-{SAME_START}')
+
+
+@pytest.mark.parametrize('prefix', ['aki', 'ari'])
+def test_ec2_apis_other_image_prefixes_are_for_its_own_ids_only(prefix):
+    assert lookup.reference(f'{prefix}-0000002a').type is types.named('image')
+    assert lookup.reference(f'{prefix}-{SAME_START}') is None

@@ -1,12 +1,13 @@
 """What we hand to Keystone is what botocore signed, as Keystone's signer reads it."""
 
 import types
+from unittest import mock
 
 import pytest
 import webob
 from keystoneclient.contrib.ec2 import utils
 
-from nova_tags.api.aws import faults
+from nova_tags.api.aws import faults, form
 from nova_tags.api.aws.auth import signature
 from tests.support.signing import DESCRIBE, sign
 
@@ -84,3 +85,13 @@ def test_what_keystone_would_overlook_is_refused(style, more, code):
     signed = sign(USER, *style, url=URL)
     signed.url += more
     assert refusal(signed) == code
+
+
+def test_a_body_that_a_header_signs_is_not_decoded_until_it_is_asked_for():
+    signed = sign(USER, url=URL)
+    signed.data = 'a=' + '%41' * 1_700_000
+    with mock.patch.object(form, 'decode', wraps=form.decode) as decode:
+        message = read(signed).message
+        assert decode.call_args_list == [mock.call(b'')]
+    with pytest.raises(faults.Fault, match='A parameter can have at most'):
+        dict(message.parameters)
