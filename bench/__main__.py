@@ -5,14 +5,14 @@ import os
 import pathlib
 import tempfile
 
-from bench import against_peers, growth, stack
+from bench import against_peers, growth, hanging, stack
 from bench.fleet import Fleet
 from nova_tags.sandbox import cloud as sandbox_cloud
 from nova_tags.sandbox import layout
 from tests.support import peers, servers
 from tests.support.cloud import Cloud
 
-SECTIONS = ('peers', 'stack', 'growth')
+SECTIONS = ('peers', 'stack', 'hanging', 'growth')
 FIRST_PORT = 18200
 
 
@@ -36,6 +36,10 @@ def main():
             cloud = Cloud(sandbox)
             if 'stack' in sections:
                 stack.run(cloud)
+            if 'hanging' in sections:
+                hanging.run(cloud)
+            if not {'peers', 'growth'}.intersection(sections):
+                return
             fleet = Fleet(cloud)
             fleet.grow_to(against_peers.SERVERS)
             if 'peers' in sections:
