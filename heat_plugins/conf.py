@@ -1,11 +1,20 @@
 """Our options in heat.conf."""
 
 from keystoneauth1 import loading
-from oslo_config import cfg
+from oslo_config import cfg, types
 
 GROUP = 'ec2_tags'
 
+FEATURES = ('tags', 'index', 'references', 'zones')
+
 OPTIONS = [
+    cfg.ListOpt(
+        'features',
+        item_type=types.String(choices=FEATURES),
+        default=list(FEATURES),
+        help='The parts of the plugin to use. Types that none of them concerns stay '
+        'stock.',
+    ),
     *loading.get_auth_common_conf_options(),
     cfg.StrOpt(
         'default_network',

@@ -35,8 +35,6 @@ PRIVATE_NAMES = {
     },
     'resources.aws.autoscaling.autoscaling_group:AutoScalingGroup': {
         '_get_conf_properties': '()',
-        '_get_new_capacity': '(capacity, adjustment, adjustment_type=, '
-        'min_adjustment_step=)',
         '_tags': '()',
     },
     'resources.aws.cfn.wait_condition:WaitCondition': {'_validate_handle_url': '()'},

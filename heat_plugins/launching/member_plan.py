@@ -29,6 +29,5 @@ class MemberPlan:
         return cls(plan.get('Zones', {}), [key for key in REF_KEYS if key in asked])
 
     def put_in(self, template: Any) -> None:
-        template.t[_SECTION] = {
-            _NAME: {'Zones': self.zones, 'Tags': {'Ref': self.ref_keys}}
-        }
+        plan = {'Zones': self.zones, 'Tags': {'Ref': self.ref_keys}}
+        template.t.setdefault(_SECTION, {})[_NAME] = plan

@@ -5,9 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from heat.engine import resource
 
+from heat_plugins.engine import events
 
-def available(subject: resource.Resource) -> list[str]:
-    listed = subject.client('nova').availability_zones.list(detailed=False)
+
+def available(subject: resource.Resource) -> list[str] | None:
+    """Return None if Nova will not tell. Stock Heat never asks, so that is no error."""
+    try:
+        listed = subject.client('nova').availability_zones.list(detailed=False)
+    except Exception as error:
+        events.warn(subject, f'the availability zones could not be listed: {error}')
+        return None
     return sorted(zone.zoneName for zone in listed if zone.zoneState['available'])
 
 

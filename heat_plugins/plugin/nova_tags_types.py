@@ -37,7 +37,7 @@ def _checked_types() -> dict[str, type]:
     # Ours stay in use even so. The stock types would refuse stacks that have ec2_tags,
     # and on a change of Tags would replace groups and overwrite servers' metadata.
     types = catalog.resource_mapping()
-    if problems:
+    if problems and 'OS::Nova::Server' in types:
         _show_in_api(types['OS::Nova::Server'], report)
     return types
 

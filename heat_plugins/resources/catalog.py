@@ -1,7 +1,22 @@
-"""The stock types that nova-tags takes the place of."""
+"""The stock types that each feature takes the place of."""
 
+import collections
+import functools
+from typing import Any
+
+from heat.engine.resources.aws.autoscaling import autoscaling_group as aws_group
+from heat.engine.resources.openstack.heat import (
+    autoscaling_group,
+    instance_group,
+    resource_chain,
+    resource_group,
+)
+
+from heat_plugins import conf
+from heat_plugins.indexing import targets
 from heat_plugins.resources import (
     alarms,
+    group_references,
     iam,
     instance,
     load_balancer,
@@ -14,35 +29,90 @@ from heat_plugins.resources import (
     volumes,
     wait_conditions,
 )
+from heat_plugins.tagging import nested
+
+AWS_GROUP = 'AWS::AutoScaling::AutoScalingGroup'
+INSTANCE = 'AWS::EC2::Instance'
+INSTANCE_GROUP = 'OS::Heat::InstanceGroup'
+NATIVE_GROUP = 'OS::Heat::AutoScalingGroup'
+RESOURCE_CHAIN = 'OS::Heat::ResourceChain'
+RESOURCE_GROUP = 'OS::Heat::ResourceGroup'
+
+# By feature, what it adds to each type. The first feature's methods run first.
+_PARTS: dict[str, dict[str, tuple[type, ...]]] = {
+    'tags': {
+        AWS_GROUP: (scaling_groups.TagsMembers, nested.ScalesDespiteTags),
+        INSTANCE: (instance.TaggedInstance,),
+        INSTANCE_GROUP: (scaling_groups.TagsMembers,),
+        NATIVE_GROUP: (nested.ScalesDespiteTags,),
+        RESOURCE_CHAIN: (nested.KeepsMembers,),
+        RESOURCE_GROUP: (nested.KeepsMembers,),
+        'AWS::EC2::NetworkInterface': (networking.NetworkInterface,),
+        'AWS::EC2::SecurityGroup': (networking.SecurityGroup,),
+        'AWS::EC2::Subnet': (networking.Subnet,),
+        'AWS::EC2::VPC': (networking.VPC,),
+        'AWS::EC2::Volume': (volumes.Volume,),
+        'OS::Cinder::Volume': (volumes.CinderVolume,),
+        'OS::Nova::Server': (server.Server,),
+    },
+    'zones': {
+        AWS_GROUP: (scaling_groups.SpreadsMembers,),
+        INSTANCE: (instance.PlacedInstance,),
+        INSTANCE_GROUP: (scaling_groups.SpreadsMembers,),
+    },
+    'index': {
+        NATIVE_GROUP: (targets.ReadByIndex,),
+        RESOURCE_CHAIN: (resource_groups.ResourceChain,),
+        RESOURCE_GROUP: (resource_groups.ResourceGroup,),
+    },
+    'references': {
+        AWS_GROUP: (group_references.ReachesOtherStacks,),
+        INSTANCE_GROUP: (group_references.ReachesOtherStacks,),
+        'AWS::AutoScaling::ScalingPolicy': (scaling_policies.AWSScalingPolicy,),
+        'AWS::CloudFormation::WaitCondition': (wait_conditions.AWSWaitCondition,),
+        'AWS::ElasticLoadBalancing::LoadBalancer': (load_balancer.LoadBalancer,),
+        'AWS::IAM::AccessKey': (iam.AccessKey,),
+        'AWS::IAM::User': (iam.User,),
+        'OS::Heat::AccessPolicy': (iam.AccessPolicy,),
+        'OS::Heat::ScalingPolicy': (scaling_policies.ScalingPolicy,),
+        'OS::Heat::WaitCondition': (wait_conditions.WaitCondition,),
+        'OS::Neutron::FloatingIP': (neutron.FloatingIP,),
+        'OS::Neutron::FloatingIPAssociation': (neutron.FloatingIPAssociation,),
+        'OS::Neutron::Port': (neutron.Port,),
+        'OS::Neutron::Router': (neutron.Router,),
+        'OS::Neutron::RouterGateway': (neutron.RouterGateway,),
+        **{name: (each,) for name, each in alarms.resource_mapping().items()},
+    },
+}
+# What goes below parts that do not derive from the stock class themselves.
+_BASES: dict[str, tuple[type, ...]] = {
+    AWS_GROUP: (scaling_groups.ReportsFailedScaling, aws_group.AutoScalingGroup),
+    INSTANCE_GROUP: (instance_group.InstanceGroup,),
+    NATIVE_GROUP: (
+        scaling_groups.ReportsFailedScaling,
+        autoscaling_group.AutoScalingResourceGroup,
+    ),
+    RESOURCE_CHAIN: (resource_chain.ResourceChain,),
+    RESOURCE_GROUP: (resource_group.ResourceGroup,),
+}
 
 
 def resource_mapping() -> dict[str, type]:
-    return {
-        'AWS::AutoScaling::AutoScalingGroup': scaling_groups.AutoScalingGroup,
-        'AWS::AutoScaling::ScalingPolicy': scaling_policies.AWSScalingPolicy,
-        'AWS::CloudFormation::WaitCondition': wait_conditions.AWSWaitCondition,
-        'AWS::EC2::Instance': instance.Instance,
-        'AWS::EC2::NetworkInterface': networking.NetworkInterface,
-        'AWS::EC2::SecurityGroup': networking.SecurityGroup,
-        'AWS::EC2::Subnet': networking.Subnet,
-        'AWS::EC2::VPC': networking.VPC,
-        'AWS::EC2::Volume': volumes.Volume,
-        'AWS::ElasticLoadBalancing::LoadBalancer': load_balancer.LoadBalancer,
-        'AWS::IAM::AccessKey': iam.AccessKey,
-        'AWS::IAM::User': iam.User,
-        'OS::Cinder::Volume': volumes.CinderVolume,
-        'OS::Heat::AccessPolicy': iam.AccessPolicy,
-        'OS::Heat::AutoScalingGroup': scaling_groups.AutoScalingResourceGroup,
-        'OS::Heat::InstanceGroup': scaling_groups.InstanceGroup,
-        'OS::Heat::ResourceChain': resource_groups.ResourceChain,
-        'OS::Heat::ResourceGroup': resource_groups.ResourceGroup,
-        'OS::Heat::ScalingPolicy': scaling_policies.ScalingPolicy,
-        'OS::Heat::WaitCondition': wait_conditions.WaitCondition,
-        'OS::Neutron::FloatingIP': neutron.FloatingIP,
-        'OS::Neutron::FloatingIPAssociation': neutron.FloatingIPAssociation,
-        'OS::Neutron::Port': neutron.Port,
-        'OS::Neutron::Router': neutron.Router,
-        'OS::Neutron::RouterGateway': neutron.RouterGateway,
-        'OS::Nova::Server': server.Server,
-        **alarms.resource_mapping(),
-    }
+    parts: dict[str, tuple[type, ...]] = collections.defaultdict(tuple)
+    for feature, by_type in _PARTS.items():
+        if feature in conf.settings.features:
+            for name, more in by_type.items():
+                parts[name] += more
+    return {name: _joined(*each, *_BASES.get(name, ())) for name, each in parts.items()}
+
+
+@functools.cache
+def _joined(*parts: Any) -> type:
+    """Cached, since Heat replaces a resource whose class is another object."""
+    if len(parts) == 1:
+        return parts[0]
+    schema = dict(parts[-1].properties_schema)
+    for part in reversed(parts):
+        schema |= vars(part).get('properties_schema', {})
+    members = {'__doc__': parts[-1].__doc__, 'properties_schema': schema}
+    return type(parts[-1].__name__, parts, members)

@@ -1,8 +1,10 @@
 """A group's launch configuration and load balancers, in any stack."""
 
+from collections.abc import Callable
 from typing import Any
 
-from heat.engine import function
+from heat.common import grouputils
+from heat.engine import function, rsrc_defn
 from heat.engine.resources import stack_resource
 from heat.engine.resources.aws.autoscaling import launch_config
 from heat.scaling import lbutils
@@ -19,6 +21,8 @@ _LAUNCH = resolver.Reference(
 _BALANCER = resolver.Reference(
     'LoadBalancerNames', load_balancer.LoadBalancer, 'a load balancer', resolver.CHANGE
 )
+# In the hidden template: a member as another stack's configuration last defined it.
+_SECTION, _LAST_KNOWN = 'Mappings', 'NovaTagsLaunch'
 
 
 class ReachesOtherStacks(stack_resource.StackResource):
@@ -53,11 +57,51 @@ class ReachesOtherStacks(stack_resource.StackResource):
             return super()._get_conf_properties()
 
     def _get_resource_definition(self) -> Any:
-        definition = super()._get_resource_definition()
-        for launch in self._launch_elsewhere().values():
+        self._latest_definition = self._member_definition(
+            super()._get_resource_definition
+        )
+        return self._latest_definition
+
+    def _member_definition(self, stock: Callable[[], Any]) -> Any:
+        try:
+            elsewhere = self._launch_elsewhere()
+        except resolver.BadReference as error:
+            # An update that a user asked for can be refused, and put right.
+            if self.status == self.IN_PROGRESS or not (known := self._last_known()):
+                raise
+            events.warn(self, f'going on with the last known configuration. {error}')
+            return known
+        definition = stock()
+        for launch in elsewhere.values():
             # Its functions cannot be resolved from here, but their results are stored.
             return definition.freeze(metadata=launch.metadata_get())
         return definition
+
+    def _create_template(self, *args: Any, **kwargs: Any) -> Any:
+        template = super()._create_template(*args, **kwargs)
+        name = self.properties[_LAUNCH.property_name]
+        if name and not self.stack.resource_by_refid(name):
+            known = self._latest_definition.render_hot()
+            template.t.setdefault(_SECTION, {})[_LAST_KNOWN] = {'Member': known}
+        return template
+
+    def _last_known(self) -> Any:
+        template = grouputils.GroupInspector.from_parent_resource(self).template()
+        if kept := template and template.t.get(_SECTION, {}).get(_LAST_KNOWN):
+            member = kept['Member']
+            return rsrc_defn.ResourceDefinition(
+                None, member['type'], member.get('properties'), member.get('metadata')
+            )
+        members = grouputils.get_member_definitions(self)
+        return members[-1][1] if members else None
+
+    def handle_check(self) -> Any:
+        try:
+            self._launch_elsewhere()
+        except resolver.BadReference as error:
+            # No failure, which would stop the group from scaling.
+            events.warn(self, f'new members get the last known configuration. {error}')
+        return super().handle_check()
 
     def _balancer_references(self) -> list[str]:
         given = self.properties[_BALANCER.property_name] or []

@@ -19,46 +19,12 @@ class UnknownZone(exception.HeatException):
     msg_fmt = 'The AvailabilityZone "%(zone)s" is not available. Use one of: %(zones)s'
 
 
-class Instance(mirrored.TaggedWithCopies, instance.Instance):
-    """A Nova server, with EC2 tags."""
-
-    ec2_type = 'instance'
-    copies_class = metadata.InServer
-    properties_schema = {
-        **instance.Instance.properties_schema,
-        instance.Instance.TAGS: declared.list_schema(),
-    }
-
-    def declared_tags(self, props: Any) -> Tags:
-        return super().declared_tags(props) | dict.fromkeys(
-            self.unasked_keys(), self.stack.id
-        )
-
-    def unasked_keys(self) -> list[str]:
-        return self._plan.ref_keys
+class _Instance(instance.Instance):
+    """Mends what keeps the stock type from being made or deleted on today's Nova."""
 
     @property
-    def _plan(self) -> MemberPlan:
+    def plan(self) -> MemberPlan:
         return MemberPlan.of(self.stack.t if self.stack.owner_id else None)
-
-    def _get_nova_metadata(self, properties: Any) -> Tags | None:
-        return self.copies_at_create()
-
-    def handle_create(self) -> Any:
-        if asked := self.properties[self.AVAILABILITY_ZONE]:
-            # An admin may add ":HOST:NODE", and may then leave out the zone.
-            zone, known = asked.partition(':')[0], zones.available(self)
-            if zone and zone not in known:
-                raise UnknownZone(zone=zone, zones=', '.join(known))
-        elif zone := self._plan.zones.get(self.name):
-            self.properties.data = {
-                **self.properties.data,
-                self.AVAILABILITY_ZONE: zone,
-            }
-        return super().handle_create()
-
-    def _availability_zone(self) -> str | None:
-        return zones.of_server(self, self.resource_id)
 
     def _build_nics(self, *args: Any, **kwargs: Any) -> Any:
         nics = super()._build_nics(*args, **kwargs)
@@ -96,3 +62,40 @@ class Instance(mirrored.TaggedWithCopies, instance.Instance):
                     self.client('neutron').delete_port(port)
             self.data_delete(_OLD_PORTS)
         return True
+
+
+class TaggedInstance(mirrored.TaggedWithCopies, _Instance):
+    """A Nova server, with EC2 tags."""
+
+    ec2_type = 'instance'
+    copies_class = metadata.InServer
+    properties_schema = {
+        **instance.Instance.properties_schema,
+        instance.Instance.TAGS: declared.list_schema(),
+    }
+
+    def added_tags(self) -> Tags:
+        return dict.fromkeys(self.plan.ref_keys, self.stack.id or '')
+
+    def _get_nova_metadata(self, properties: Any) -> Tags | None:
+        return self.copies_at_create()
+
+
+class PlacedInstance(_Instance):
+    """A Nova server, in the zone that its template or its group chose."""
+
+    def handle_create(self) -> Any:
+        if asked := self.properties[self.AVAILABILITY_ZONE]:
+            # An admin may add ":HOST:NODE", and may then leave out the zone.
+            zone, known = asked.partition(':')[0], zones.available(self)
+            if zone and known is not None and zone not in known:
+                raise UnknownZone(zone=zone, zones=', '.join(known))
+        elif zone := self.plan.zones.get(self.name):
+            self.properties.data = {
+                **self.properties.data,
+                self.AVAILABILITY_ZONE: zone,
+            }
+        return super().handle_create()
+
+    def _availability_zone(self) -> str | None:
+        return zones.of_server(self, self.resource_id)

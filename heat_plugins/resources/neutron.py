@@ -44,7 +44,7 @@ class _Waits(resource.Resource):
     def _wait_for(self, value: Any) -> Generator[int, None, None]:
         seconds = conf.settings.cross_stack_wait
         deadline, reported = time.monotonic() + seconds, False
-        while obstacle := self.obstacle(value):
+        while obstacle := self._look(value):
             reason = f'{self.waits_on} {obstacle.reason}'
             if time.monotonic() >= deadline:
                 if obstacle.fatal:
@@ -55,6 +55,14 @@ class _Waits(resource.Resource):
                 events.waiting(self, reason)
                 reported = True
             yield _POLL_STEPS
+
+    def _look(self, value: Any) -> _Obstacle | None:
+        try:
+            return self.obstacle(value)
+        except Exception as error:
+            # Stock Heat does not look, so this must not be what fails the resource.
+            events.warn(self, f'could not look for other stacks to wait for: {error}')
+            return None
 
     def _subnets_to_come(self, network_id: str) -> _Obstacle | None:
         network = self.client().show_network(network_id)['network']

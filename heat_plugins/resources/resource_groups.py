@@ -9,7 +9,6 @@ from heat.engine.resources.openstack.heat import resource_chain, resource_group
 
 from heat_plugins.engine import private, stacks
 from heat_plugins.indexing import members, names, scope, targets
-from heat_plugins.tagging import nested
 
 
 class _PerMember(NamedTuple):
@@ -18,9 +17,7 @@ class _PerMember(NamedTuple):
     keep_nulls: bool
 
 
-class ResourceGroup(
-    nested.ReleasesMembers, targets.ReadByIndex, resource_group.ResourceGroup
-):
+class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
     """A number of resources made from one definition.
 
     The index variable also works inside the definition's intrinsic functions.
@@ -153,7 +150,5 @@ def _definition(
     )
 
 
-class ResourceChain(
-    nested.ReleasesMembers, targets.ReadByIndex, resource_chain.ResourceChain
-):
+class ResourceChain(targets.ReadByIndex, resource_chain.ResourceChain):
     """Resources of several types, made with the same properties."""

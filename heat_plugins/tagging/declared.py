@@ -1,8 +1,9 @@
 """The tags that templates and stacks ask for."""
 
+import collections
 import json
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from heat.common import exception
 from heat.engine import function, properties, resource
@@ -61,18 +62,55 @@ def to_tags(given: Iterable[tuple[Any, Any]]) -> Tags:
     return tags
 
 
-def for_resource(subject: resource.Resource, own: Iterable[tuple[Any, Any]]) -> Tags:
-    """Return a resource's own tags over those of its stacks, all checked."""
-    tags: Tags = {}
+class Due(NamedTuple):
+    """All but the ``aws:`` tags that a resource is to have."""
+
+    tags: Tags
+    # Those that its template asks for. Only these may fail it.
+    own: Tags
+    # Why each of the others that were given is left out.
+    skipped: list[str]
+
+
+def for_resource(
+    subject: resource.Resource, own: Iterable[tuple[Any, Any]], lenient: bool = False
+) -> Due:
+    """Check a resource's own tags, and add those of its stacks that suit it."""
+    given = list(own)
+    skipped: list[str] = []
     try:
-        for _, stack in subject.stack.object_path_in_stack():
-            tags |= to_tags(_stack_pairs(stack.tags))
-        tags |= to_tags(own)
-        if reserved := rules.Edit(tags).reserved_keys:
-            raise errors.ReservedKey(reserved[0])
+        tags = _checked(given)
     except errors.TagError as error:
-        raise invalid(subject, str(error)) from None
+        if not lenient:
+            raise invalid(subject, str(error)) from None
+        tags = {}
+        named = {errors.quoted(str(pair[0])): [pair] for pair in given}
+        skipped += _add_suitable(tags, named, 'tag')
+    asked = dict(tags)
+    for _, stack in reversed(subject.stack.object_path_in_stack()):
+        skipped += _add_suitable(tags, _by_key(stack.tags), 'stack tag')
+    return Due(tags, asked, skipped)
+
+
+def _checked(given: Iterable[tuple[Any, Any]]) -> Tags:
+    tags = to_tags(given)
+    if reserved := rules.Edit(tags).reserved_keys:
+        raise errors.ReservedKey(reserved[0])
     return tags
+
+
+def _add_suitable(
+    tags: Tags, candidates: Mapping[str, list[tuple[Any, Any]]], noun: str
+) -> Iterator[str]:
+    """Add each whose key is still free, or yield why not."""
+    for name, given in candidates.items():
+        try:
+            if given[0][0] not in list(tags):
+                more = _checked(given)
+                rules.check_count([*tags, *more])
+                tags |= more
+        except errors.TagError as error:
+            yield f'the {noun} {name} is skipped. {error}'
 
 
 def known_pairs(subject: resource.Resource, name: str) -> list[tuple[Any, Any]]:
@@ -96,10 +134,18 @@ def invalid(subject: resource.Resource, message: str) -> Exception:
     )
 
 
-def _stack_pairs(stack_tags: Iterable[str]) -> list[tuple[str, str]]:
-    # Spaces go, since people type "--tags 'a=1, b=2'".
-    parts = (tag.partition('=') for tag in stack_tags)
-    return [(k.strip(), v.strip()) for k, equals, v in parts if equals and k.strip()]
+def _by_key(stack_tags: Iterable[str]) -> dict[str, list[tuple[str, str]]]:
+    """Return the pairs of each key, under the stack tags that they were written as."""
+    written = collections.defaultdict(list)
+    for tag in sorted(stack_tags):
+        key, equals, value = tag.partition('=')
+        # Spaces go, since people type "--tags 'a=1, b=2'".
+        if equals and key.strip():
+            written[key.strip()].append((errors.quoted(tag), value.strip()))
+    return {
+        ' and '.join(name for name, _ in each): [(key, value) for _, value in each]
+        for key, each in written.items()
+    }
 
 
 def _text(value: Any, subject: str) -> str:

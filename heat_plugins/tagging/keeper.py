@@ -1,12 +1,14 @@
 """Brings one resource's tags into line, touching only the keys that are Heat's."""
 
+from collections.abc import Collection
+
 from heat.engine import resource
 
 from heat_plugins.engine import events
 from heat_plugins.tagging import api, automatic, record
 from heat_plugins.tagging.declared import Tags
 from nova_tags import client
-from nova_tags.model import rules
+from nova_tags.model import errors, rules
 
 
 class Keeper:
@@ -37,12 +39,19 @@ class Keeper:
         record.write(self._subject, record.TAGS, None)
         self._send(declared | self._automatic(), [], {})
 
-    def write(self, declared: Tags) -> None:
+    def write(self, declared: Tags, optional: Collection[str] = ()) -> None:
+        """``optional`` keys are left out, with a warning, if there is no room."""
         live = self._api.get()
         wanted, unsure = dict(declared), self._unsure or {}
         unwanted = {*self.written, *(unsure.keys() - record.differing(unsure, live))}
         # Records can come from adoption data, so they never decide on reserved keys.
         unwanted = {key for key in unwanted if not rules.is_reserved(key)}
+        taken = {*live, *wanted} - (unwanted - wanted.keys())
+        excess = rules.count_user_tags(taken) - rules.MAX_USER_TAGS
+        if left_out := [key for key in optional if key not in live][: max(excess, 0)]:
+            wanted = {k: v for k, v in wanted.items() if k not in left_out}
+            names = ', '.join(map(errors.quoted, left_out))
+            events.warn(self._subject, f'there is no room for the tags {names}')
         own = self._automatic()
         if self._is_claimed_by_another(live, own):
             events.warn(

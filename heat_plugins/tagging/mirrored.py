@@ -1,9 +1,11 @@
 """Tagging for types that keep copies of some tags in their metadata."""
 
+from collections.abc import Collection
 from typing import Any
 
 from heat_plugins import conf
-from heat_plugins.tagging import declared, failures, metadata, mixin
+from heat_plugins.engine import events
+from heat_plugins.tagging import declared, metadata, mixin, predecessors
 from heat_plugins.tagging.declared import Tags
 from nova_tags.model import errors
 
@@ -19,12 +21,21 @@ class TaggedWithCopies(mixin.Tagged):
 
     def copies_at_create(self) -> Tags | None:
         """Return the metadata to create the resource with."""
-        wanted = self._to_copy(self.declared_tags(self.properties), self.properties)
+        due = self.due_tags(self.properties)
+        wanted = self._to_copy(due.tags, self.properties)
+        if self.stock_copies_all and due.own.keys() - wanted.keys():
+            # Its guest may read them there, as the guests of those before it do.
+            keys = predecessors.copied_keys(self)
+            wanted |= {
+                key: value
+                for key, value in due.own.items()
+                if (keys is None or key in keys) and metadata.fits(key, value)
+            }
         self._copies.note(wanted)
         return wanted or None
 
-    def validate_tags(self, tags: Tags) -> None:
-        for key, value in tags.items():
+    def validate_tags(self, own: Tags) -> None:
+        for key, value in own.items():
             is_copied = key.startswith(metadata.METERING_PREFIX)
             if is_copied and not metadata.fits(key, value):
                 raise declared.invalid(
@@ -37,31 +48,32 @@ class TaggedWithCopies(mixin.Tagged):
     def before_retagging(self, props: Any) -> None:
         if self._copies.written is None and self.stock_copies_all:
             # Stock Heat made this resource, and let the last of two equal keys win.
-            given = dict(declared.pairs(props[self.tags_property]))
-            self._copies.note(declared.to_tags(given.items()))
+            given = declared.pairs(props[self.tags_property])
+            self._copies.note({str(key): str(value) for key, value in given})
 
-    def after_tagging(self, props: Any) -> None:
-        tags = self.declared_tags(props)
-        wanted = self._to_copy(tags, props)
-        if self.action == self.CREATE and not self._copies.is_behind(wanted, tags):
+    def after_tagging(self, props: Any, at_stake: Collection[str]) -> None:
+        due, copies = self.due_tags(props), self._copies
+        wanted = self._to_copy(due.tags, props)
+        for key, value in due.tags.items():
+            if key.startswith(metadata.METERING_PREFIX) and not metadata.fits(
+                key, value
+            ):
+                name = errors.quoted(f'{key}={value}')
+                events.warn(
+                    self, f'the tag {name} does not suit metadata, so is not copied'
+                )
+        if (
+            self.action == self.CREATE
+            and self.status == self.IN_PROGRESS
+            and not copies.is_behind(wanted, due.tags)
+        ):
             return
-        try:
-            self._copies.write(wanted, tags, self.own_metadata(props))
-        except Exception as error:
-            if self.client_plugin().is_not_found(error):
-                raise
-            raise failures.TagFailure(
-                reason=f'Tags could not be copied to metadata: {error}'
-            ) from error
-
-    def tags_are_behind(self, props: Any) -> bool:
-        if super().tags_are_behind(props):
-            return True
-        tags = self.declared_tags(props)
-        return self._copies.is_behind(self._to_copy(tags, props), tags)
+        concerned = {*wanted, *(copies.written or ())}.intersection(at_stake)
+        with self.tolerating(concerned, 'copied to metadata'):
+            copies.write(wanted, due.tags, self.own_metadata(props))
 
     def drifted_keys(self, props: Any) -> list[str]:
-        wanted = self._to_copy(self.declared_tags(props), props)
+        wanted = self._to_copy(self.due_tags(props).tags, props)
         return sorted({*super().drifted_keys(props), *self._copies.drifted(wanted)})
 
     @property

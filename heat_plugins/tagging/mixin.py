@@ -1,20 +1,21 @@
-"""Hooks tagging into a resource's life."""
+"""Hooks tagging into a resource's life.
+
+Only a tag that the template asks for can fail a resource, and only in an operation that
+a user asked for, and that is to deliver it. Any other trouble is a warning.
+"""
 
 import contextlib
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from typing import Any
 
 from heat.common import exception
 from heat.engine import resource
-from oslo_log import log
 
-from heat_plugins.engine import events
-from heat_plugins.tagging import abandonment, declared, failures, keeper
-from heat_plugins.tagging.declared import Tags
+from heat_plugins.engine import events, nesting
+from heat_plugins.tagging import abandonment, declared, failures, keeper, restoring
+from heat_plugins.tagging.declared import Due, Tags
 from nova_tags import client
 from nova_tags.model import errors, rules
-
-LOG = log.getLogger(__name__)
 
 Task = Generator[Any, None, None]
 
@@ -26,25 +27,39 @@ class Tagged(resource.Resource):
     ec2_type: str
     tags_property = 'Tags'
 
+    # Noted as an update starts, since Heat then overwrites the last failure's reason.
+    _repairs_tags = False
+    _is_retagged = False
+
     @property
     def keeper(self) -> keeper.Keeper:
         return keeper.Keeper(self, self.ec2_type)
 
-    def declared_tags(self, props: Any) -> Tags:
-        """Return all but the ``aws:`` tags that the resource is due."""
-        return declared.for_resource(self, declared.pairs(props[self.tags_property]))
+    def added_tags(self) -> Tags:
+        """Return the tags in the property that a group, and no user, put there."""
+        return {}
 
-    def unasked_keys(self) -> list[str]:
-        """Return the keys in ``declared_tags`` that no user asked for."""
-        return []
+    def due_tags(self, props: Any, lenient: bool = True) -> Due:
+        added = self.added_tags()
+        given = declared.pairs(props[self.tags_property])
+        pairs = [pair for pair in given if pair[0] not in list(added)]
+        due = declared.for_resource(self, [*pairs, *added.items()], lenient)
+        own = {key: value for key, value in due.own.items() if key not in added}
+        if not lenient:
+            self.validate_tags(own)
+        return Due(due.tags, own, due.skipped)
 
     def validate_template(self) -> Any:
         result = super().validate_template()
-        known = declared.known_pairs(self, self.tags_property)
-        self.validate_tags(declared.for_resource(self, known))
+        try:
+            known = declared.known_pairs(self, self.tags_property)
+            self.validate_tags(declared.for_resource(self, known).own)
+        except exception.StackValidationFailed:
+            if not nesting.is_scaling(self.stack):
+                raise
         return result
 
-    def validate_tags(self, tags: Tags) -> None:
+    def validate_tags(self, own: Tags) -> None:
         """Check what is particular to the type."""
 
     def action_handler_task(
@@ -61,84 +76,113 @@ class Tagged(resource.Resource):
             after, _, prop_diff = args
             # The stock handlers would write it over the whole of the metadata.
             prop_diff.pop(self.tags_property, None)
-            return self._update_tagged(
-                stock, after.properties(self.properties_schema, self.context)
-            )
+            if self.resource_id is not None:
+                after_props = after.properties(self.properties_schema, self.context)
+                return self._update_tagged(stock, after_props)
         return stock
 
+    def _planned(self, props: Any, before: Tags) -> tuple[Due, set[str]]:
+        """Return the tags that are due, and the keys that this operation stands on."""
+        restoring.keep_stack_tags(self)
+        due = self.due_tags(props)
+        at_stake = {key for key, _ in due.own.items() ^ before.items()}
+        if (at_stake or due.skipped) and nesting.is_scaling(self.stack):
+            at_stake = set()
+        elif at_stake or due.skipped:
+            due = self.due_tags(props, lenient=False)
+        self._warn_of(due)
+        return due, at_stake
+
+    def _warn_of(self, due: Due) -> None:
+        for each in due.skipped:
+            events.warn(self, each)
+
     def _create_tagged(self, stock: Task) -> Task:
-        tags = self._checked_tags(self.properties)
+        due, at_stake = self._planned(self.properties, {})
         next(stock)
         # As soon as the resource has an id, so that a guest finds its tags as it boots.
         # A failure waits for the build to end, so that the next update can keep it.
         try:
-            with self._calling_tag_api(tags):
-                self.keeper.write_first(tags)
+            with self.tolerating(at_stake):
+                self.keeper.write_first(due.tags)
         except failures.TagFailure:
             yield from stock
             raise
         yield from stock
-        self.after_tagging(self.properties)
+        self.after_tagging(self.properties, at_stake)
 
     def _adopt_tagged(self, stock: Task) -> Task:
-        tags = self._checked_tags(self.properties)
+        due, at_stake = self._planned(self.properties, {})
         yield from stock
-        self.before_retagging(self.properties)
-        with self._calling_tag_api(tags):
-            self.keeper.write(tags)
-        self.after_tagging(self.properties)
+        self._retag(due, at_stake)
+        self.after_tagging(self.properties, at_stake)
 
     def _update_tagged(self, stock: Task, after_props: Any) -> Task:
+        before = {} if self._repairs_tags else self.due_tags(self.properties).own
         try:
-            tags = self._checked_tags(after_props)
+            due, at_stake = self._planned(after_props, before)
         except exception.StackValidationFailed as error:
             # A bad tag from another resource's attribute is no cause to replace this.
             raise failures.TagFailure(reason=str(error)) from error
-        self.before_retagging(self.properties)
+        self._is_retagged = True
         # Before the stock steps: if this fails, none of them has to be done twice.
-        if self._repairs_tags or self.keeper.is_behind(tags):
-            with self._calling_tag_api(tags):
-                self.keeper.write(tags)
+        self._retag(due, at_stake)
         yield from stock
-        self.after_tagging(after_props)
+        self.after_tagging(after_props, at_stake)
+
+    def update(self, after: Any, *args: Any, **kwargs: Any) -> Task:
+        """Catch up after Heat has found nothing to update.
+
+        So a tag that predates us, has drifted or comes from the stack never makes it
+        update a resource, which may be locked, gone, or restricted by the environment.
+        """
+        self._is_retagged = False
+        yield from super().update(after, *args, **kwargs)
+        if self._is_retagged or not self._is_ours or nesting.is_scaling(self.stack):
+            return
+        with self.tolerating(()):
+            restoring.keep_stack_tags(self)
+            due = self.due_tags(self.properties)
+            self._warn_of(due)
+            self._retag(due, ())
+            self.after_tagging(self.properties, ())
+
+    @property
+    def _is_ours(self) -> bool:
+        return self.external_id is None and self.resource_id is not None
+
+    def _retag(self, due: Due, at_stake: Collection[str]) -> None:
+        self.before_retagging(self.properties)
+        with self.tolerating(at_stake):
+            tags = self.keeper
+            lost = tags.written.keys() - {
+                *due.tags,
+                *self.due_tags(self.properties).own,
+            }
+            if tags.is_behind(due.tags) or tags.drifted():
+                tags.write(due.tags, sorted(due.tags.keys() - due.own.keys()))
+            if rules.count_user_tags(lost) and not nesting.root(self.stack).tags:
+                names = sorted(key for key in lost if not rules.is_reserved(key))
+                events.warn(
+                    self,
+                    f'removed {", ".join(map(errors.quoted, names))}, as the stack no '
+                    f'longer has tags. An update keeps them with --tags or --existing.',
+                )
 
     def before_retagging(self, props: Any) -> None:
         """Run before the tags of a resource that already exists are written."""
 
-    def after_tagging(self, props: Any) -> None:
+    def after_tagging(self, props: Any, at_stake: Collection[str]) -> None:
         """Run once the resource is ready and has its tags."""
-
-    def tags_are_behind(self, props: Any) -> bool:
-        return self.keeper.is_behind(self.declared_tags(props))
 
     def drifted_keys(self, props: Any) -> list[str]:
         return self.keeper.drifted()
 
-    # Noted as an update starts, since Heat then overwrites the last failure's reason.
-    _repairs_tags = False
-
-    def _needs_update(
-        self, after: Any, before: Any, after_props: Any, *args: Any, **kwargs: Any
-    ) -> bool:
-        changed = super()._needs_update(after, before, after_props, *args, **kwargs)
-        if self.external_id is not None or self.resource_id is None:
-            return changed
-        self._repairs_tags = failures.is_about_tags(self) or self._has_drifted(
-            after_props
-        )
-        return changed or self._repairs_tags or self.tags_are_behind(after_props)
-
-    def _has_drifted(self, props: Any) -> bool:
-        """Look on every update, not just with --converge.
-
-        Heat loses that flag on the way to any resource that depends on another.
-        """
-        try:
-            return bool(self.drifted_keys(props))
-        except Exception as error:
-            LOG.warning('Could not compare the tags of %s: %s', self, error)
-            # If it was asked for, the update is the place to report the error.
-            return bool(self.converge)
+    def _needs_update(self, *args: Any, **kwargs: Any) -> bool:
+        changed = super()._needs_update(*args, **kwargs)
+        restricted = self.stack.env.registry.get_rsrc_restricted_actions(self.name)
+        self._repairs_tags = self._is_ours and failures.is_about_tags(self)
+        return changed or (self._repairs_tags and 'update' not in restricted)
 
     def needs_replace_failed(self) -> bool:
         return not failures.is_about_tags(self) and super().needs_replace_failed()
@@ -149,14 +193,15 @@ class Tagged(resource.Resource):
 
     def handle_check(self) -> None:
         getattr(super(), 'handle_check', lambda: None)()
-        if self.external_id is not None or self.resource_id is None:
-            return
-        with self._calling_tag_api(self.declared_tags(self.properties), 'checked'):
-            if keys := self.drifted_keys(self.properties):
-                raise failures.TagFailure(
-                    reason='These tags were changed or removed outside Heat: '
-                    + ', '.join(map(errors.quoted, keys))
-                )
+        keys: list[str] = []
+        if self._is_ours:
+            with self.tolerating(self.due_tags(self.properties).own, 'checked'):
+                keys = self.drifted_keys(self.properties)
+        if keys:
+            raise failures.TagFailure(
+                reason='These tags were changed or removed outside Heat: '
+                + ', '.join(map(errors.quoted, keys))
+            )
 
     def delete(self) -> Task:
         if self.abandon_in_progress or self.t.deletion_policy() == self.t.RETAIN:
@@ -170,7 +215,7 @@ class Tagged(resource.Resource):
 
     def release_tags(self) -> None:
         """Take the ``aws:`` tags off a resource that is leaving Heat's care."""
-        if self.external_id is not None or self.resource_id is None:
+        if not self._is_ours:
             return
         try:
             self.keeper.release()
@@ -179,22 +224,24 @@ class Tagged(resource.Resource):
             if not isinstance(error, client.NotFound | client.NotInstalled):
                 events.warn(self, f"the 'aws:' tags could not be removed: {error}")
 
-    def _checked_tags(self, props: Any) -> Tags:
-        tags = self.declared_tags(props)
-        self.validate_tags(tags)
-        return tags
-
     @contextlib.contextmanager
-    def _calling_tag_api(self, tags: Tags, done: str = 'written') -> Iterator[None]:
-        """Fail if a user asked for tags. A plain stack must not depend on us."""
+    def tolerating(
+        self, at_stake: Collection[str], done: str = 'written'
+    ) -> Iterator[None]:
+        """Make any failure a TagFailure if keys are at stake, and else a warning."""
         try:
             yield
-        except client.ClientError as error:
-            if isinstance(error, client.NotFound) and self.action != self.CREATE:
-                # The resource is gone: a failure that should replace it.
-                raise
+        except Exception as error:
             reason = f'Tags could not be {done}: {error}'
-            at_stake = {*tags, *self.keeper.written} - set(self.unasked_keys())
-            if rules.count_user_tags(at_stake):
+            if not at_stake:
+                events.warn(self, f'{reason} The next update tries again.')
+            elif self.action != self.CREATE and self._is_gone(error):
+                # A failure that should replace it.
+                raise
+            else:
                 raise failures.TagFailure(reason=reason) from error
-            events.warn(self, f'{reason} The next update writes them.')
+
+    def _is_gone(self, error: Exception) -> bool:
+        return isinstance(error, client.NotFound) or bool(
+            self.default_client_name and self.client_plugin().is_not_found(error)
+        )

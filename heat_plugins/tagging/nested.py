@@ -1,10 +1,12 @@
 """Tagging's part in the life of a resource that holds a stack of others."""
 
+from typing import Any
+
 from heat.engine import stack as heat_stack
 from heat.engine.resources import stack_resource
 
-from heat_plugins.engine import stacks
-from heat_plugins.tagging import mixin
+from heat_plugins.engine import events, stacks
+from heat_plugins.tagging import failures, mixin
 
 
 class ReleasesMembers(stack_resource.StackResource):
@@ -26,3 +28,34 @@ def _release(holder: stack_resource.StackResource) -> None:
             member.release_tags()
         elif stacks.is_a(member, stack_resource.StackResource):
             _release(member)
+
+
+class KeepsMembers(ReleasesMembers):
+    """A group goes on counting the members that have failed only over their tags."""
+
+    def handle_update(self, *args: Any) -> Any:
+        self.forgive_members()
+        return super().handle_update(*args)
+
+    def forgive_members(self) -> bool:
+        """Tell whether that leaves none failed."""
+        forgiven, remains = failures.forgive(
+            self.context, self.stack.id, self.resource_id
+        )
+        if forgiven:
+            events.warn(
+                self,
+                f'going on with members that failed only over their tags, which an '
+                f'update repairs: {", ".join(forgiven)}',
+            )
+        return not remains
+
+
+class ScalesDespiteTags(KeepsMembers):
+    def adjust(self, *args: Any, **kwargs: Any) -> Any:
+        is_idle = self.status != self.IN_PROGRESS
+        is_sound = is_idle and self.forgive_members()
+        if is_sound and self.status == self.FAILED and failures.was_passed_up(self):
+            # Stored: Heat replaces a group that failed a check, once its stack has not.
+            self.state_set(self.action, self.COMPLETE, 'Sound but for its tags.')
+        return super().adjust(*args, **kwargs)

@@ -36,9 +36,13 @@ def differing(recorded: Fingerprints, actual: Mapping[str, str]) -> list[str]:
 
 
 def read(subject: resource.Resource, name: str) -> Fingerprints | None:
+    return parse(subject.data(), name)
+
+
+def parse(data: Mapping[str, str], name: str) -> Fingerprints | None:
     # Whoever adopts a resource supplies its data, so this may be anything.
     with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
-        return {k: str(v) for k, v in json.loads(subject.data()[name]).items()}
+        return {k: str(v) for k, v in json.loads(data[name]).items()}
     return None
 
 

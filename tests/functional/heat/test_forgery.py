@@ -28,8 +28,6 @@ def adopt(user, data):
         (stacks.instance({'listed': ['a']}), '', 'listed'),
         (stacks.instance({'metering.é': ''}), '', 'metering.é'),
         (stacks.instance([{'Key': 'twice', 'Value': v} for v in 'ab']), '', 'twice'),
-        (stacks.instance(), 'AWS:x=1', 'AWS:x'),
-        (stacks.instance(FULL), 'extra=1', 'k49'),
         (stacks.server(ec2_tags={'aws:x': {'get_resource': 'launch'}}), '', 'aws:x'),
         (
             stacks.scaling_group(
@@ -203,5 +201,3 @@ def test_exporting_a_stack_that_failed_to_delete_releases_nothing(project):
     # Long enough for a release in the background to have shown.
     Stack(project, hot({'other': security_group()})).delete()
     assert project.tags.get(KIND, group) == before != {}
-    project.heat.stacks.abandon(stack.path)
-    wait_for(lambda: not project.tags.get(KIND, group))

@@ -21,6 +21,7 @@ def test_stacks_from_stock_heat_get_their_tags_with_nothing_replaced(
                 'disk': stacks.volume(tags),
                 'native': stacks.resource_group(1, stacks.server()),
                 'launch': stacks.launch_configuration(),
+                'up': stacks.scaling_policy(),
                 'group': stacks.scaling_group(
                     tags, AvailabilityZones=['nova'], VPCZoneIdentifier=[cloud.subnet]
                 ),
@@ -48,6 +49,12 @@ def test_stacks_from_stock_heat_get_their_tags_with_nothing_replaced(
     assert user_tags(project.tags.get('instance', member)) == tags | metering
     assert project.server(member)['metadata'] == tags | metering
     assert project.server(box)['metadata'] == tags
+
+    project.heat.resources.signal(stack.path, 'up')
+    stack.wait_for_size('group', 2)
+    (added,) = set(stack.members('group').values()) - {member}
+    assert project.server(added)['metadata'] == tags | metering
+    made = everything()
 
     stack.update(template({'stays': '1', 'changes': '2'}))
     assert everything() == made

@@ -137,7 +137,7 @@ def test_only_the_engine_package_touches_private_names():
     ],
 )
 def test_a_trespass_is_seen(line):
-    source = f'class Instance:\n def method(self):\n  self._plan\n  {line}'
+    source = f'class TaggedInstance:\n def method(self):\n  self._plan\n  {line}'
     assert len(list(trespasses('heat_plugins.resources.instance', source))) == 1
 
 

@@ -3,6 +3,7 @@ from unittest import mock
 
 import pytest
 
+from heat_plugins.engine import nesting
 from heat_plugins.tagging import automatic
 from nova_tags.model import rules
 from tests.support import engine
@@ -12,7 +13,7 @@ PLAIN, SCALING = 'OS::Heat::None', 'OS::Heat::AutoScalingGroup'
 
 @pytest.fixture(autouse=True)
 def no_stored_resources():
-    rows = automatic.resource_objects.Resource
+    rows = nesting.resource_objects.Resource
     with mock.patch.object(rows, 'get_all_by_physical_resource_id', return_value=[]):
         yield
 

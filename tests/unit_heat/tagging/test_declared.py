@@ -41,18 +41,17 @@ def test_a_key_may_be_repeated_only_with_the_same_value():
 def test_the_nearest_declaration_wins(in_stacks):
     subject = in_stacks(['a=root', 'b=root', 'c=root'], ['b=nested', 'c=nested'])
     tags = declared.for_resource(subject, [('c', 'own')])
-    assert tags == {'a': 'root', 'b': 'nested', 'c': 'own'}
+    assert tags.tags == {'a': 'root', 'b': 'nested', 'c': 'own'}
 
 
 def test_only_stack_tags_with_a_key_and_an_equals_sign_count(in_stacks):
     subject = in_stacks(['plain', ' =x', ' a = 1', 'b=', 'c=x=y'])
-    assert declared.for_resource(subject, []) == {'a': '1', 'b': '', 'c': 'x=y'}
+    assert declared.for_resource(subject, []).tags == {'a': '1', 'b': '', 'c': 'x=y'}
 
 
 @pytest.mark.parametrize(
     ('of_stack', 'own', 'said'),
     [
-        (['aws:x=1'], [], 'aws:x'),
         ([], [('aws:x', '1')], 'aws:x'),
         ([], [('a', ['1'])], 'must be text'),
         ([], [('a', 'v' * 257)], '256'),
@@ -82,3 +81,26 @@ def test_keys_still_to_come_are_not_judged_yet(key, known):
         }
     )
     assert declared.known_pairs(stack['vpc'], 'Tags') == known
+
+
+@pytest.mark.parametrize(
+    'unsuitable', [['aws:x=1'], ['role=cache', 'role=web'], ['bell=\a']]
+)
+def test_a_stack_tag_that_does_not_suit_is_skipped_by_name(in_stacks, unsuitable):
+    due = declared.for_resource(in_stacks([*unsuitable, 'a=1', 'a = 1']), [])
+    (reason,) = due.skipped
+    assert (due.tags, due.own) == ({'a': '1'}, {})
+    assert all(repr(each) in reason for each in unsuitable)
+
+
+def test_stack_tags_give_way_to_the_resources_own(in_stacks):
+    own = [(str(number), '') for number in range(50)]
+    due = declared.for_resource(in_stacks(['0=a', '0=b', 'extra=1']), own)
+    assert due.tags == dict(own)
+    assert ['extra=1' in each for each in due.skipped] == [True]
+
+
+def test_a_lenient_reading_keeps_what_it_can(in_stacks):
+    own = [('aws:x', ''), ('twice', 1), ('twice', 2), ('long', 'v' * 257), ([], '')]
+    due = declared.for_resource(in_stacks([]), own, lenient=True)
+    assert (due.tags, len(due.skipped)) == ({'twice': '2'}, 3)
