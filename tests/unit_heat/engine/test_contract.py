@@ -130,14 +130,14 @@ def test_only_the_engine_package_touches_private_names():
         'self._data = None',
         'self._build_nics([])',
         'self._unheard_of()',
-        'self.t._plan',
+        'self.t._copies',
         'super()._build_nics([])',
         'getattr(self, "_data")',
         'from heat.engine.resource import _register_class',
     ],
 )
 def test_a_trespass_is_seen(line):
-    source = f'class TaggedInstance:\n def method(self):\n  self._plan\n  {line}'
+    source = f'class TaggedInstance:\n def method(self):\n  self._copies\n  {line}'
     assert len(list(trespasses('heat_plugins.resources.instance', source))) == 1
 
 

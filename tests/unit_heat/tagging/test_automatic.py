@@ -13,8 +13,7 @@ PLAIN, SCALING = 'OS::Heat::None', 'OS::Heat::AutoScalingGroup'
 
 @pytest.fixture(autouse=True)
 def no_stored_resources():
-    rows = nesting.resource_objects.Resource
-    with mock.patch.object(rows, 'get_all_by_physical_resource_id', return_value=[]):
+    with mock.patch.object(nesting, '_holder_rows', return_value=[]):
         yield
 
 
