@@ -177,7 +177,8 @@ class Probes:
         if 'ec2_tags' not in schema.get('properties', ()):
             raise Failure(
                 'Add the directory heat_plugins/plugin to plugin_dirs in heat.conf, '
-                'and restart heat-engine. If it is there, the line "nova-tags: the '
+                'and restart heat-engine. If it is there, either [ec2_tags] features '
+                'lacks "tags", or the line "nova-tags: the '
                 'plugin could not be loaded" in its log has the cause.'
             )
         report = schema.get('support_status', {}).get('message') or ''
