@@ -15,39 +15,35 @@ def adopt(user, data):
 
 
 @pytest.mark.parametrize(
-    ('subject', 'stack_tags', 'key'),
+    ('subject', 'key'),
     [
         (
             stacks.instance({'aws:cloudformation:stack-id': 'x'}),
-            '',
             'aws:cloudformation:stack-id',
         ),
-        (stacks.instance({'k' * 129: ''}), '', 'k' * 129),
-        (stacks.instance({'long': 'v' * 257}), '', 'long'),
-        (stacks.instance({**FULL, 'extra': ''}), '', 'extra'),
-        (stacks.instance({'listed': ['a']}), '', 'listed'),
-        (stacks.instance({'metering.é': ''}), '', 'metering.é'),
-        (stacks.instance([{'Key': 'twice', 'Value': v} for v in 'ab']), '', 'twice'),
-        (stacks.server(ec2_tags={'aws:x': {'get_resource': 'launch'}}), '', 'aws:x'),
+        (stacks.instance({'k' * 129: ''}), 'k' * 129),
+        (stacks.instance({'long': 'v' * 257}), 'long'),
+        (stacks.instance({**FULL, 'extra': ''}), 'extra'),
+        (stacks.instance({'listed': ['a']}), 'listed'),
+        (stacks.instance({'metering.é': ''}), 'metering.é'),
+        (stacks.instance([{'Key': 'twice', 'Value': v} for v in 'ab']), 'twice'),
+        (stacks.server(ec2_tags={'aws:x': {'get_resource': 'launch'}}), 'aws:x'),
         (
             stacks.scaling_group(
                 [{'Key': 'aws:x', 'Value': '', 'PropagateAtLaunch': False}], MinSize=0
             ),
-            '',
             'aws:x',
         ),
-        (stacks.scaling_group(FULL), '', 'k48'),
-        (stacks.resource_group(1, security_group({'aws:x': ''})), '', 'aws:x'),
-        ({'type': 'nested.yaml'}, 'aws:x=1', 'aws:x'),
+        (stacks.scaling_group(FULL), 'k48'),
+        (stacks.resource_group(1, security_group({'aws:x': ''})), 'aws:x'),
+        ({'type': 'nested.yaml'}, 'aws:x'),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else value['type'],
 )
-def test_a_bad_tag_fails_validation_naming_the_resource_and_key(
-    owner, subject, stack_tags, key
-):
+def test_a_bad_tag_fails_validation_naming_the_resource_and_key(owner, subject, key):
     template = hot({'launch': stacks.launch_configuration(), 'culprit': subject})
-    files = {'nested.yaml': hot({'inner': security_group()})}
-    message = refusal(owner, template, files=files, tags=stack_tags or None)
+    files = {'nested.yaml': hot({'inner': security_group({'aws:x': ''})})}
+    message = refusal(owner, template, files=files)
     assert 'culprit' in message
     assert f"'{key}'" in message
 

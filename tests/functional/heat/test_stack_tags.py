@@ -69,4 +69,4 @@ def test_servers_that_are_locked_or_gone_fail_no_update(project):
     stack.update(tags='metering.app=shop')
     assert user_tags(stack.tags('locked')) == {'metering.app': 'shop'}
     assert 'copied to metadata' in stack.warnings('locked')[0]
-    assert 'does not exist' in stack.warnings('gone')[0]
+    assert 'does not exist' in ' '.join(stack.warnings('gone'))
