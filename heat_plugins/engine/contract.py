@@ -52,12 +52,18 @@ PRIVATE_NAMES = {
     },
     'resources.aws.iam.user:User': {'_validate_policies': '(policies)'},
     'resources.aws.lb.loadbalancer:LoadBalancer': {'_resolve_attribute': '(name)'},
+    'resources.openstack.heat.autoscaling_group:AutoScalingResourceGroup': {
+        '_get_resource_definition': '()',
+    },
     'resources.openstack.heat.instance_group:InstanceGroup': {
         '_create_template': '(num_instances, num_replace=, template_version=)',
         '_get_conf_properties': '()',
         '_get_resource_definition': '()',
         '_lb_reload': '(exclude=, refresh_data=)',
         '_tags': '()',
+    },
+    'resources.openstack.heat.resource_chain:ResourceChain': {
+        '_build_resource_definition': '(resource_name, resource_type, depends_on=)',
     },
     'resources.openstack.heat.resource_group:ResourceGroup': {
         '_get_batches': '(targ_cap, curr_cap, batch_size, min_in_service)',

@@ -1,45 +1,78 @@
 """Which indexes a group will use, worked out from outside it."""
 
+import dataclasses
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from heat.objects import resource as resource_objects
 from oslo_utils import uuidutils
 
+from heat_plugins.engine import nesting
 
-class Stored(NamedTuple):
-    """What Heat remembers of a group, or of any resource, that may not exist yet."""
-
-    nested_stack_id: str | None = None
-    removed: frozenset[str] = frozenset()
+# In a path of resources' names: each member of a scaling group or a chain.
+ANY_MEMBER = None
 
 
-def stored(context: Any, stack_id: str | None, name: str) -> Stored:
-    row = uuidutils.is_uuid_like(stack_id) and (
-        resource_objects.Resource.get_by_name_and_stack(context, name, stack_id)
+class Removed(NamedTuple):
+    """The indexes that Heat remembers as taken out of a group."""
+
+    surely: frozenset[str] = frozenset()
+    # Out of some of the groups that share one definition.
+    maybe: frozenset[str] = frozenset()
+
+
+@dataclasses.dataclass(frozen=True)
+class Indexes:
+    count: int
+    # How many more may be called for. Only the group itself can tell.
+    spare: int
+    skipped: frozenset[str]
+
+    def __iter__(self) -> Iterator[str]:
+        every = map(str, itertools.count())
+        free = itertools.filterfalse(self.skipped.__contains__, every)
+        return itertools.islice(free, self.count + self.spare)
+
+
+def removed(context: Any, stack_id: str, path: Sequence[str | None]) -> Removed:
+    """Follow names down nested stacks to a group, which may not exist yet."""
+    stack_ids, rows = [stack_id], []
+    for name in path:
+        rows = [row for each in stack_ids for row in _rows(context, each, name)]
+        stack_ids = [row.physical_resource_id for row in rows]
+    found = frozenset(
+        index
+        for row in rows
+        for data in row.data or []
+        if data.key == 'name_blacklist'
+        for index in filter(None, data.value.split(','))
     )
-    if not row:
-        return Stored()
-    data = {each.key: each.value for each in row.data or []}
-    removed = data.get('name_blacklist', '').split(',')
-    return Stored(row.physical_resource_id, frozenset(filter(None, removed)))
+    return Removed(maybe=found) if ANY_MEMBER in path else Removed(surely=found)
 
 
-def in_use(properties: Mapping[str, Any], known: Stored) -> tuple[list[str], list[str]]:
-    """Return the indexes that a group's resolved properties call for, and spare ones.
+def _rows(context: Any, stack_id: str | None, name: str | None) -> list[Any]:
+    if not uuidutils.is_uuid_like(stack_id):
+        return []
+    if name is ANY_MEMBER:
+        return nesting.rows(context, stack_id)
+    row = resource_objects.Resource.get_by_name_and_stack(context, name, stack_id)
+    return [row] if row else []
 
-    A member that is removed by its physical id gives way to one of the spares, and
-    only the group itself can tell which member that is.
+
+def in_use(properties: Mapping[str, Any], known: Removed) -> Indexes:
+    """Return the indexes that a group's resolved properties call for.
+
+    A member that is removed by its physical id gives way to a spare one.
     """
-    entries = {
+    entries = frozenset(
         str(each)
         for policy in properties.get('removal_policies') or []
         for each in policy.get('resource_list') or []
-    }
-    by_id = sum(not each.isdecimal() for each in entries)
+    )
+    spare = sum(not each.isdecimal() for each in entries)
     if properties.get('removal_policies_mode') != 'update':
-        entries |= known.removed
-    count = int(properties.get('count', 1) or 0)
-    free = (index for index in map(str, itertools.count()) if index not in entries)
-    return list(itertools.islice(free, count)), list(itertools.islice(free, by_id))
+        spare += len(known.maybe - entries)
+        entries |= known.surely
+    count = properties.get('count')
+    return Indexes(1 if count is None else max(int(count or 0), 0), spare, entries)

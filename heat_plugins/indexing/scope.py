@@ -2,14 +2,17 @@
 
 import contextlib
 import weakref
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from heat.common import exception
 from heat.engine import function
 
 from heat_plugins.engine import stacks
-from heat_plugins.indexing import names
+from heat_plugins.indexing import limits, names
+
+# A resource_def with its functions resolved: type, properties and metadata.
+Resolved = dict[str, Any]
 
 
 class IndexFailure(exception.HeatException):
@@ -17,15 +20,20 @@ class IndexFailure(exception.HeatException):
 
 
 class Scope:
-    def __init__(self, stack: Any, group_name: str) -> None:
+    def __init__(self, stack: Any, path: tuple[str | None, ...]) -> None:
         self._stack = weakref.ref(stack)
-        self._group_name = group_name
+        # The names that lead from the stack to the group.
+        self.path = path
         # The index that each variable stands for. One that is absent stays as text.
         self.indexes: dict[str, str] = {}
         # Whether a failed lookup is an error, or the empty string as in stock Heat.
         self.strict = False
         # What is the same for every member, kept for one pass over them.
         self.cache: dict[Any, Any] = {}
+        # Whether groups within the group are left as stock Heat leaves them.
+        self.is_stock = False
+        # While only a sample is wanted: an item for each further member to look at.
+        self._allowance: Iterator[int] | None = None
 
     @property
     def stack(self) -> Any:
@@ -42,6 +50,34 @@ class Scope:
         finally:
             self.indexes, self.strict = before
 
+    @contextlib.contextmanager
+    def sampling(self, allowance: Iterable[int] = ()) -> Iterator[None]:
+        before, self._allowance = self._allowance, iter(allowance)
+        try:
+            yield
+        finally:
+            self._allowance = before
+
+    def each(
+        self, indexes: Iterable[str], resolve: Callable[[str], Resolved | None]
+    ) -> dict[str, Resolved]:
+        """Resolve a group's members. A sample keeps only the first result."""
+        found: dict[str, Resolved] = {}
+        for index in indexes:
+            resolved = resolve(index)
+            if resolved is not None and (self._allowance is None or not found):
+                found[index] = resolved
+            if self._allowance is not None and next(self._allowance, None) is None:
+                break
+        return found
+
+    def count_in(self, size: int) -> None:
+        """Add the inner group at these indexes to the pass's total, once."""
+        if (key := ('size', *self.indexes.items())) not in self.cache:
+            self.cache[key] = size
+            self.cache['total'] = self.cache.get('total', 0) + size
+        limits.check(self.cache['total'])
+
     def fill(self, text: str, variables: Collection[str]) -> str:
         for variable, index in self.indexes.items():
             if variable in variables:
@@ -54,14 +90,12 @@ class Scope:
             raise IndexFailure(reason=f'{what} has no entry "{key}"')
         return ''
 
-    def stored(self) -> names.Stored:
+    def removed(self) -> names.Removed:
         """Return what is stored of the group or, at some indexes, of that member."""
         # An update is validated on a copy of the stack that has no id but this.
         arn = self.stack.parameters[self.stack.parameters.PARAM_STACK_ID]
-        found = names.Stored(arn.rpartition('/')[2])
-        for name in (self._group_name, *self.indexes.values()):
-            found = names.stored(self.stack.context, found.nested_stack_id, name)
-        return found
+        path = (*self.path, *self.indexes.values())
+        return names.removed(self.stack.context, arn.rpartition('/')[2], path)
 
     def resource(self, name: str) -> Any:
         """Return a resource itself: Heat passes on only attributes that it foresaw."""

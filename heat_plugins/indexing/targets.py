@@ -4,10 +4,9 @@ from typing import Any
 
 from heat.common import exception
 from heat.engine.resources import stack_resource
-from heat.engine.resources.openstack.heat.resource_group import ResourceGroup
 
-from heat_plugins.engine import private, stacks
-from heat_plugins.indexing import members
+from heat_plugins.engine import private
+from heat_plugins.indexing import holders, members
 
 
 class ReadByIndex(stack_resource.StackResource):
@@ -33,11 +32,11 @@ class ReadByIndex(stack_resource.StackResource):
                 )
             except exception.StackValidationFailed:
                 continue
-            if stacks.is_a(kind, ResourceGroup) and any(
+            properties = private.parsed_properties(definition)
+            path = holders.group_path(kind, properties, stack)
+            if path is not None and any(
                 variable in member
-                for variable in members.variables(
-                    private.parsed_properties(definition), stack
-                )
+                for variable in members.variables(holders.at(properties, path), stack)
             ):
                 return True
         return False

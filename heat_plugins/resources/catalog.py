@@ -13,9 +13,9 @@ from heat.engine.resources.openstack.heat import (
 )
 
 from heat_plugins import conf
-from heat_plugins.indexing import targets
 from heat_plugins.resources import (
     alarms,
+    group_holders,
     group_references,
     iam,
     instance,
@@ -61,8 +61,8 @@ _PARTS: dict[str, dict[str, tuple[type, ...]]] = {
         INSTANCE_GROUP: (scaling_groups.SpreadsMembers,),
     },
     'index': {
-        NATIVE_GROUP: (targets.ReadByIndex,),
-        RESOURCE_CHAIN: (resource_groups.ResourceChain,),
+        NATIVE_GROUP: (group_holders.ScalingGroup,),
+        RESOURCE_CHAIN: (group_holders.ResourceChain,),
         RESOURCE_GROUP: (resource_groups.ResourceGroup,),
     },
     'references': {

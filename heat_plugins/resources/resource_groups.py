@@ -1,20 +1,44 @@
-"""OS::Heat::ResourceGroup and OS::Heat::ResourceChain."""
+"""OS::Heat::ResourceGroup."""
 
-from collections.abc import Iterable
+import contextlib
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from heat.common import exception, grouputils
+from heat.common import grouputils
 from heat.engine import rsrc_defn
-from heat.engine.resources.openstack.heat import resource_chain, resource_group
+from heat.engine.resources.openstack.heat import resource_group
 
-from heat_plugins.engine import private, stacks
-from heat_plugins.indexing import members, names, scope, targets
+from heat_plugins.engine import events, private, stacks
+from heat_plugins.indexing import (
+    handed,
+    limits,
+    members,
+    names,
+    occasions,
+    scope,
+    targets,
+)
+from heat_plugins.indexing.occasions import Occasion
+
+_Source = members.Members | handed.Handed
 
 
 class _PerMember(NamedTuple):
     """Goes where stock Heat passes around the one definition that all members share."""
 
+    source: _Source
     keep_nulls: bool
+
+    def definition(self, index: str, resolved: scope.Resolved) -> Any:
+        if properties := resolved.get('properties'):
+            kept = {
+                k: v for k, v in properties.items() if self.keep_nulls or v is not None
+            }
+            properties = scope.substitute(kept, self.source.variable, index)
+        return rsrc_defn.ResourceDefinition(
+            index, resolved['type'], properties, resolved.get('metadata')
+        )
 
 
 class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
@@ -23,10 +47,17 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
     The index variable also works inside the definition's intrinsic functions.
     """
 
-    # During a rolling update, the definitions of the members that it will remove.
-    _leaving: dict[str, Any] = {}
+    _occasion = Occasion.REQUEST
+    # The definition being updated to, which Heat adopts only afterwards.
+    _incoming: Any = None
+    # The definitions of the members that are left as they are.
+    _untouched: dict[str, Any] = {}
+    # In a restore or a rollback, the definitions that the members had.
+    _earlier: dict[str, Any] = {}
     # The member to validate, which in an update need not be the one that Heat picks.
     _validating: list[str] = []
+    # The kinds of warning that this action has given.
+    _warned: frozenset[str] = frozenset()
 
     def __init__(self, name: str, definition: Any, stack: Any) -> None:
         super().__init__(name, members.indexed(definition, stack), stack)
@@ -42,27 +73,42 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
 
     def validate_nested_stack(self) -> None:
         try:
+            limits.check(self.get_size() or 0)
             if indexed := self._members:
-                indexed.start_pass()
                 settings = (
                     self.COUNT,
                     self.REMOVAL_POLICIES,
                     self.REMOVAL_POLICIES_MODE,
                 )
                 given = {name: self.properties[name] for name in settings}
-                needed, spare = names.in_use(given, indexed.stored())
-                if spare:
+                indexes = names.in_use(given, indexed.removed())
+                if indexes.spare:
                     # Which members stay is known only once the update has begun.
                     return
-                for index in needed:
-                    indexed.resolve(index, stacks.has_real_values(self.stack))
-                self._validating = needed[:1]
-            super().validate_nested_stack()
-        except scope.IndexFailure as error:
-            path = [self.stack.t.RESOURCES, self.name, self.RESOURCE_DEF]
-            raise exception.StackValidationFailed(
-                path=path, message=str(error)
-            ) from error
+                indexed.check(indexes)
+                with self._sampling(indexes):
+                    super().validate_nested_stack()
+            elif self.get_size():
+                each = self.get_resource_def()
+                with self._sampling(
+                    each.source.by_index if isinstance(each, _PerMember) else ()
+                ):
+                    super().validate_nested_stack()
+        except (scope.IndexFailure, limits.TooMany) as error:
+            raise members.invalid(self.stack, self.name, error) from error
+
+    def get_nested_parameters_stack(self) -> Any:
+        with self._sampling(()):
+            return super().get_nested_parameters_stack()
+
+    @contextlib.contextmanager
+    def _sampling(self, indexes: Iterable[str]) -> Iterator[None]:
+        """Have the first of the indexes stand for the group, and for those within."""
+        self._validating = list(itertools.islice(indexes, 1))
+        indexed = self._members
+        try:
+            with indexed.scope.sampling() if indexed else contextlib.nullcontext():
+                yield
         finally:
             self._validating = []
 
@@ -76,41 +122,85 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
     def get_resource_def(self, include_all: bool = False) -> Any:
         if indexed := self._members:
             indexed.start_pass()
-            return _PerMember(keep_nulls=include_all)
-        return super().get_resource_def(include_all)
+            return _PerMember(indexed, include_all)
+        shared = super().get_resource_def(include_all)
+        source = shared and handed.to_group(
+            self._incoming or self.t, shared, self.properties[self.INDEX_VAR]
+        )
+        return _PerMember(source, include_all) if source else shared
 
     def build_resource_definition(self, res_name: str, res_defn: Any) -> Any:
-        if res_name in self._leaving:
-            return self._leaving[res_name]
-        if indexed := self._members:
-            resolved = indexed.resolve(res_name, stacks.has_real_values(self.stack))
-            return _definition(
-                res_name, resolved, indexed.variable, res_defn.keep_nulls
-            )
-        if (by_index := members.resolved_outside(res_defn)) is None:
+        if not isinstance(res_defn, _PerMember):
             return super().build_resource_definition(res_name, res_defn)
-        if res_name not in by_index:
-            raise scope.IndexFailure(
-                reason=f'For index {res_name}: a list or map has no entry'
+        if res_name in self._untouched:
+            return self._untouched[res_name]
+        real = res_defn.definition(res_name, self._resolved(res_defn.source, res_name))
+        if res_name in self._earlier and (shared := res_defn.source.as_on_stock()):
+            kept = occasions.keeping_stock_values(
+                self._earlier[res_name], res_defn.definition(res_name, shared), real
             )
-        return _definition(
-            res_name,
-            by_index[res_name],
-            self.properties[self.INDEX_VAR],
-            keep_nulls=False,
-        )
+            if kept != real:
+                self._warn_once(
+                    'until the next update, members keep the values that they got '
+                    'when functions did not see the index'
+                )
+            return kept
+        return real
+
+    def _resolved(self, source: _Source, index: str) -> scope.Resolved:
+        try:
+            return source.resolve(index, stacks.has_real_values(self.stack))
+        except (scope.IndexFailure, limits.TooMany) as failure:
+            if self._occasion is Occasion.REQUEST:
+                raise
+            try:
+                resolved = source.resolve(index, strict=False)
+            except (scope.IndexFailure, limits.TooMany):
+                if (shared := source.as_on_stock()) is None:
+                    raise failure from None
+                resolved = shared
+            self._warn_once(
+                'going on with values that may be empty, which an update would refuse',
+                f'. {failure}',
+            )
+            return resolved
+
+    def _warn_once(self, message: str, example: str = '') -> None:
+        if message not in self._warned:
+            self._warned |= {message}
+            events.warn(self, message + example)
+
+    def handle_create(self) -> Any:
+        self._begin()
+        return super().handle_create()
 
     def handle_update(self, json_snippet: Any, tmpl_diff: Any, prop_diff: Any) -> Any:
-        parsed = private.parsed_properties(json_snippet)
-        if isinstance(parsed, dict) and isinstance(
-            parsed.get(self.RESOURCE_DEF), members.Members
-        ):
-            # Heat has compared the first member only: have it ask res_def_changed.
+        self._incoming = json_snippet
+        self.properties = json_snippet.properties(self.properties_schema, self.context)
+        if self._begin():
+            # Heat has not compared each member: have it ask res_def_changed.
             prop_diff = {**prop_diff, self.RESOURCE_DEF: None}
         return super().handle_update(json_snippet, tmpl_diff, prop_diff)
 
+    def _begin(self) -> bool:
+        """Prepare for an action. Tell whether members have their own definitions."""
+        limits.check(self.get_size() or 0)
+        self._untouched, self._earlier, self._warned = {}, {}, frozenset()
+        if not self._is_per_member():
+            return False
+        self._occasion = occasions.of(self.stack)
+        earlier = occasions.earlier_definitions(self, self._occasion)
+        if self._occasion is Occasion.SIGNAL:
+            self._untouched = earlier
+        else:
+            self._earlier = earlier
+        return True
+
+    def _is_per_member(self) -> bool:
+        return isinstance(self.get_resource_def(), _PerMember)
+
     def res_def_changed(self, prop_diff: Any) -> bool:
-        if not (self._members and self.update_policy[self.ROLLING_UPDATE]):
+        if not (self.update_policy[self.ROLLING_UPDATE] and self._is_per_member()):
             return super().res_def_changed(prop_diff)
         current = dict(grouputils.get_member_definitions(self, include_failed=True))
         staying = self._definitions(
@@ -119,10 +209,10 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
         return any(current[name] != definition for name, definition in staying.items())
 
     def _replace(self, min_in_service: int, batch_size: int, pause_sec: float) -> Any:
-        if self._members:
+        if self._is_per_member():
             wanted = set(private.member_names(self))
             current = grouputils.get_member_definitions(self, include_failed=True)
-            self._leaving = {name: each for name, each in current if name not in wanted}
+            self._untouched = {n: each for n, each in current if n not in wanted}
             size = sum(name not in private.removed_names(self) for name, _ in current)
             batches = private.batches(self, size, batch_size, min_in_service)
             # Fail now, not after some batches. Keeping members in service may take
@@ -137,18 +227,3 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
         return {
             index: self.build_resource_definition(index, shared) for index in indexes
         }
-
-
-def _definition(
-    index: str, resolved: members.Resolved, variable: str, keep_nulls: bool
-) -> Any:
-    if properties := resolved.get('properties'):
-        kept = {k: v for k, v in properties.items() if keep_nulls or v is not None}
-        properties = scope.substitute(kept, variable, index)
-    return rsrc_defn.ResourceDefinition(
-        index, resolved['type'], properties, resolved.get('metadata')
-    )
-
-
-class ResourceChain(targets.ReadByIndex, resource_chain.ResourceChain):
-    """Resources of several types, made with the same properties."""

@@ -5,12 +5,31 @@ import logging
 
 from heat.common import context, messaging
 from heat.engine import environment, resources, stack, template
-from heat.engine.resources.openstack.heat import resource_group
+from heat.engine.resources.openstack.heat import (
+    autoscaling_group,
+    resource_chain,
+    resource_group,
+)
 from oslo_config import cfg
 
-from heat_plugins.resources import resource_groups
+from heat_plugins.resources import group_holders, resource_groups
 
 GROUP = 'OS::Heat::ResourceGroup'
+SCALING_GROUP = 'OS::Heat::AutoScalingGroup'
+CHAIN = 'OS::Heat::ResourceChain'
+
+_STOCK = {
+    GROUP: resource_group.ResourceGroup,
+    SCALING_GROUP: autoscaling_group.AutoScalingResourceGroup,
+    CHAIN: resource_chain.ResourceChain,
+}
+_OURS = {
+    GROUP: resource_groups.ResourceGroup,
+    SCALING_GROUP: type(
+        'ScalingGroup', (group_holders.ScalingGroup, _STOCK[SCALING_GROUP]), {}
+    ),
+    CHAIN: group_holders.ResourceChain,
+}
 
 
 @functools.cache
@@ -25,10 +44,8 @@ def _initialise():
 def load(document, parameters=None, stock=False, files=None):
     _initialise()
     env = environment.Environment({'parameters': parameters or {}})
-    group_class = (
-        resource_group.ResourceGroup if stock else resource_groups.ResourceGroup
-    )
-    resources.global_env().register_class(GROUP, group_class)
+    for name, kind in (_STOCK if stock else _OURS).items():
+        resources.global_env().register_class(name, kind)
     parsed = template.Template(document, env=env, files=files)
     return stack.Stack(
         context.RequestContext(project_id='p', is_admin=False), 'test', parsed
