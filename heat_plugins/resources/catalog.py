@@ -5,11 +5,13 @@ import functools
 from typing import Any
 
 from heat.engine.resources.aws.autoscaling import autoscaling_group as aws_group
+from heat.engine.resources.aws.autoscaling import scaling_policy as aws_policy
 from heat.engine.resources.openstack.heat import (
     autoscaling_group,
     instance_group,
     resource_chain,
     resource_group,
+    scaling_policy,
 )
 
 from heat_plugins import conf
@@ -31,6 +33,8 @@ from heat_plugins.resources import (
 )
 from heat_plugins.tagging import nested
 
+AWS_POLICY = 'AWS::AutoScaling::ScalingPolicy'
+NATIVE_POLICY = 'OS::Heat::ScalingPolicy'
 AWS_GROUP = 'AWS::AutoScaling::AutoScalingGroup'
 INSTANCE = 'AWS::EC2::Instance'
 INSTANCE_GROUP = 'OS::Heat::InstanceGroup'
@@ -42,6 +46,8 @@ RESOURCE_GROUP = 'OS::Heat::ResourceGroup'
 _PARTS: dict[str, dict[str, tuple[type, ...]]] = {
     'tags': {
         AWS_GROUP: (scaling_groups.TagsMembers, nested.ScalesDespiteTags),
+        AWS_POLICY: (nested.RecoversItsGroup,),
+        NATIVE_POLICY: (nested.RecoversItsGroup,),
         INSTANCE: (instance.TaggedInstance,),
         INSTANCE_GROUP: (scaling_groups.TagsMembers,),
         NATIVE_GROUP: (nested.ScalesDespiteTags,),
@@ -68,13 +74,13 @@ _PARTS: dict[str, dict[str, tuple[type, ...]]] = {
     'references': {
         AWS_GROUP: (group_references.ReachesOtherStacks,),
         INSTANCE_GROUP: (group_references.ReachesOtherStacks,),
-        'AWS::AutoScaling::ScalingPolicy': (scaling_policies.AWSScalingPolicy,),
+        AWS_POLICY: (scaling_policies.AWSScalingPolicy,),
         'AWS::CloudFormation::WaitCondition': (wait_conditions.AWSWaitCondition,),
         'AWS::ElasticLoadBalancing::LoadBalancer': (load_balancer.LoadBalancer,),
         'AWS::IAM::AccessKey': (iam.AccessKey,),
         'AWS::IAM::User': (iam.User,),
         'OS::Heat::AccessPolicy': (iam.AccessPolicy,),
-        'OS::Heat::ScalingPolicy': (scaling_policies.ScalingPolicy,),
+        NATIVE_POLICY: (scaling_policies.ScalingPolicy,),
         'OS::Heat::WaitCondition': (wait_conditions.WaitCondition,),
         'OS::Neutron::FloatingIP': (neutron.FloatingIP,),
         'OS::Neutron::FloatingIPAssociation': (neutron.FloatingIPAssociation,),
@@ -87,6 +93,8 @@ _PARTS: dict[str, dict[str, tuple[type, ...]]] = {
 # What goes below parts that do not derive from the stock class themselves.
 _BASES: dict[str, tuple[type, ...]] = {
     AWS_GROUP: (scaling_groups.ReportsFailedScaling, aws_group.AutoScalingGroup),
+    AWS_POLICY: (aws_policy.AWSScalingPolicy,),
+    NATIVE_POLICY: (scaling_policy.AutoScalingPolicy,),
     INSTANCE_GROUP: (instance_group.InstanceGroup,),
     NATIVE_GROUP: (
         scaling_groups.ReportsFailedScaling,

@@ -110,7 +110,7 @@ def _add_suitable(
                 rules.check_count([*tags, *more])
                 tags |= more
         except errors.TagError as error:
-            yield f'the {noun} {name} is skipped. {error}'
+            yield f'skipping the {noun} {name}. {error}'
 
 
 def known_pairs(subject: resource.Resource, name: str) -> list[tuple[Any, Any]]:

@@ -234,7 +234,7 @@ class Tagged(resource.Resource):
         except Exception as error:
             reason = f'Tags could not be {done}: {error}'
             if not at_stake:
-                events.warn(self, f'{reason} The next update tries again.')
+                events.warn(self, f'{reason.rstrip(".")}. The next update tries again.')
             elif self.action != self.CREATE and self._is_gone(error):
                 # A failure that should replace it.
                 raise

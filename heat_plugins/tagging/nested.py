@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from heat.engine import resource
 from heat.engine import stack as heat_stack
 from heat.engine.resources import stack_resource
 
@@ -53,9 +54,23 @@ class KeepsMembers(ReleasesMembers):
 
 class ScalesDespiteTags(KeepsMembers):
     def adjust(self, *args: Any, **kwargs: Any) -> Any:
-        is_idle = self.status != self.IN_PROGRESS
-        is_sound = is_idle and self.forgive_members()
+        self.recover()
+        return super().adjust(*args, **kwargs)
+
+    def recover(self) -> None:
+        is_sound = self.status != self.IN_PROGRESS and self.forgive_members()
         if is_sound and self.status == self.FAILED and failures.was_passed_up(self):
             # Stored: Heat replaces a group that failed a check, once its stack has not.
             self.state_set(self.action, self.COMPLETE, 'Sound but for its tags.')
-        return super().adjust(*args, **kwargs)
+
+
+class RecoversItsGroup(resource.Resource):
+    """A scaling policy, which in stock Heat does not even find a group that failed."""
+
+    def handle_signal(self, details: Any = None) -> Any:
+        wanted = self.properties[self.AUTO_SCALING_GROUP_NAME]
+        for each in self.stack.values():
+            is_failed = isinstance(each, ScalesDespiteTags) and each.status == 'FAILED'
+            if is_failed and wanted in (each.resource_id, each.name):
+                each.recover()
+        return super().handle_signal(details)
