@@ -22,7 +22,11 @@ _MAPPINGS = sa.select(
 )
 # The sum keeps planners off the index on "deleted", which holds every server.
 _IS_IN_CELL = _INSTANCE.deleted + 0 == 0
-_IS_LIVE = sa.and_(_IS_IN_CELL, _INSTANCE.vm_state.is_distinct_from('soft-delete'))
+# Nova reports a server as deleted a moment before it marks the row.
+_IS_LIVE = sa.and_(
+    _IS_IN_CELL,
+    sa.func.coalesce(_INSTANCE.vm_state, '').not_in(['soft-delete', 'deleted']),
+)
 _OBJECT_DATA = 'nova_object.data'
 _LARGEST_BATCH = 10_000
 
