@@ -49,7 +49,7 @@ class TaggedWithCopies(mixin.Tagged):
         if self._copies.written is None and self.stock_copies_all:
             # Stock Heat made this resource, and let the last of two equal keys win.
             given = declared.pairs(props[self.tags_property])
-            self._copies.note({str(key): str(value) for key, value in given})
+            self._copies.note(declared.for_resource(self, given, lenient=True).own)
 
     def after_tagging(self, props: Any, at_stake: Collection[str]) -> None:
         due, copies = self.due_tags(props), self._copies

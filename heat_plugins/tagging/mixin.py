@@ -140,7 +140,8 @@ class Tagged(resource.Resource):
         yield from super().update(after, *args, **kwargs)
         if self._is_retagged or not self._is_ours or nesting.is_scaling(self.stack):
             return
-        with self.tolerating(()):
+        # As stored: an earlier template's functions may no longer resolve.
+        with self.tolerating(()), self.frozen_properties():
             restoring.keep_stack_tags(self)
             due = self.due_tags(self.properties)
             self._warn_of(due)
