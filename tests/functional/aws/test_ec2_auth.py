@@ -251,12 +251,16 @@ def test_signatures_hold_behind_a_tls_proxy_with_a_path_prefix(owner, tls_proxy)
             )
 
 
-def test_a_large_body_needs_a_header_that_claims_to_sign_it(sandbox):
-    connection = http.client.HTTPConnection(
-        '127.0.0.1', sandbox.port('nova'), timeout=30
-    )
-    connection.request('POST', '/services/Cloud', headers={'Content-Length': '5000000'})
-    assert b'without Signature Version 4' in connection.getresponse().read()
+@pytest.mark.parametrize(
+    ('start', 'expected'),
+    [
+        ('a=', (403, 'MissingAuthenticationToken')),
+        ('Signature=', (413, 'RequestEntityTooLarge')),
+    ],
+)
+def test_a_large_body_needs_a_header_that_claims_to_sign_it(sandbox, start, expected):
+    body = start + '%41' * 1_700_000
+    assert outcome(requests.Request('POST', sandbox.ec2_url, data=body)) == expected
 
 
 def test_the_log_names_what_tools_ask_for_and_what_was_checked(sandbox, owner):

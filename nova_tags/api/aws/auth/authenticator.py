@@ -14,9 +14,6 @@ from nova_tags.service import Service
 
 LOG = log.getLogger(__name__)
 
-# Such a body is decoded before its sender is known. Keystone takes no larger one.
-MAX_BODY_WITHOUT_HEADER = 512 * 1024
-
 
 def authenticate(
     service: Service, request: webob.Request, request_id: str
@@ -53,9 +50,6 @@ def authenticate(
 
 
 def _body(request: webob.Request, limit: int) -> bytes:
-    advice = ''
-    if not request.headers.get('Authorization') and limit > MAX_BODY_WITHOUT_HEADER:
-        limit, advice = MAX_BODY_WITHOUT_HEADER, ' without Signature Version 4'
     if (request.content_length or 0) <= limit:
         try:
             body = request.body_file.read(limit + 1)
@@ -65,4 +59,4 @@ def _body(request: webob.Request, limit: int) -> bytes:
             ) from None
         if len(body) <= limit:
             return body
-    raise errors.TooLarge(f'A request body can have at most {limit} bytes{advice}')
+    raise errors.TooLarge(f'A request body can have at most {limit} bytes')

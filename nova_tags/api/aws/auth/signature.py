@@ -24,6 +24,8 @@ from nova_tags.model import errors
 MAX_CLOCK_SKEW = datetime.timedelta(minutes=15)
 # As long as a Timestamp lasts, from a clock that is as far ahead as it may be.
 MAX_EXPIRES_AHEAD = 2 * MAX_CLOCK_SKEW
+# Such a body is decoded before its sender is known. Keystone takes no larger one.
+MAX_BODY_WITHOUT_HEADER = 512 * 1024
 MAX_PRESIGNED_SECONDS = 7 * 24 * 3600
 
 _V4 = 'AWS4-HMAC-SHA256'
@@ -54,6 +56,13 @@ class SignedRequest:
 def read(request: webob.Request, body: bytes) -> SignedRequest:
     in_url = form.decode(request.query_string.encode('latin-1'))
     has_header = bool(request.headers.get('Authorization'))
+    if not has_header and len(body) > MAX_BODY_WITHOUT_HEADER:
+        if b'Signature' not in body and not in_url:
+            raise _unsigned()
+        raise errors.TooLarge(
+            f'Without Signature Version 4, a request body can have at most '
+            f'{MAX_BODY_WITHOUT_HEADER} bytes'
+        )
 
     @functools.cache
     def everything() -> Parameters:
@@ -74,7 +83,7 @@ def read(request: webob.Request, body: bytes) -> SignedRequest:
     if is_version_2:
         credentials = _version_2(request, parameters)
     elif not (has_header or is_presigned):
-        raise faults.Fault('MissingAuthenticationToken', 'The request is not signed')
+        raise _unsigned()
     elif is_post and in_url:
         raise _refused(
             'Signature Version 4 cannot be checked for parameters in the URL of a '
@@ -240,6 +249,10 @@ def _check_expiry(expires_at: datetime.datetime) -> None:
         raise faults.Fault(
             'RequestExpired', f'The request expired at {expires_at:%FT%TZ}'
         )
+
+
+def _unsigned() -> faults.Fault:
+    return faults.Fault('MissingAuthenticationToken', 'The request is not signed')
 
 
 def _incomplete(message: str) -> faults.Fault:
