@@ -30,6 +30,13 @@ def test_each_zone_has_its_own_volume_backend(cloud, project, zone):
     assert cinder.get_volume(volume).host.startswith(f'cinder@{zone}')
 
 
+def test_a_snapshot_of_a_server_becomes_an_image_that_boots(project):
+    server = project.create_server()
+    image = project.sdk.compute.create_server_image(server, 'copy').id
+    wait_for(lambda: project.sdk.image.get_image(image).status == 'active')
+    project.create_server(imageRef=image)
+
+
 def test_no_heartbeat_of_cinder_can_move_a_backend_to_another_zone(sandbox):
     path = sandbox.data('cinder') / 'main.db'
     with contextlib.closing(sqlite3.connect(path)) as database:

@@ -1,10 +1,13 @@
-"""Nova's fake hypervisor, made fit for several hosts and for restarts."""
+"""Nova's fake hypervisor, made fit for several hosts, restarts and snapshots."""
 
+import io
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from nova import conf, context, objects
+from nova.image import glance
 from nova.virt import fake, node
 
 
@@ -41,3 +44,15 @@ class Hypervisor(fake.FakeDriver):
 
     def get_nodenames_by_uuid(self, refresh: bool = False) -> dict[str, str]:
         return {node_uuid(name): name for name in self.get_available_nodes()}
+
+    def snapshot(
+        self,
+        context: Any,
+        instance: Any,
+        image_id: str,
+        update_task_state: Callable[..., None],
+    ) -> None:
+        """The stock driver uploads nothing, so its image stays queued for ever."""
+        super().snapshot(context, instance, image_id, update_task_state)
+        formats = {'disk_format': 'raw', 'container_format': 'bare'}
+        glance.API().update(context, image_id, formats, io.BytesIO(bytes(512)))
