@@ -1,4 +1,4 @@
-"""``openstack stack dependency list``."""
+"""``openstack stack dependency list`` and ``openstack stack preflight``."""
 
 import argparse
 from typing import Any
@@ -7,7 +7,7 @@ from heatclient import exc
 from osc_lib import exceptions
 from osc_lib.command import command
 
-from nova_tags.client import stack_graph
+from nova_tags.client import preflight, stack_graph
 
 
 class ListDependencies(command.Lister):
@@ -39,3 +39,42 @@ class ListDependencies(command.Lister):
             return super().produce_output(parsed_args, column_names, data)
         self.app.stdout.write(stack_graph.as_dot(self._stack_name, data))
         return 0
+
+
+class Preflight(command.Lister):
+    """List the stacks that switching the nova-tags plugin on or off would change"""
+
+    def get_parser(self, prog_name: str) -> Any:
+        parser = super().get_parser(prog_name)
+        parser.add_argument(
+            '--all-projects', action='store_true', help='Every project (admin only)'
+        )
+        parser.add_argument(
+            '--switch',
+            choices=(preflight.ON, preflight.OFF),
+            help='Only this way (default: off if Heat has the ec2_tags property, '
+            'and else both)',
+        )
+        return parser
+
+    def take_action(self, parsed_args: argparse.Namespace) -> Any:
+        clients: Any = self.app.client_manager
+        heat, login = clients.orchestration, clients.auth_ref
+        # Heat would answer anyone else with one project's stacks, and no error.
+        if parsed_args.all_projects and 'admin' not in login.role_names:
+            raise exceptions.CommandError('--all-projects needs the admin role')
+        project_id = None if parsed_args.all_projects else login.project_id
+        switches = (
+            [parsed_args.switch] if parsed_args.switch else preflight.switches(heat)
+        )
+        columns = ['Stack', 'ID', 'Resource', 'Switch', 'Effect']
+        rows = [
+            (stack['stack_name'], stack['id'], *finding)
+            + ((stack.get('project'),) if parsed_args.all_projects else ())
+            for stack, finding in preflight.survey(heat, project_id, switches)
+        ]
+        self._has_findings = bool(rows)
+        return columns + ['Project'] * parsed_args.all_projects, rows
+
+    def run(self, parsed_args: argparse.Namespace) -> int:
+        return super().run(parsed_args) or int(self._has_findings)

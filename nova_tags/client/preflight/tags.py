@@ -1,0 +1,81 @@
+"""What the plugin would make of the tags that stock Heat accepted."""
+
+import collections
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+from nova_tags.client.preflight.template import call, parts
+from nova_tags.model import errors, rules
+
+METERING_PREFIX = 'metering.'
+_METADATA_KEY = re.compile(r'[a-zA-Z0-9_:. -]+')
+_MAX_METADATA_VALUE = 255
+
+Pairs = list[tuple[str, str]]
+
+
+def entries(value: Any) -> list[Mapping[str, Any]]:
+    """Return the entries of a ``Tags`` property that are written out."""
+    listed = value if isinstance(value, list) else []
+    return [e for e in listed if isinstance(e, Mapping) and not call(e)[0]]
+
+
+def known_pairs(value: Any) -> Pairs:
+    """Leave out a tag whose key is unknown, and count an unknown value as empty."""
+    return [
+        (_text(each.get('Key')), _text(each.get('Value')))
+        for each in entries(value)
+        if not parts(each.get('Key'))
+    ]
+
+
+def fault(pairs: Iterable[tuple[str, str]], others: Collection[str] = ()) -> str | None:
+    """Return why tags cannot be had, beside those with the ``others`` as keys."""
+    tags: dict[str, str] = {}
+    for key, value in pairs:
+        if tags.setdefault(key, value) != value:
+            return f'The tag {errors.quoted(key)} is given twice, with different values'
+    try:
+        if reserved := rules.Edit(tags).reserved_keys:
+            raise errors.ReservedKey(reserved[0])
+        rules.check_count({**dict.fromkeys(others), **tags})
+    except errors.TagError as error:
+        return str(error)
+    return None
+
+
+def metering_fault(pairs: Pairs) -> str | None:
+    for key, value in pairs:
+        fits = _METADATA_KEY.fullmatch(key) and len(value) <= _MAX_METADATA_VALUE
+        if key.startswith(METERING_PREFIX) and not fits:
+            return f'The tag {errors.quoted(key)} does not suit metadata'
+    return None
+
+
+def skipped(
+    stack_tags: Iterable[str], own: Collection[str], has_copies: bool
+) -> Iterator[str]:
+    """Say which stack tags a resource with the ``own`` keys would not get in full."""
+    by_key = collections.defaultdict(list)
+    for tag in sorted(stack_tags):
+        key, equals, value = tag.partition('=')
+        if equals and key.strip() and key.strip() not in own:
+            by_key[key.strip()].append((tag, value.strip()))
+    taken = list(own)
+    for key, written in by_key.items():
+        name = ' and '.join(errors.quoted(tag) for tag, _ in written)
+        pairs = [(key, value) for _, value in written]
+        if reason := fault(pairs, taken):
+            yield f'The stack tag {name} is skipped. {reason}'
+            continue
+        taken.append(key)
+        if has_copies and metering_fault(pairs):
+            yield f'The stack tag {name} does not suit metadata, so is not copied there'
+
+
+def _text(value: Any) -> str:
+    if value is None or parts(value):
+        return ''
+    return value if isinstance(value, str) else json.dumps(value)

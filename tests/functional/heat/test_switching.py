@@ -1,0 +1,299 @@
+"""Switching the plugin on or off harms no stack.
+
+Each story is a generator that runs in three parts, all stories side by side: with the
+plugin, on stock Heat, and with the plugin again. So they share two restarts of Heat.
+"""
+
+import concurrent.futures
+import contextlib
+import dataclasses
+import json
+import traceback
+from collections.abc import Callable
+
+import pytest
+
+from tests.support import faults, lives, stacks
+from tests.support.stacks import Stack, hot, resource, resource_group, server
+
+pytestmark = pytest.mark.disruptive
+
+NO_PORT_DELETE = 'stock Heat lets no member delete an instance that has a SubnetId'
+
+
+@dataclasses.dataclass
+class Row:
+    resources: dict
+    # Arguments of the stack's creation.
+    given: dict = dataclasses.field(default_factory=dict)
+    # Done to the stack's first server, behind Heat's back.
+    damage: Callable | None = None
+    # The steps at which the plugin may differ from stock Heat, and why.
+    differences: dict = dataclasses.field(default_factory=dict)
+    role: str = 'member'
+
+
+def ref(name):
+    return {'get_resource': name}
+
+
+def native_group(member, size=1):
+    def policy(change):
+        return resource(
+            'OS::Heat::ScalingPolicy',
+            auto_scaling_group_id=ref('group'),
+            adjustment_type='change_in_capacity',
+            scaling_adjustment=change,
+        )
+
+    group = resource(
+        'OS::Heat::AutoScalingGroup', min_size=size, max_size=3, resource=member
+    )
+    return {'group': group, 'out': policy(1), 'in': policy(-1)}
+
+
+def aws_group(subnet, tags, **properties):
+    shrink = stacks.scaling_policy()
+    shrink['properties']['ScalingAdjustment'] = -1
+    return {
+        'launch': stacks.launch_configuration(),
+        'group': stacks.scaling_group(tags, VPCZoneIdentifier=[subnet], **properties),
+        'out': stacks.scaling_policy(),
+        'in': shrink,
+    }
+
+
+def deleted(user, server_id):
+    user.delete_server(server_id)
+
+
+def locked(user, server_id):
+    user.sdk.compute.lock_server(server_id)
+
+
+def rescued(user, server_id):
+    user.sdk.compute.rescue_server(server_id)
+    user.wait_for_server(server_id, 'RESCUE')
+
+
+def table(subnet):
+    firewall = stacks.security_group()
+    numbered = server(user_data={'list_join': ['=', ['number', '%index%']]})
+    metered = {'tags': 'metering.team=blue'}
+    frozen = {'restricted_actions': ['update', 'replace']}
+    return {
+        'odd stack tags': Row(
+            {'box': server()},
+            {'tags': 'role=web,role=cache,metering.cost/center=7,aws:x=1,plain'},
+        ),
+        'restricted actions': Row(
+            {'box': server(), 'firewall': firewall},
+            {
+                'environment': {'resource_registry': {'resources': {'*': frozen}}},
+                **metered,
+            },
+        ),
+        'instance with a subnet': Row(
+            {'box': stacks.instance({'role': 'web'}, SubnetId=subnet)},
+            differences={'delete': NO_PORT_DELETE},
+        ),
+        # As an admin, or stock Heat could not scale in.
+        'AWS scaling group': Row(aws_group(subnet, {'role': 'web'}), role='admin'),
+        'scaling group of nested templates': Row(
+            native_group(resource('member.yaml')),
+            {'files': {'member.yaml': hot({'inner': resource_group(1, numbered)})}},
+        ),
+        'chain': Row(
+            {
+                'chain': resource(
+                    'OS::Heat::ResourceChain',
+                    resources=[firewall['type']],
+                    resource_properties=firewall['properties'],
+                )
+            }
+        ),
+        'volume': Row({'disk': resource('OS::Cinder::Volume', size=1)}, metered),
+        'networking': Row(
+            {
+                'vpc': resource('AWS::EC2::VPC', CidrBlock='10.9.0.0/16'),
+                'subnet': resource(
+                    'AWS::EC2::Subnet', VpcId=ref('vpc'), CidrBlock='10.9.1.0/24'
+                ),
+                'nic': resource('AWS::EC2::NetworkInterface', SubnetId=ref('subnet')),
+                'port': resource('OS::Neutron::Port', network='private'),
+            }
+        ),
+        'deleted server': Row({'box': server()}, metered, deleted),
+        'locked member': Row({'fixed': resource_group(1, server())}, metered, locked),
+        'rescued member': Row(native_group(server()), metered, rescued),
+    }
+
+
+def the_same_life(user, row):
+    yield
+    copies = [
+        lives.Life(user, hot(row.resources), row.damage, **row.given) for _ in range(2)
+    ]
+    for each in copies:
+        each.begin()
+    stock = copies[0].live()
+    yield
+    ours = copies[1].live()
+
+    if not row.damage:
+        assert all(each.status.endswith('COMPLETE') for each in ours.values()), ours
+    differing = {step for step in stock | ours if stock.get(step) != ours.get(step)}
+    assert differing == set(row.differences), '\n'.join(
+        f'{step}:\n  stock {stock.get(step)}\n  ours  {ours.get(step)}'
+        for step in stock | ours
+        if step in differing
+    )
+
+
+def preflight(user, *arguments, status):
+    result = user.openstack(
+        'stack', 'preflight', '-f', 'json', *arguments, status=status
+    )
+    return json.loads(result.stdout)
+
+
+def places(findings):
+    return {(each['Stack'], each['Resource'], each['Switch']) for each in findings}
+
+
+def switching_on(cloud):
+    """What the preflight lists on stock Heat changes, and nothing else does."""
+
+    def values():
+        inner = user.heat.resources.list(stack.path, nested_depth=3)
+        return {
+            each.parent_resource: user.heat.resources.get(
+                each.stack_name, each.resource_name
+            ).attributes['output']
+            for each in inner
+            if each.resource_type == 'OS::Heat::TestResource'
+        }
+
+    def group(value):
+        return resource_group(1, resource('OS::Heat::TestResource', value=value))
+
+    user = cloud.new_member()
+    yield
+    inner = hot(
+        {
+            'picked': group({'get_param': ['names', '%index%']}),
+            'joined': group({'list_join': ['-', ['web', '%index%']]}),
+        },
+        parameters={'names': {'type': 'json', 'default': ['ant']}},
+    )
+    stack = Stack(
+        user, hot({'deep': resource('inner.yaml')}), files={'inner.yaml': inner}
+    )
+    firewall = hot({'firewall': stacks.security_group()})
+    odd = Stack(user, firewall, tags='role=web,role=cache')
+    Stack(user, firewall, tags='role=web')
+    invalid = Stack(user, hot({'disk': stacks.volume({'aws:mine': '1'})}))
+    assert places(preflight(user, '--switch', 'on', status=1)) == {
+        (stack.name, 'deep/picked', 'on'),
+        (odd.name, '', 'on'),
+        (invalid.name, 'disk', 'on'),
+    }
+    assert values() == {'picked': '', 'joined': 'web-0'}
+    yield
+    stack.update()
+    assert values() == {'picked': 'ant', 'joined': 'web-0'}
+    odd.update()
+    assert 'is skipped' in odd.warnings('firewall')[0]
+    with pytest.raises(Exception, match='aws:mine'):
+        invalid.update()
+
+
+def backing_out(cloud):
+    """Follows "Backing out" in docs/install.md."""
+
+    def template(ours):
+        firewall = stacks.security_group({'a': '1'} if ours else None)
+        if ours:
+            role = {'get_param': ['roles', '%index%']}
+            member = server(ec2_tags={'a': '1'}, user_data=role)
+        else:
+            member = server(user_data='none', user_data_update_policy='IGNORE')
+        rolling = {'update_policy': {'rolling_update': {'max_batch_size': 1}}}
+        return hot(
+            {'fixed': resource_group(2, member) | rolling, **native_group(firewall)},
+            parameters={'roles': {'type': 'json', 'default': ['web', 'cache']}},
+        )
+
+    def aws_template(ours):
+        tag = {'Key': 'a', 'Value': '1.5'}
+        if ours:
+            tag |= {'Value': 1.5, 'PropagateAtLaunch': True}
+        elsewhere = {'LaunchConfigurationName': launch.output('ref')} if ours else {}
+        return hot(aws_group(cloud.subnet, [tag], **elsewhere))
+
+    def members():
+        return native.members('fixed'), native.members('group'), aws.members('group')
+
+    user = cloud.new_member()
+    native = Stack(user, template(ours=True), None)
+    launch = Stack(
+        user, hot({'launch': stacks.launch_configuration()}, {'ref': ref('launch')})
+    )
+    aws = Stack(user, aws_template(ours=True))
+    native.wait('CREATE_COMPLETE')
+    before = members()
+    assert places(preflight(user, '--switch', 'off', status=1)) == {
+        (native.name, 'fixed', 'off'),
+        (native.name, 'fixed/*', 'off'),
+        (native.name, 'group/*', 'off'),
+        (aws.name, 'group', 'off'),
+        (aws.name, 'group/*', 'off'),
+    }
+    native.update(template(ours=False), None)
+    aws.update(aws_template(ours=False))
+    native.wait('UPDATE_COMPLETE')
+    assert preflight(user, '--switch', 'off', status=0) == []
+    yield
+    for stack in native, aws:
+        stack.update()
+    assert members() == before
+    for stack in native, aws:
+        user.heat.resources.signal(stack.path, 'out')
+        stack.wait_for_size('group', 2)
+    yield
+
+
+def stories(cloud):
+    member = cloud.new_member()
+    users = {'member': member, 'admin': member.colleague('admin')}
+    return {
+        'switching on': switching_on(cloud),
+        'backing out': backing_out(cloud),
+        **{
+            name: the_same_life(users[row.role], row)
+            for name, row in table(cloud.subnet).items()
+        },
+    }
+
+
+def test_switching_harms_no_stack(sandbox, cloud):
+    running, failures = stories(cloud), {}
+
+    def advance(name):
+        try:
+            with contextlib.suppress(StopIteration):
+                next(running[name])
+        except (Exception, pytest.fail.Exception):
+            failures[name] = traceback.format_exc()
+
+    def advance_all():
+        with concurrent.futures.ThreadPoolExecutor(len(running)) as pool:
+            list(pool.map(advance, running))
+
+    advance_all()
+    with faults.reconfigured(sandbox, 'heat', ours=False):
+        advance_all()
+    advance_all()
+    if failures:
+        report = '\n'.join(f'== {name}\n{text}' for name, text in failures.items())
+        pytest.fail(report, pytrace=False)
