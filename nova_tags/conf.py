@@ -101,6 +101,11 @@ API_OPTIONS = [
         help='The topics of tag notifications. Unset, [oslo_messaging_notifications] '
         "topics is used, which Nova's versioned notifications do not go to.",
     ),
+    cfg.BoolOpt(
+        'tag_servers_with_name',
+        default=False,
+        help="Give each new server its name as the tag Name, which AWS's tools show.",
+    ),
     cfg.IntOpt(
         'max_ec2_request_size',
         default=5 * 1024 * 1024,

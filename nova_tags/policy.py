@@ -6,6 +6,7 @@ from oslo_policy import policy
 
 from nova_tags.model import errors
 
+IDENTIFY = 'ec2_tags:identify'
 READ = 'ec2_tags:read'
 READ_ALL_PROJECTS = 'ec2_tags:read:all_projects'
 WRITE = 'ec2_tags:write'
@@ -19,6 +20,7 @@ _WRITES = [
     'DELETE /os-ec2-tags/{type}/{id}',
 ]
 _RULES = [
+    (IDENTIFY, '@', "Ask STS's GetCallerIdentity.", ['POST /services/Cloud']),
     (
         READ,
         'role:reader or role:member or role:admin',

@@ -27,6 +27,9 @@ instance_mappings: sa.Table = api_models.InstanceMapping.__table__
 build_requests: sa.Table = api_models.BuildRequest.__table__
 # In each cell
 instances: sa.Table = cell_models.Instance.__table__
+block_device_mapping: sa.Table = cell_models.BlockDeviceMapping.__table__
+instance_actions: sa.Table = cell_models.InstanceAction.__table__
+instance_system_metadata: sa.Table = cell_models.InstanceSystemMetadata.__table__
 instance_extra: sa.Table = cell_models.InstanceExtra.__table__
 instance_info_caches: sa.Table = cell_models.InstanceInfoCache.__table__
 instance_metadata: sa.Table = cell_models.InstanceMetadata.__table__
@@ -36,6 +39,8 @@ instance_id_mappings: sa.Table = cell_models.InstanceIdMapping.__table__
 RULE_PREFIX = 'os_compute_api:'
 LIST_SERVERS = RULE_PREFIX + 'servers:index'
 DESCRIBE_SERVERS = RULE_PREFIX + 'servers:detail'
+SHOW_SERVER = RULE_PREFIX + 'servers:show'
+SHOW_USER_DATA = RULE_PREFIX + 'os-extended-server-attributes'
 LIST_ZONES = RULE_PREFIX + 'os-availability-zone:list'
 
 Rows = Sequence[Any]
@@ -95,10 +100,21 @@ def _cells(wanted: Any) -> list[Any]:
     return [cell for cell in cells if cell.id in wanted]
 
 
+def allows(nova_context: Any, rule: str) -> bool:
+    return bool(nova_context.can(rule, fatal=False))
+
+
 def require(nova_context: Any, rule: str) -> None:
     """Enforce one of Nova's own policy rules."""
-    if not nova_context.can(rule, fatal=False):
+    if not allows(nova_context, rule):
         raise errors.Forbidden(f"Policy doesn't allow {rule} to be performed.")
+
+
+def flavors(nova_context: Any) -> list[Any]:
+    """Return those that the project may use."""
+    with database.unavailable_on_failure("Nova's API database"):
+        wanted = {'is_public': True}
+        return list(objects.FlavorList.get_all(nova_context, filters=wanted))
 
 
 def zones(nova_context: Any) -> tuple[list[str], list[str]]:

@@ -1,5 +1,6 @@
 """Calls to Cinder, Glance and Neutron, made as the caller."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 from urllib import parse
@@ -44,7 +45,7 @@ class Remote:
         given = self._identity
         return given if isinstance(given, access.AccessInfo) else self._log_in(given)
 
-    @property
+    @functools.cached_property
     def region(self) -> str | None:
         """Nova's region, if its configuration or a catalog of one region tells."""
         listed = self.public_urls('compute')
@@ -81,12 +82,20 @@ class Remote:
         return self._request(service, path, absent=(404,))
 
     def list(
-        self, service: Service, path: str, query: Query, page_size: int = PAGE_SIZE
+        self,
+        service: Service,
+        path: str,
+        query: Query,
+        page_size: int = PAGE_SIZE,
+        is_optional: bool = False,
     ) -> Iterator[Item]:
         """Yield a collection's items, through all of its pages."""
         collection = path.split('/')[1].replace('-', '_')
         query = {**query, 'limit': page_size}
-        while page := self._get(service, f'{path}?{parse.urlencode(query, True)}'):
+        absent = (404,) if is_optional else ()
+        while page := self._get(
+            service, f'{path}?{parse.urlencode(query, True)}', absent
+        ):
             yield from page[collection]
             links = page.get(f'{collection}_links', [])
             next_url = page.get('next') or next(

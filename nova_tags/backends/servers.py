@@ -4,8 +4,8 @@ import collections
 import dataclasses
 import datetime
 import json
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -31,27 +31,45 @@ _OBJECT_DATA = 'nova_object.data'
 _LARGEST_BATCH = 10_000
 
 
+class Volume(NamedTuple):
+    id: str
+    device_name: str | None
+    delete_on_termination: bool
+    requested_at: datetime.datetime
+
+
 @dataclasses.dataclass(frozen=True)
 class Server:
     uuid: str
     display_name: str | None
     reservation_id: str
     image_ref: str | None
+    kernel_id: str | None
+    ramdisk_id: str | None
     launch_index: int | None
     key_name: str | None
     vm_state: str
+    vm_mode: str | None
     task_state: str | None
+    power_state: int | None
+    locked: bool | None
     availability_zone: str | None
     hostname: str | None
     root_device_name: str | None
     architecture: str | None
+    os_type: str | None
     launched_at: datetime.datetime
-    flavor_name: str
+    flavor: dict[str, Any]
     # Nova's cache of the server's ports.
-    network_info: list[dict[str, Any]]
+    network_info: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+    volumes: list[Volume] = dataclasses.field(default_factory=list)
+    firmware: str | None = None
+    # Its latest stop, pause, suspension or shelving. Nova's own have no user.
+    stopped_at: datetime.datetime | None = None
+    stopped_by: str | None = None
 
 
-_PLAIN_FIELDS = [field.name for field in dataclasses.fields(Server)][:-3]
+_PLAIN_FIELDS = [field.name for field in dataclasses.fields(Server)][:-7]
 
 
 def live(stems: Collection[str]) -> Iterator[tuple[str, str]]:
@@ -95,12 +113,7 @@ def numbered(project_id: str, numbers: Collection[int]) -> Sequence[tuple[int, s
         .where(rows.id.in_([n for n in numbers if n < 2**31]))
         .where(_INSTANCE.project_id == project_id, _INSTANCE.deleted == 0)
     )
-    cells = nova.query_api_database(
-        sa.select(_MAPPING.cell_id)
-        .where(_MAPPING.project_id == project_id, _MAPPING.cell_id.is_not(None))
-        .distinct()
-    )
-    return nova.query_cells({cell: query for (cell,) in cells})
+    return _query_cells_of(project_id, query)
 
 
 def uuids_in(
@@ -122,12 +135,12 @@ def requested_since(project_id: str, moment: datetime.datetime) -> list[Server]:
     # A database may round a time to the second.
     recent = _MAPPING.created_at >= moment - datetime.timedelta(seconds=1)
     query = _MAPPINGS.where(_MAPPING.project_id == project_id, recent)
-    uuids = (row[0] for row in nova.query_api_database(query))
-    return [
-        server
-        for batch in paging.batches(uuids, sql.BATCH_SIZE)
-        for server in load(project_id, batch)
-    ]
+    return list(load_many(project_id, (r[0] for r in nova.query_api_database(query))))
+
+
+def load_many(project_id: str, uuids: Iterable[str]) -> Iterator[Server]:
+    for batch in paging.batches(uuids, sql.BATCH_SIZE):
+        yield from load(project_id, batch)
 
 
 def load(project_id: str, uuids: Collection[str]) -> list[Server]:
@@ -151,30 +164,75 @@ def load(project_id: str, uuids: Collection[str]) -> list[Server]:
             by_cell[mapping.cell_id].append(mapping.instance_uuid)
         elif mapping.instance:
             servers.append(_unscheduled(mapping.instance, mapping.created_at))
-    queries = {cell: _cell_query(members) for cell, members in by_cell.items()}
-    for *plain, launched_at, flavors, network_info in nova.query_cells(queries):
-        servers.append(
-            Server(
-                **dict(zip(_PLAIN_FIELDS, plain, strict=True)),
-                launched_at=launched_at,
-                flavor_name=json.loads(flavors)['cur'][_OBJECT_DATA]['name'],
-                network_info=json.loads(network_info or '[]'),
+    queries = {
+        cell: _CELL_QUERY.where(_INSTANCE.uuid.in_(members))
+        for cell, members in by_cell.items()
+    }
+    # A server has a row for each of its volumes.
+    scheduled: dict[str, Server] = {}
+    for row in nova.query_cells(queries):
+        if row.uuid not in scheduled:
+            scheduled[row.uuid] = Server(
+                **dict(zip(_PLAIN_FIELDS, row, strict=False)),
+                launched_at=row.launched_at,
+                flavor=json.loads(row.flavor)['cur'][_OBJECT_DATA],
+                network_info=json.loads(row.network_info or '[]'),
+                firmware=row.firmware,
+                stopped_at=row.stopped_at,
+                stopped_by=row.stopped_by,
             )
-        )
-    return sorted(servers, key=lambda server: server.uuid)
+        if row.volume_id:
+            scheduled[row.uuid].volumes.append(Volume._make(row[-4:]))
+    return sorted([*servers, *scheduled.values()], key=lambda server: server.uuid)
 
 
-def _cell_query(uuids: Collection[str]) -> sa.Executable:
+def _cell_query() -> sa.Select[Any]:
     extra, caches = nova.instance_extra, nova.instance_info_caches
+    device, action = nova.block_device_mapping.c, nova.instance_actions.c
+    system = nova.instance_system_metadata.c
+
+    def last_stop(column: sa.ColumnElement[Any]) -> sa.ScalarSelect[Any]:
+        return (
+            sa.select(column)
+            .where(action.instance_uuid == _INSTANCE.uuid, action.message.is_(None))
+            .where(action.action.in_(['stop', 'pause', 'suspend', 'shelve']))
+            .order_by(action.id.desc())
+            .limit(1)
+            .scalar_subquery()
+        )
+
+    firmware = (
+        sa.select(system.value)
+        .where(system.instance_uuid == _INSTANCE.uuid, system.deleted + 0 == 0)
+        .where(system.key == 'image_hw_firmware_type')
+        .limit(1)
+        .scalar_subquery()
+    )
+    launched_at = sa.func.coalesce(_INSTANCE.launched_at, _INSTANCE.created_at)
     return (
         sa.select(*(_INSTANCE[name] for name in _PLAIN_FIELDS))
-        .add_columns(sa.func.coalesce(_INSTANCE.launched_at, _INSTANCE.created_at))
+        .add_columns(launched_at.label('launched_at'), firmware.label('firmware'))
+        .add_columns(last_stop(action.start_time).label('stopped_at'))
+        .add_columns(last_stop(action.user_id).label('stopped_by'))
         .add_columns(extra.c.flavor, caches.c.network_info)
+        .add_columns(device.volume_id, device.device_name)
+        .add_columns(device.delete_on_termination, device.created_at)
         .select_from(nova.instances)
         .join(extra, extra.c.instance_uuid == _INSTANCE.uuid)
         .outerjoin(caches, caches.c.instance_uuid == _INSTANCE.uuid)
-        .where(_INSTANCE.uuid.in_(uuids), _IS_LIVE)
+        .outerjoin(
+            nova.block_device_mapping,
+            sa.and_(
+                device.instance_uuid == _INSTANCE.uuid,
+                device.volume_id.is_not(None),
+                device.deleted + 0 == 0,
+            ),
+        )
+        .where(_IS_LIVE)
     )
+
+
+_CELL_QUERY = _cell_query()
 
 
 def _unscheduled(serialized: str, requested_at: datetime.datetime) -> Server:
@@ -182,6 +240,34 @@ def _unscheduled(serialized: str, requested_at: datetime.datetime) -> Server:
     return Server(
         **{name: fields.get(name) for name in _PLAIN_FIELDS},
         launched_at=requested_at,
-        flavor_name=fields['flavor'][_OBJECT_DATA]['name'],
-        network_info=[],
+        flavor=fields['flavor'][_OBJECT_DATA],
     )
+
+
+def repeated_hostnames(project_id: str, hostnames: Collection[str]) -> set[str]:
+    """Return those that several of the project's servers have."""
+    query = (
+        sa.select(_INSTANCE.hostname, sa.func.count())
+        .where(_INSTANCE.project_id == project_id, _INSTANCE.deleted == 0)
+        .where(_INSTANCE.hostname.in_(hostnames))
+        .group_by(_INSTANCE.hostname)
+    )
+    counts: collections.Counter[str] = collections.Counter()
+    for hostname, count in _query_cells_of(project_id, query):
+        counts[hostname] += count
+    return {hostname for hostname, count in counts.items() if count > 1}
+
+
+def user_data(project_id: str, uuid: str) -> str | None:
+    """Return it in Base64."""
+    query = sa.select(_INSTANCE.user_data).where(_INSTANCE.uuid == uuid)
+    return next((row[0] for row in _query_cells_of(project_id, query)), None)
+
+
+def _query_cells_of(project_id: str, query: sa.Executable) -> nova.Rows:
+    cells = nova.query_api_database(
+        sa.select(_MAPPING.cell_id)
+        .where(_MAPPING.project_id == project_id, _MAPPING.cell_id.is_not(None))
+        .distinct()
+    )
+    return nova.query_cells({cell: query for (cell,) in cells})

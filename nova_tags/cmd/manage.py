@@ -104,6 +104,14 @@ def import_metadata(conf: cfg.ConfigOpts) -> None:
     )
 
 
+def import_names(conf: cfg.ConfigOpts) -> None:
+    service = _start_service(conf)
+    from nova_tags.maintenance import importing
+
+    given = conf.command
+    _print_report(conf, importing.from_names(service, given.project_id, given.dry_run))
+
+
 def _start_service(conf: cfg.ConfigOpts) -> 'Service':
     # Nova's libraries have much to say, to their developers, as they are imported.
     warnings.simplefilter('ignore')
@@ -175,9 +183,11 @@ def _add_commands(commands: Any) -> None:
         required=True,
         help='a key; takes * and ? (repeatable)',
     )
-    parser.add_argument(
-        '--project-id', metavar='ID', help="only this project's servers"
-    )
+    names = add('import-names', import_names, "turn servers' names into Name tags")
+    for each in (parser, names):
+        each.add_argument(
+            '--project-id', metavar='ID', help="only this project's servers"
+        )
 
 
 def main() -> None:

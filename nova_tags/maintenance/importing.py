@@ -88,6 +88,24 @@ def from_metadata(
     return report
 
 
+def from_names(service: Service, project_id: str | None, dry_run: bool) -> Report:
+    server = nova.instances.c
+    query = (
+        sa.select(server.project_id, server.uuid, server.display_name)
+        .where(server.deleted == 0, server.display_name != '')
+        .where(server.project_id == project_id if project_id else sa.true())
+    )
+    found = {
+        Holder(project, INSTANCE.name, uuid): {rules.NAME_KEY: name}
+        for project, uuid, name in nova.query_cells(
+            dict.fromkeys(nova.cell_ids(), query)
+        )
+    }
+    report = Report()
+    _merge(service, found, report, dry_run)
+    return report
+
+
 def _type_of(ec2_id: str) -> str | None:
     found = types.BY_PREFIX.get(ec2_id.partition('-')[0])
     # ec2-api's VPCs are Neutron routers, where ours are networks.

@@ -13,6 +13,8 @@ MAX_USER_TAGS = 50
 MAX_RESOURCES = 1000
 MAX_REMOVALS = 1000
 RESERVED_PREFIX = 'aws:'
+# The tag that AWS's tools show as a resource's name.
+NAME_KEY = 'Name'
 
 # XML 1.0 cannot carry these, and one of them makes a client reject a whole answer.
 UNSTORABLE = re.compile('[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]')

@@ -70,13 +70,14 @@ def resolve_all(
 ) -> list[Holder]:
     found = resolve(caller, wanted, all_projects)
     if missing := [each for each in wanted if each not in found]:
-        first = missing[0].type or INSTANCE
-        alike = all(each.type is first for each in missing)
-        given = [each.id.given for each in missing]
-        raise errors.NotFound(
-            first.error_code, given, first.name if alike else 'resource'
-        )
+        raise not_found(missing)
     return [found[each] for each in wanted]
+
+
+def not_found(missing: Sequence[Reference]) -> errors.NotFound:
+    first = missing[0].type or INSTANCE
+    noun = first.name if all(each.type is first for each in missing) else 'resource'
+    return errors.NotFound(first.error_code, [each.id.given for each in missing], noun)
 
 
 def stems(caller: Caller, texts: Iterable[str]) -> dict[str, set[str]]:

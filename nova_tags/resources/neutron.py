@@ -1,4 +1,4 @@
-"""Neutron's networks, subnets, security groups and ports."""
+"""Neutron's networks, subnets, security groups, ports, routers and floating IPs."""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -80,4 +80,14 @@ SECURITY_GROUP = _in_neutron(
 )
 NETWORK_INTERFACE = _in_neutron(
     'network-interface', 'eni', 'InvalidNetworkInterfaceID', path='/ports'
+)
+ROUTE_TABLE = _in_neutron(
+    'route-table', 'rtb', 'InvalidRouteTableID', path='/routers', is_optional=True
+)
+ELASTIC_IP = _in_neutron(
+    'elastic-ip',
+    'eipalloc',
+    'InvalidAllocationID',
+    path='/floatingips',
+    is_optional=True,
 )

@@ -1,6 +1,7 @@
 """Resource types that live in another service's REST collection."""
 
 import dataclasses
+import itertools
 import operator
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -36,6 +37,8 @@ class RemoteType(base.ResourceType):
     far: Sequence[Query] = ({},)
     # Whether something that only ``far`` lists can be shared with the project.
     shares_from_afar: bool = False
+    # The collection is an extension's, which a cloud may lack.
+    is_optional: bool = False
     # A part of every query.
     always: Query = dataclasses.field(default_factory=dict)
     # How to ask the collection for given UUIDs, if it can do that.
@@ -49,6 +52,14 @@ class RemoteType(base.ResourceType):
     @property
     def can_be_shared(self) -> bool:
         return self.standings is not None
+
+    def with_fields(self, *names: str) -> 'RemoteType':
+        """Return this type, asking for these fields of its records too."""
+        always = {**self.always, 'fields': [*self.always['fields'], *names]}
+        return dataclasses.replace(self, always=always)
+
+    def items(self, caller: Caller, uuids: Collection[str] | None) -> dict[str, Item]:
+        return {each.resource.id: each.item for each in self.records(caller, uuids)}
 
     def is_served(self, caller: Caller) -> bool:
         return not caller.remote.catalog_lacks(self.service)
@@ -69,9 +80,12 @@ class RemoteType(base.ResourceType):
         """Return what the stems name or, if they are None, all that is near."""
         if stems is None:
             return self.listed(caller, self.near(caller))
+        if not self.shares_from_afar:
+            if self._is_one_request(stems):
+                return self._from_afar(caller, stems)
+            if self.id_query and all(map(ids.is_uuid, stems)):
+                return self._many_by_uuid(caller, stems, all_projects)
         # No service can search for the start of a UUID, so an EC2 id needs a list.
-        if self._is_one_request(stems) and not self.shares_from_afar:
-            return self._from_afar(caller, stems)
         near = self._list(caller, self._narrowed(self.near(caller), stems))
         found = self._judged(caller, _named(near, stems), is_near=True)
         missing = set(stems).difference(*(ids.stems_of(f.resource.id) for f in found))
@@ -86,7 +100,7 @@ class RemoteType(base.ResourceType):
 
     def require_listing(self, caller: Caller) -> None:
         """Raise if the service would refuse the caller a list."""
-        next(caller.remote.list(self.service, self.path, {}, page_size=1), None)
+        next(self._list(caller, [{}], page_size=1), None)
 
     def gone(self, admin: Caller, holders: Collection[Holder]) -> list[Holder]:
         def is_kept(holder: Holder, item: Item | None) -> bool:
@@ -104,6 +118,19 @@ class RemoteType(base.ResourceType):
             if not is_kept(each, listed.get(each.resource_id))
             and not is_kept(each, self._one(admin.remote.probe, each.resource_id))
         ]
+
+    def _many_by_uuid(
+        self, caller: Caller, uuids: Collection[str], all_projects: bool
+    ) -> list[Found]:
+        """One list does, unless the project is much larger than the request."""
+        most = min(2 * len(uuids), remote.PAGE_SIZE)
+        listed = self._list(caller, self.near(caller), most)
+        first = list(itertools.islice(listed, 2 * len(uuids)))
+        found = self._judged(caller, _named(first, uuids), is_near=True)
+        if all_projects or len(first) >= 2 * len(uuids):
+            missing = set(uuids) - {each.resource.id for each in found}
+            found += self._from_afar(caller, missing)
+        return found
 
     def _is_one_request(self, stems: Collection[str]) -> bool:
         if not all(map(ids.is_uuid, stems)):
@@ -138,10 +165,19 @@ class RemoteType(base.ResourceType):
         # Only Glance does not wrap a record in an object of one key.
         return answer if not answer or 'id' in answer else next(iter(answer.values()))
 
-    def _list(self, caller: Caller, queries: Iterable[Query]) -> Iterator[Item]:
+    def _list(
+        self,
+        caller: Caller,
+        queries: Iterable[Query],
+        page_size: int = remote.PAGE_SIZE,
+    ) -> Iterator[Item]:
         for query in queries:
             yield from caller.remote.list(
-                self.service, self.path, {**self.always, **query}
+                self.service,
+                self.path,
+                {**self.always, **query},
+                page_size,
+                self.is_optional,
             )
 
     def _judged(

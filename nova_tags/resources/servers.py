@@ -4,12 +4,10 @@ import collections
 from collections.abc import Collection, Iterator
 
 from nova_tags.backends import nova, servers
-from nova_tags.model import paging
 from nova_tags.model.records import Holder
 from nova_tags.resources import base
 from nova_tags.resources.base import Standing
 from nova_tags.resources.caller import Caller
-from nova_tags.store import sql
 
 
 class ServerType(base.ResourceType):
@@ -32,11 +30,10 @@ class ServerType(base.ResourceType):
             uuids = set(servers.uuids_in(caller.project_id))
         else:
             uuids = {uuid for uuid, _ in servers.live(stems)}
-        for batch in paging.batches(uuids, sql.BATCH_SIZE):
-            for server in servers.load(caller.project_id, batch):
-                yield base.Resource(
-                    server.uuid, caller.project_id, Standing.OWN, server.display_name
-                )
+        for each in servers.load_many(caller.project_id, uuids):
+            yield base.Resource(
+                each.uuid, caller.project_id, Standing.OWN, each.display_name
+            )
 
     def gone(self, admin: Caller, holders: Collection[Holder]) -> list[Holder]:
         owners = servers.owners({each.resource_id for each in holders})

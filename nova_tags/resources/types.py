@@ -16,6 +16,8 @@ TYPES: dict[str, base.ResourceType] = {
         neutron.SUBNET,
         neutron.SECURITY_GROUP,
         neutron.NETWORK_INTERFACE,
+        neutron.ROUTE_TABLE,
+        neutron.ELASTIC_IP,
         glance.IMAGE,
     )
 }

@@ -1,5 +1,6 @@
 """Clients of a sandbox that talk to it alone, whatever the environment says."""
 
+import functools
 import os
 from typing import Any
 
@@ -34,7 +35,8 @@ def create_ec2_keys(connection: Any, maker: Any = None) -> dict[str, str]:
     return response.json()['credential']
 
 
-def ec2(
+def aws(
+    service: str,
     url: str,
     keys: dict[str, str],
     region: str = layout.REGION,
@@ -45,7 +47,7 @@ def ec2(
     # No profile, so that the user's AWS settings play no part.
     session = botocore_session.Session({'profile': (None, None, None, None)})
     return boto3.Session(botocore_session=session).client(
-        'ec2',
+        service,
         endpoint_url=url,
         region_name=region,
         verify=ca_file,
@@ -55,6 +57,9 @@ def ec2(
             proxies={}, retries={'total_max_attempts': 1}, **config
         ),
     )
+
+
+ec2 = functools.partial(aws, 'ec2')
 
 
 def heat(connection: Any) -> Any:

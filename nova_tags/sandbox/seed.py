@@ -8,6 +8,7 @@ ROLES = {'service': ['admin', 'service'], 'demo': ['member'], 'other': ['member'
 FLAVORS = {'m1.small': (64, 1), 'm1.large': (128, 2)}
 IMAGE = 'F19-x86_64'
 NETWORK = 'private'
+EXTERNAL_NETWORK = 'public'
 
 
 def identity(sandbox: layout.Sandbox) -> None:
@@ -59,6 +60,11 @@ def resources(sandbox: layout.Sandbox) -> None:
         )
     network = _ensure(cloud.network, 'network', {'is_shared': True}, name=NETWORK)
     subnet = {'name': f'{NETWORK}-subnet', 'cidr': '10.128.0.0/16', 'ip_version': 4}
+    _ensure(cloud.network, 'subnet', subnet, network_id=network.id)
+    external = {'is_router_external': True}
+    network = _ensure(cloud.network, 'network', external, name=EXTERNAL_NETWORK)
+    # A range that is set aside for benchmarks, and routed nowhere.
+    subnet = {'cidr': '198.18.0.0/16', 'ip_version': 4, 'is_dhcp_enabled': False}
     _ensure(cloud.network, 'subnet', subnet, network_id=network.id)
 
 

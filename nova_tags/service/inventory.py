@@ -76,6 +76,25 @@ class Inventory:
         )
         return paging.take(entries, limit, lambda entry: entry.holder[1:])
 
+    def tagged(
+        self,
+        caller: Caller,
+        type_names: Collection[str],
+        tag_filters: Sequence[filters.Filter],
+        after: Sequence[str],
+        batch_size: int,
+    ) -> Iterator[tuple[Holder, Tags]]:
+        """Yield the live resources that have tags, by type and id, as needed."""
+        conditions = tag_filters or [filters.Filter('tag-key', ['*'])]
+        for name in sorted(each for each in type_names if each >= after[0]):
+            kind, start = types.TYPES[name], after[1] if name == after[0] else ''
+            uuids = self._tags.matching(caller, kind, conditions, start, batch_size)
+            for batch in paging.batches(uuids, batch_size):
+                holders = [Holder(caller.project_id, name, each) for each in batch]
+                alive = sorted(lookup.live(caller, holders, all_projects=False))
+                held = self._tags.tags_of(caller, kind, [h.resource_id for h in alive])
+                yield from ((each, held[each.resource_id]) for each in alive)
+
     def summary(
         self, caller: Caller, given: Sequence[filters.Filter], all_projects: bool
     ) -> dict[str, collections.Counter[str]]:

@@ -4,14 +4,14 @@ import functools
 from collections.abc import Collection, Iterator, Sequence
 
 from nova_tags import policy
-from nova_tags.model import filters, paging, rules
+from nova_tags.model import errors, filters, paging, rules
 from nova_tags.model.paging import MAX_PAGE_SIZE
 from nova_tags.model.records import Change, Holder, Tag, Tags
 from nova_tags.resources import base, lookup
 from nova_tags.resources.caller import Caller
 from nova_tags.service.access import Access
 from nova_tags.service.search import TagSearch
-from nova_tags.service.writer import Author, Writer
+from nova_tags.service.writer import Author, Writer, admit
 from nova_tags.store.tags import TagStore
 
 
@@ -52,6 +52,29 @@ class TagService:
         else:
             holders = lookup.resolve_all(caller, references, all_projects)
         return self._writer.write(author, holders, lambda holder, tags: edit)
+
+    def change_each(
+        self, caller: Caller, references: Sequence[lookup.Reference], edit: rules.Edit
+    ) -> dict[lookup.Reference, errors.TagError]:
+        """Make the edit wherever it can be made; return why not, for the others."""
+        author = self.check(caller, edit)
+        found = lookup.resolve(caller, references)
+        failed: dict[lookup.Reference, errors.TagError] = {
+            each: lookup.not_found([each]) for each in references if each not in found
+        }
+
+        def plan(holder: Holder, tags: Tags) -> rules.Edit:
+            try:
+                admit(author, holder, tags, edit)
+            except errors.TagError as error:
+                refused[holder] = error
+                return rules.Edit()
+            refused.pop(holder, None)
+            return edit
+
+        refused: dict[Holder, errors.TagError] = {}
+        self._writer.write(author, found.values(), plan)
+        return failed | {r: refused[h] for r, h in found.items() if h in refused}
 
     def check_store(self) -> None:
         self._store.ping()

@@ -61,7 +61,7 @@ def test_servers(sandbox, project, nova_url):
     assert calls == {
         'CreateTags': 1,
         'DescribeTags': 1,
-        'DescribeInstances': 2,
+        'DescribeInstances': 3,
         'POST': 0,
         'GET': 0,
         'DeleteTags': 1,
@@ -112,3 +112,42 @@ def test_shared_images_cost_no_call_each(project, stranger, nova_url):
         return len(urls(project, nova_url, 'describe_images'))
 
     assert [calls() for _ in range(3)] == [1, 1, 1]
+
+
+def test_no_describe_call_costs_more_for_more_resources(cloud, project, nova_url):
+    neutron, network = project.sdk.network, project.sdk.network.create_network().id
+    url = f'{nova_url}/services/Cloud'
+    ec2, tagging = (
+        clients.aws(s, url, project.keys) for s in ('ec2', 'resourcegroupstaggingapi')
+    )
+    nouns = 'instances network_interfaces route_tables addresses security_groups'
+    calls = [getattr(ec2, f'describe_{each}') for each in nouns.split()]
+    counts = []
+    for number in range(3):
+        subnet = neutron.create_subnet(
+            network_id=network, cidr=f'10.{number}.0.0/24', ip_version=4
+        )
+        router = neutron.create_router(
+            external_gateway_info={'network_id': cloud.public}
+        )
+        neutron.add_interface_to_router(router, subnet.id)
+        port = neutron.create_port(
+            network_id=network,
+            fixed_ips=[{'subnet_id': subnet.id}],
+            security_group_ids=[neutron.create_security_group(name=unique()).id],
+        )
+        neutron.create_ip(floating_network_id=cloud.public, port_id=port.id)
+        server = project.create_server(networks=[{'port': port.id}])
+        project.tags.change(
+            [('instance', server), ('route-table', router.id)], {'k': ''}
+        )
+        own = {'Filters': aws_filters({'tag-key': 'k'})}
+        answers = [each() for each in calls] + [
+            tagging.get_resources(),
+            ec2.describe_instances(**own),
+        ]
+        counts.append(
+            [each['ResponseMetadata']['HTTPHeaders']['x-counts'] for each in answers]
+        )
+    # The first round fills caches.
+    assert counts[1] == counts[2]

@@ -23,6 +23,8 @@ NOT_FOUND = {
     'subnet': 'InvalidSubnetID.NotFound',
     'security-group': 'InvalidGroup.NotFound',
     'network-interface': 'InvalidNetworkInterfaceID.NotFound',
+    'route-table': 'InvalidRouteTableID.NotFound',
+    'elastic-ip': 'InvalidAllocationID.NotFound',
 }
 TAG = aws_tags({'k': 'v'})
 
@@ -119,13 +121,15 @@ def test_hidden_images_and_upper_case_uuids_take_tags(project):
 def test_tags_of_deleted_resources_never_appear(project):
     made, sdk = project.create_one_of_each(), project.sdk
     project.tags.change(made.items(), {'k': 'v'})
-    assert len(tagged(project, 'k')) == 8
+    assert len(tagged(project, 'k')) == 10
     project.delete_server(made['instance'])
     sdk.image.delete_image(made['image'])
     sdk.block_storage.delete(f'/volumes/{made["volume"]}?cascade=true', raise_exc=True)
     sdk.network.delete_port(made['network-interface'])
     sdk.network.delete_network(made['vpc'])
     sdk.network.delete_security_group(made['security-group'])
+    sdk.network.delete_router(made['route-table'])
+    sdk.network.delete_ip(made['elastic-ip'])
     wait_for(lambda: not list(sdk.block_storage.volumes()))
     assert tagged(project, 'k') == {}
     assert (
@@ -233,7 +237,7 @@ def test_a_service_that_is_down_is_unavailable_never_empty(
 ):
     user = module_project
     user.tags.change(resources.items(), {'outage': ''})
-    assert len(tagged(user, 'outage')) == 8
+    assert len(tagged(user, 'outage')) == 10
     sandbox_cloud.down(sandbox, [service])
     try:
         assert ec2_error(user.ec2.describe_tags)[:2] == (503, 'Unavailable')
@@ -250,4 +254,4 @@ def test_a_service_that_is_down_is_unavailable_never_empty(
             user.ec2.create_tags(Resources=[ec2_id(resources['instance'])], Tags=TAG)
     finally:
         sandbox_cloud.restart(sandbox, [service], print)
-    assert len(tagged(user, 'outage')) == 8
+    assert len(tagged(user, 'outage')) == 10

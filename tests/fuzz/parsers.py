@@ -1,4 +1,4 @@
-"""Fuzzes the parsers of queries, signatures, filters, ids and page markers.
+"""Fuzzes the parsers of queries, JSON, signatures, filters, ids and page markers.
 
 Anything but one of our own refusals would be a 500, and libFuzzer reports hangs.
 """
@@ -11,7 +11,7 @@ import webob
 with atheris.instrument_imports(include=['nova_tags']):
     from nova_tags.api.aws import faults, form
     from nova_tags.api.aws.auth import signature
-    from nova_tags.api.aws.protocols import document, model, query
+    from nova_tags.api.aws.protocols import aws_json, document, model, query
     from nova_tags.model import errors, filters, ids, paging
 
 ACTIONS = [
@@ -53,12 +53,12 @@ WORDS = [
 ]
 
 
-def phrase(data):
+def phrase(data, words=WORDS, most=12):
     pieces = (
-        data.PickValueInList(WORDS)
+        data.PickValueInList(words)
         if data.ConsumeBool()
         else data.ConsumeBytes(data.ConsumeIntInRange(0, 9)).decode('latin-1')
-        for _ in range(data.ConsumeIntInRange(0, 12))
+        for _ in range(data.ConsumeIntInRange(0, most))
     )
     return ''.join(pieces)
 
@@ -81,6 +81,13 @@ def fuzz_signature(data):
     signature.read(request, phrase(data).encode('latin-1'))
 
 
+def fuzz_json(data):
+    action = data.PickValueInList(['GetResources', 'GetTagValues', 'TagResources'])
+    shape = model.load('resourcegroupstaggingapi').operation_model(action).input_shape
+    words = [*(f'"{name}":' for name in (*shape.members, 'Key', 'Values')), *'{}[]",1']
+    aws_json.parse(shape, phrase(data, words, 24).encode('latin-1'))
+
+
 def fuzz_filter(data):
     given = filters.Filter('tag' + data.ConsumeUnicode(8), [data.ConsumeUnicode(600)])
     filters.check_limits([given])
@@ -99,7 +106,7 @@ def one_input(raw):
     data = atheris.FuzzedDataProvider(raw)
     try:
         data.PickValueInList(
-            [fuzz_query, fuzz_signature, fuzz_filter, fuzz_id_and_marker]
+            [fuzz_query, fuzz_json, fuzz_signature, fuzz_filter, fuzz_id_and_marker]
         )(data)
     except (faults.Fault, errors.TagError) as refusal:
         document.error('Code', str(refusal), 'req-1')

@@ -25,6 +25,8 @@ PREFIXES = {
     'subnet': 'subnet',
     'security-group': 'sg',
     'network-interface': 'eni',
+    'route-table': 'rtb',
+    'elastic-ip': 'eipalloc',
 }
 
 
@@ -75,6 +77,7 @@ class Cloud:
         self.flavor = sdk.compute.find_flavor('m1.small').id
         network = next(sdk.network.networks(name=seed.NETWORK, is_shared=True))
         self.network, self.subnet = network.id, network.subnet_ids[0]
+        self.public = next(sdk.network.networks(name=seed.EXTERNAL_NETWORK)).id
         self._roles = {role.name: role.id for role in sdk.identity.roles()}
 
     def manage(self, *arguments, settings='', status=0):
@@ -137,6 +140,9 @@ class User:
     @functools.cached_property
     def ec2(self):
         return clients.ec2(self.cloud.sandbox.ec2_url, self.keys)
+
+    def aws(self, service):
+        return clients.aws(service, self.cloud.sandbox.ec2_url, self.keys)
 
     @functools.cached_property
     def heat(self):
@@ -254,4 +260,6 @@ class User:
             'subnet': subnet.id,
             'security-group': neutron.create_security_group(name=unique()).id,
             'network-interface': neutron.create_port(network_id=network).id,
+            'route-table': neutron.create_router().id,
+            'elastic-ip': neutron.create_ip(floating_network_id=self.cloud.public).id,
         }

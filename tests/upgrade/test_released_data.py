@@ -97,6 +97,7 @@ def old(sandbox, cloud, released):
         made.consumer = Stack(users[2], consumer(made.provider), None)
         made.drifted = Stack(users[3], hot({'box': instance({'a': '1'})}))
         made.resources = made.user.create_one_of_each()
+        del made.resources['route-table'], made.resources['elastic-ip']
         made.user.tags.change(made.resources.items(), AWKWARD)
         with contextlib.closing(sqlite3.connect(store, 60)) as database, database:
             database.execute(

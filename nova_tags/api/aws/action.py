@@ -27,3 +27,7 @@ class Action:
     def __post_init__(self) -> None:
         if not self.rules:
             raise ValueError(f'{self.name} names no policy rule')
+
+
+def by_name(*actions: Action) -> dict[str, Action]:
+    return {each.name: each for each in actions}

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from nova_tags.api.aws.action import Action
 from nova_tags.api.aws.ec2 import actions as ec2
-from nova_tags.api.aws.protocols import base, ec2_query
+from nova_tags.api.aws.protocols import aws_json, aws_query, base, ec2_query
+from nova_tags.api.aws.sts import actions as sts
+from nova_tags.api.aws.tagging import actions as tagging
 
 
 class Api(NamedTuple):
@@ -16,4 +18,8 @@ class Api(NamedTuple):
 
 
 # The first whose protocol claims a request gets it.
-APIS = [Api('ec2', ec2_query.Ec2Query, ec2.ACTIONS)]
+APIS = [
+    Api('resourcegroupstaggingapi', aws_json.AwsJson, tagging.ACTIONS),
+    Api('sts', aws_query.AwsQuery, sts.ACTIONS),
+    Api('ec2', ec2_query.Ec2Query, ec2.ACTIONS),
+]

@@ -11,7 +11,16 @@ from nova_tags.resources import types
 from nova_tags.resources.caller import Caller
 from nova_tags.service import Service
 
-FEATURES = ['expect', 'resources', 'server-create', 'server-list', 'summary', 'tags']
+FEATURES = [
+    'expect',
+    'resources',
+    'server-create',
+    'server-list',
+    'sts',
+    'summary',
+    'tagging-api',
+    'tags',
+]
 LIMITS = {
     'tags_per_resource': rules.MAX_USER_TAGS,
     'key_length': rules.MAX_KEY_LENGTH,

@@ -61,7 +61,7 @@ class TagFilter:
         if (
             environ['REQUEST_METHOD'] == 'POST'
             and not path['servers']
-            and server_create.has_tags(webob.Request(environ))
+            and server_create.concerns_us(self._service, webob.Request(environ))
         ):
             return functools.partial(server_create.create, nova=self._application)
         return None

@@ -1,8 +1,10 @@
-"""``POST /servers`` with ``ec2_tags``."""
+"""``POST /servers`` with ``ec2_tags``, and the Name tag."""
 
 import contextlib
 import datetime
+import functools
 import json
+from collections.abc import Callable
 from typing import Any
 from wsgiref.types import WSGIApplication
 
@@ -10,6 +12,7 @@ import webob
 from oslo_log import log
 from oslo_utils import timeutils
 
+from nova_tags import conf as options
 from nova_tags.api.native import tags, wire
 from nova_tags.backends import servers
 from nova_tags.model import errors, paging, rules
@@ -23,19 +26,26 @@ LOG = log.getLogger(__name__)
 FIELD = 'ec2_tags'
 
 
-def has_tags(request: webob.Request) -> bool:
+def concerns_us(service: Service, request: webob.Request) -> bool:
     # A body that is at fault in any other way is Nova's to refuse.
     with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
-        server = FIELD.encode() in request.body and json.loads(request.body)['server']
-        return isinstance(server, dict) and FIELD in server
+        if _gives_names(service) or FIELD.encode() in request.body:
+            server = json.loads(request.body)['server']
+            return isinstance(server, dict) and (
+                _gives_names(service) or FIELD in server
+            )
     return False
+
+
+def _gives_names(service: Service) -> bool:
+    return service.conf[options.GROUP].tag_servers_with_name
 
 
 def create(
     service: Service, request: webob.Request, caller: Caller, nova: WSGIApplication
 ) -> webob.Response:
     body = json.loads(request.body)
-    given = body['server'].pop(FIELD)
+    given = body['server'].pop(FIELD, {})
     wire.validate({FIELD: given}, {'properties': {FIELD: tags.TAGS_SCHEMA}})
     edit = rules.Edit(given)
     if given:
@@ -49,10 +59,39 @@ def create(
     )
     started = timeutils.utcnow()
     response = request.get_response(nova)
-    if response.status_code != 202 or not given:
+    if response.status_code != 202:
         return response
+    created = functools.cache(
+        lambda: _created(caller, body['server'], response.json_body, started)
+    )
+    if given:
+        _tag_or_undo(
+            service, caller, created(), edit, functools.partial(_delete, nova, blank)
+        )
+    if _gives_names(service) and rules.NAME_KEY not in given:
+        try:
+            _name(service, caller, created())
+        except Exception as error:
+            # Nobody asked for this tag, so it is no cause to fail the servers.
+            LOG.warning('New servers got no Name tag: %r', error)
+            response.headers['Warning'] = '199 - "The Name tag could not be written"'
+    return response
 
-    created = _created(caller, body['server'], response.json_body, started)
+
+def _name(service: Service, caller: Caller, created: list[str]) -> None:
+    """Nova has the last word on names: it trims them, and numbers several."""
+    for server in servers.load(caller.project_id, created):
+        edit = rules.Edit({rules.NAME_KEY: server.display_name or ''})
+        service.tags.change(caller, lookup.references([(server.uuid, INSTANCE)]), edit)
+
+
+def _tag_or_undo(
+    service: Service,
+    caller: Caller,
+    created: list[str],
+    edit: rules.Edit,
+    delete: Callable[[str], bool],
+) -> None:
     try:
         for batch in paging.batches(created, rules.MAX_RESOURCES):
             references = lookup.references([(each, INSTANCE) for each in batch])
@@ -61,13 +100,12 @@ def create(
     except Exception as error:
         # The caller is told that the request failed, so it must leave nothing.
         LOG.error('Deleting %d new servers, for lack of tags: %r', len(created), error)
-        if left := [each for each in created if not _delete(nova, blank, each)]:
+        if left := [each for each in created if not delete(each)]:
             raise errors.PartlyDone(
                 f'The tags could not be written, and these new servers could not be '
                 f'deleted again: {", ".join(left)}'
             ) from error
         raise
-    return response
 
 
 def _created(

@@ -39,6 +39,7 @@ def authenticate(
         )
     context = nova.RequestContext(
         user_id=token.user_id,
+        user_name=token.username,
         project_id=token.project_id,
         user_domain_id=token.user_domain_id,
         project_domain_id=token.project_domain_id,

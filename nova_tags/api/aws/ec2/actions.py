@@ -1,18 +1,37 @@
 """Every action of EC2's that is served."""
 
-from nova_tags.api.aws.ec2 import images, instances, places, tags, volumes
+from nova_tags.api.aws.action import by_name
+from nova_tags.api.aws.ec2 import (
+    attributes,
+    images,
+    instance_types,
+    instances,
+    interfaces,
+    networks,
+    places,
+    routing,
+    security_groups,
+    tags,
+    volumes,
+)
 
-ACTIONS = {
-    each.name: each
-    for each in (
-        tags.CREATE_TAGS,
-        tags.DELETE_TAGS,
-        places.DESCRIBE_AVAILABILITY_ZONES,
-        images.DESCRIBE_IMAGES,
-        instances.DESCRIBE_INSTANCES,
-        places.DESCRIBE_REGIONS,
-        volumes.DESCRIBE_SNAPSHOTS,
-        tags.DESCRIBE_TAGS,
-        volumes.DESCRIBE_VOLUMES,
-    )
-}
+ACTIONS = by_name(
+    tags.CREATE_TAGS,
+    tags.DELETE_TAGS,
+    tags.DESCRIBE_TAGS,
+    images.DESCRIBE_IMAGES,
+    instances.DESCRIBE_INSTANCES,
+    instances.DESCRIBE_INSTANCE_STATUS,
+    instance_types.DESCRIBE_INSTANCE_TYPES,
+    interfaces.DESCRIBE_NETWORK_INTERFACES,
+    networks.DESCRIBE_SUBNETS,
+    networks.DESCRIBE_VPCS,
+    places.DESCRIBE_AVAILABILITY_ZONES,
+    places.DESCRIBE_REGIONS,
+    routing.DESCRIBE_ADDRESSES,
+    routing.DESCRIBE_ROUTE_TABLES,
+    security_groups.DESCRIBE_SECURITY_GROUPS,
+    volumes.DESCRIBE_SNAPSHOTS,
+    volumes.DESCRIBE_VOLUMES,
+    *attributes.ACTIONS,
+)

@@ -22,6 +22,14 @@ class Field:
     id_type: base.ResourceType | None = None
 
 
+def within(name: str, path: str, known: Mapping[str, Field]) -> dict[str, Field]:
+    """Return the filters of a part of an item, under a name and a path of its own."""
+    return {
+        name + its_name: Field(path + each.path, each.id_type)
+        for its_name, each in known.items()
+    }
+
+
 def predicate(
     caller: Caller, fields: Mapping[str, Field], given: Sequence[filters.Filter]
 ) -> Callable[[Item], bool]:

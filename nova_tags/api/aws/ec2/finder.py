@@ -3,10 +3,12 @@
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from nova_tags import policy
 from nova_tags.api.aws import faults
-from nova_tags.api.aws.action import Arguments
+from nova_tags.api.aws.action import Action, Arguments, Result
 from nova_tags.api.aws.ec2 import fields
 from nova_tags.api.aws.ec2.arguments import (
+    FILTERS_AND_PAGES,
     given_filters,
     page_size,
 )
@@ -28,6 +30,28 @@ class Finder:
     type: base.ResourceType
     load: Loader
     known_fields: Mapping[str, fields.Field]
+    # AWS's names for these follow no pattern. Unset, they follow the type's.
+    id_filter: str | None = None
+    malformed_code: str | None = None
+    # AWS leaves 'Tags' out, rather than send it empty, but always sends a 'TagSet'.
+    tags_field: str = 'Tags'
+
+    def action(self, name: str, id_argument: str, *parameters: str) -> Action:
+        """Declare DescribeThings, for an answer that is just the list of Things."""
+
+        def run(service: Service, caller: Caller, arguments: Arguments) -> Result:
+            found, token = self.find(service, caller, arguments, id_argument)
+            return {name.removeprefix('Describe'): found, 'NextToken': token}
+
+        honoured = [*FILTERS_AND_PAGES, id_argument, *parameters]
+        rehearse = getattr(self.type, 'require_listing', None)
+        return Action(name, run, [policy.READ], honoured, rehearse)
+
+    def one(self, caller: Caller, given: str) -> Found:
+        (holder,) = lookup.resolve_all(caller, references := self._references([given]))
+        for found in self.load(caller, [holder.resource_id], '', 1):
+            return found
+        raise lookup.not_found(references)
 
     def find(
         self,
@@ -82,7 +106,8 @@ class Finder:
             holders = lookup.resolve_all(caller, self._references(named))
             limits.append({holder.resource_id for holder in holders})
         for name, values in given:
-            if name == f'{self.type.name}-id' and not patterns.AnyOf(values).wild:
+            is_id = name == (self.id_filter or f'{self.type.name}-id')
+            if is_id and not patterns.AnyOf(values).wild:
                 wanted = filter(None, (lookup.reference(v, self.type) for v in values))
                 found = lookup.resolve(caller, list(wanted)).values()
                 limits.append({holder.resource_id for holder in found})
@@ -93,7 +118,7 @@ class Finder:
             return lookup.references([(text, self.type) for text in named])
         except errors.MalformedId as error:
             code = self.type.error_code.removesuffix('ID') + 'ID.Malformed'
-            raise faults.Fault(code, str(error)) from None
+            raise faults.Fault(self.malformed_code or code, str(error)) from None
 
     def _with_tags(
         self, service: Service, caller: Caller, found: Iterable[Found]
@@ -104,16 +129,19 @@ class Finder:
                 pairs = [
                     {'Key': key, 'Value': value} for key, value in tags[uuid].items()
                 ]
-                # AWS leaves the element out, rather than send it empty.
-                yield {**item, 'Tags': pairs or None}
+                is_sent = pairs or self.tags_field != 'Tags'
+                yield {**item, self.tags_field: pairs if is_sent else None}
 
 
 def remote_loader(
     resource_type: remote_type.RemoteType,
-    describe: Callable[[Caller, remote.Item], fields.Item],
+    describe: Callable[[Caller, list[remote.Item]], Iterable[fields.Item]],
     everything: Callable[[Caller], Iterable[remote_type.Found]] | None = None,
 ) -> Loader:
-    """``everything`` is for a request that names nothing; by default, all near."""
+    """``describe`` gets all records at once, and so can look things up once.
+
+    ``everything`` is for a request that names nothing; by default, all that is near.
+    """
 
     def load(
         caller: Caller, uuids: Iterable[str] | None, after: str, needed: int
@@ -124,9 +152,13 @@ def remote_loader(
             records = resource_type.records(
                 caller, uuids if uuids is None else {*uuids}
             )
-        for resource, item in sorted(records, key=lambda each: each.resource.id):
-            if resource.id > after and lookup.tag_project(caller, resource, False):
-                yield resource.id, describe(caller, item)
+        kept = {
+            resource.id: item
+            for resource, item in sorted(records, key=lambda each: each.resource.id)
+            if resource.id > after and lookup.tag_project(caller, resource, False)
+        }
+        if kept:
+            yield from zip(kept, describe(caller, list(kept.values())), strict=True)
 
     return load
 

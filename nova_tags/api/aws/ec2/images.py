@@ -1,20 +1,27 @@
 """DescribeImages."""
 
+import contextlib
+import dataclasses
 import functools
+import json
+from collections.abc import Iterator
+from typing import Any
 
 from oslo_utils import timeutils
 
 from nova_tags import policy
 from nova_tags.api.aws import values
 from nova_tags.api.aws.action import Action, Arguments, Result
-from nova_tags.api.aws.ec2 import finder
+from nova_tags.api.aws.ec2 import fields, finder, guests
 from nova_tags.api.aws.ec2.arguments import FILTERS_AND_PAGES, given_filters, owned_by
 from nova_tags.api.aws.ec2.fields import Field, Item
 from nova_tags.backends import remote
 from nova_tags.model import errors, filters
 from nova_tags.resources import remote_type
 from nova_tags.resources.caller import Caller
+from nova_tags.resources.cinder import SNAPSHOT
 from nova_tags.resources.glance import IMAGE, OPEN_VISIBILITIES
+from nova_tags.resources.servers import INSTANCE
 from nova_tags.service import Service
 
 _IMAGE_STATES = {
@@ -23,6 +30,7 @@ _IMAGE_STATES = {
     'killed': 'failed',
     'pending_delete': 'deregistered',
 }
+_IMAGE_TYPES = {'aki': 'kernel', 'ari': 'ramdisk'}
 _ENABLED_STATES = sorted({*_IMAGE_STATES.values(), 'pending'} - {'disabled'})
 # Each costs a call to Glance.
 _MAX_OWNERS = 50
@@ -39,8 +47,8 @@ def describe_images(service: Service, caller: Caller, arguments: Arguments) -> R
     if not arguments.get('IncludeDisabled') and 'ImageIds' not in arguments:
         implied.append(filters.Filter('state', _ENABLED_STATES))
     everything = functools.partial(_listed, owners=_owners(arguments))
-    images = finder.Finder(
-        IMAGE, finder.remote_loader(IMAGE, _image, everything), _FIELDS
+    images = dataclasses.replace(
+        IMAGES, load=finder.remote_loader(IMAGE, _images, everything)
     )
     found, token = images.find(service, caller, arguments, 'ImageIds', implied)
     return {'Images': found, 'NextToken': token}
@@ -63,31 +71,106 @@ def _listed(caller: Caller, owners: list[str]) -> list[remote_type.Found]:
     return list(found.values())
 
 
-def _image(caller: Caller, image: remote.Item) -> Item:
+def _images(caller: Caller, images: list[remote.Item]) -> Iterator[Item]:
+    for image in images:
+        devices = _devices(image)
+        is_on_volume = any(str(each.get('boot_index')) == '0' for each in devices)
+        yield {
+            'ImageId': IMAGE.ec2_id(image['id']),
+            'State': _IMAGE_STATES.get(image['status'], 'pending'),
+            'OwnerId': image['owner'],
+            'CreationDate': values.as_text(
+                timeutils.parse_isotime(image['created_at'])
+            ),
+            'Public': image['visibility'] in OPEN_VISIBILITIES,
+            'Architecture': image.get('architecture') or image.get('hw_architecture'),
+            'ImageType': _IMAGE_TYPES.get(image['disk_format'], 'machine'),
+            'Name': image['name'],
+            'Description': image.get('description'),
+            'BlockDeviceMappings': list(map(_mapping, devices)),
+            'RootDeviceType': 'ebs' if is_on_volume else 'instance-store',
+            'RootDeviceName': image.get('root_device_name'),
+            'VirtualizationType': guests.virtualization_type(
+                image.get('hw_vm_mode') or image.get('vm_mode')
+            ),
+            'BootMode': guests.boot_mode(image.get('hw_firmware_type')),
+            'Platform': guests.platform(image.get('os_type')),
+            'TpmSupport': 'v2.0' if image.get('hw_tpm_version') == '2.0' else None,
+            'KernelId': finder.optional_id(IMAGE, image.get('kernel_id')) or None,
+            'RamdiskId': finder.optional_id(IMAGE, image.get('ramdisk_id')) or None,
+            'SourceInstanceId': finder.optional_id(INSTANCE, image.get('instance_uuid'))
+            or None,
+            'SourceImageId': finder.optional_id(IMAGE, image.get('base_image_ref'))
+            or None,
+            'DeregistrationProtection': 'enabled-without-cooldown'
+            if image['protected']
+            else 'disabled',
+            'ProductCodes': [],
+        }
+
+
+def _devices(image: remote.Item) -> list[Item]:
+    """Return the volumes that Nova noted as it made the image.
+
+    Its owner can write anything there, which must not fail another project's list.
+    """
+    with contextlib.suppress(ValueError, TypeError, AttributeError, RecursionError):
+        return [
+            each
+            for each in json.loads(image.get('block_device_mapping', '[]'))
+            if each.get('destination_type', 'volume') == 'volume'
+        ]
+    return []
+
+
+def _mapping(device: Item) -> Item:
+    def typed(name: str, kind: type) -> Any:
+        return device[name] if type(device.get(name)) is kind else None
+
     return {
-        'ImageId': IMAGE.ec2_id(image['id']),
-        'State': _IMAGE_STATES.get(image['status'], 'pending'),
-        'OwnerId': image['owner'],
-        'CreationDate': values.as_text(timeutils.parse_isotime(image['created_at'])),
-        'Public': image['visibility'] in OPEN_VISIBILITIES,
-        'Architecture': image.get('architecture'),
-        'ImageType': 'machine',
-        'Name': image['name'],
-        'Description': image.get('description'),
+        'DeviceName': typed('device_name', str),
+        'Ebs': {
+            'SnapshotId': finder.optional_id(SNAPSHOT, typed('snapshot_id', str))
+            or None,
+            'VolumeSize': typed('volume_size', int),
+            'VolumeType': typed('volume_type', str),
+            'DeleteOnTermination': typed('delete_on_termination', bool),
+        },
     }
 
 
 _FIELDS = {
     'architecture': Field('Architecture'),
+    **fields.within(
+        'block-device-mapping.',
+        'BlockDeviceMappings[].',
+        {
+            'delete-on-termination': Field('Ebs.DeleteOnTermination'),
+            'device-name': Field('DeviceName'),
+            'snapshot-id': Field('Ebs.SnapshotId', SNAPSHOT),
+            'volume-size': Field('Ebs.VolumeSize'),
+            'volume-type': Field('Ebs.VolumeType'),
+        },
+    ),
+    'boot-mode': Field('BootMode'),
     'creation-date': Field('CreationDate'),
     'description': Field('Description'),
     'image-id': Field('ImageId', IMAGE),
     'image-type': Field('ImageType'),
     'is-public': Field('Public'),
+    'kernel-id': Field('KernelId', IMAGE),
     'name': Field('Name'),
     'owner-id': Field('OwnerId'),
+    'platform': Field('Platform'),
+    'ramdisk-id': Field('RamdiskId', IMAGE),
+    'root-device-name': Field('RootDeviceName'),
+    'root-device-type': Field('RootDeviceType'),
+    'source-image-id': Field('SourceImageId', IMAGE),
+    'source-instance-id': Field('SourceInstanceId', INSTANCE),
     'state': Field('State'),
+    'virtualization-type': Field('VirtualizationType'),
 }
+IMAGES = finder.Finder(IMAGE, finder.remote_loader(IMAGE, _images), _FIELDS)
 DESCRIBE_IMAGES = Action(
     'DescribeImages',
     describe_images,

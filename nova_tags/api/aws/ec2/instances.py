@@ -1,4 +1,4 @@
-"""DescribeInstances."""
+"""DescribeInstances and DescribeInstanceStatus."""
 
 import collections
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,52 +6,23 @@ from typing import Any
 
 from nova_tags import policy
 from nova_tags.api.aws.action import Action, Arguments, Result
-from nova_tags.api.aws.ec2 import finder
-from nova_tags.api.aws.ec2.arguments import (
-    FILTERS_AND_PAGES,
-    NOTHING_IS_MANAGED,
-)
+from nova_tags.api.aws.ec2 import fields, finder, guests, interfaces, states
+from nova_tags.api.aws.ec2.arguments import FILTERS_AND_PAGES, NOTHING_IS_MANAGED
 from nova_tags.api.aws.ec2.fields import Field, Item
-from nova_tags.backends import nova, servers, services
-from nova_tags.model import paging
-from nova_tags.resources import neutron
+from nova_tags.backends import nova, remote, servers
+from nova_tags.model import filters, paging
 from nova_tags.resources.caller import Caller
+from nova_tags.resources.cinder import VOLUME
 from nova_tags.resources.glance import IMAGE
-from nova_tags.resources.neutron import NETWORK_INTERFACE, SUBNET, VPC
+from nova_tags.resources.neutron import SECURITY_GROUP, SUBNET, VPC
 from nova_tags.resources.servers import INSTANCE
 from nova_tags.service import Service
-
-_STATE_CODES = {
-    'pending': 0,
-    'running': 16,
-    'shutting-down': 32,
-    'stopping': 64,
-    'stopped': 80,
-}
-_STATES_BY_TASK = {
-    'deleting': 'shutting-down',
-    'soft-deleting': 'shutting-down',
-    'powering-off': 'stopping',
-    'shelving': 'stopping',
-    'powering-on': 'pending',
-    'unshelving': 'pending',
-}
-# In any other state of Nova's, "error" included, a server counts as stopped.
-_STATES = {
-    'building': 'pending',
-    'active': 'running',
-    'rescued': 'running',
-    'resized': 'running',
-}
-
-# The UUIDs of subnets, by their network's UUID and their CIDR.
-Subnets = Mapping[tuple[str, str], str]
 
 
 def describe_instances(
     service: Service, caller: Caller, arguments: Arguments
 ) -> Result:
-    found, token = _FINDER.find(service, caller, arguments, 'InstanceIds')
+    found, token = INSTANCES.find(service, caller, arguments, 'InstanceIds')
     reservations = collections.defaultdict(list)
     for instance in found:
         del instance['OwnerId']
@@ -70,133 +41,216 @@ def describe_instances(
     }
 
 
+def describe_instance_status(
+    service: Service, caller: Caller, arguments: Arguments
+) -> Result:
+    running = filters.Filter('instance-state-name', ['running'])
+    implied = [] if arguments.get('IncludeAllInstances') else [running]
+    found, token = _STATUSES.find(service, caller, arguments, 'InstanceIds', implied)
+    return {'InstanceStatuses': found, 'NextToken': token}
+
+
+def _batches(
+    caller: Caller, uuids: Iterable[str] | None, after: str, needed: int
+) -> Iterator[list[servers.Server]]:
+    if uuids is None:
+        uuids = servers.uuids_in(caller.project_id, after, needed)
+    return (servers.load(caller.project_id, b) for b in paging.batches(uuids, needed))
+
+
+def _load_statuses(
+    caller: Caller, uuids: Iterable[str] | None, after: str, needed: int
+) -> Iterator[finder.Found]:
+    for batch in _batches(caller, uuids, after, needed):
+        for server in batch:
+            yield (
+                server.uuid,
+                {
+                    'InstanceId': INSTANCE.ec2_id(server.uuid),
+                    'AvailabilityZone': server.availability_zone,
+                    'InstanceState': states.state(server),
+                    'InstanceStatus': states.health(server),
+                    'SystemStatus': states.health(server),
+                },
+            )
+
+
 def _load(
     caller: Caller, uuids: Iterable[str] | None, after: str, needed: int
 ) -> Iterator[finder.Found]:
-    if uuids is None:
-        uuids = servers.uuids_in(caller.project_id, after, needed)
-    subnets = _SubnetIds(caller)
-    for batch in paging.batches(uuids, needed):
-        loaded = servers.load(caller.project_id, batch)
-        subnets.learn({p['network']['id'] for s in loaded for p in s.network_info})
-        for server in loaded:
-            yield server.uuid, _describe(caller, server, subnets.by_cidr)
+    for batch in filter(None, _batches(caller, uuids, after, needed)):
+        cached = {vif['id']: vif for server in batch for vif in server.network_info}
+        ports = interfaces.PORTS.items(caller, cached)
+        has_public = any(
+            ip['floating_ips'] for vif in cached.values() for ip in _ips(vif)
+        )
+        describer = interfaces.Describer(caller, ports.values(), has_public)
+        described = {
+            uuid: describer.interface(ports.get(uuid) or _as_port(vif))
+            for uuid, vif in cached.items()
+        }
+        names = {each.hostname for each in batch if each.hostname}
+        repeated = servers.repeated_hostnames(caller.project_id, names)
+        for server in batch:
+            its = [described[k] | v for k, v in interfaces.attachments(caller, server)]
+            yield (
+                server.uuid,
+                _describe(caller, server, its, server.hostname in repeated),
+            )
 
 
-class _SubnetIds:
-    """Nova's record of a port has its subnet's CIDR, but not its id."""
-
-    def __init__(self, caller: Caller) -> None:
-        self._caller = caller
-        self._networks: set[str] = set()
-        self.by_cidr: dict[tuple[str, str], str] = {}
-
-    def learn(self, networks: set[str]) -> None:
-        for query in neutron.of_networks(list(networks - self._networks)):
-            query = {**query, 'fields': ['id', 'network_id', 'cidr']}
-            for subnet in self._caller.remote.list(services.NEUTRON, '/subnets', query):
-                self.by_cidr[subnet['network_id'], subnet['cidr']] = subnet['id']
-        self._networks |= networks
+def _ips(vif: Mapping[str, Any]) -> list[Any]:
+    return [ip for subnet in vif['network']['subnets'] for ip in subnet['ips']]
 
 
-def _describe(caller: Caller, server: servers.Server, subnets: Subnets) -> Item:
-    state = _STATES_BY_TASK.get(server.task_state or '') or _STATES.get(
-        server.vm_state, 'stopped'
-    )
-    interfaces = [_interface(port, subnets) for port in server.network_info]
-    primary = next((each for each in interfaces if each.get('PrivateIpAddress')), {})
-    public: Item = next(
-        (e['Association'] for e in interfaces if e.get('Association')), {}
-    )
+def _as_port(vif: Mapping[str, Any]) -> remote.Item:
+    """What Nova remembers of a port that Neutron does not show the project."""
     return {
-        'InstanceId': INSTANCE.ec2_id(server.uuid),
+        'id': vif['id'],
+        'device_id': 'its server',
+        'device_owner': 'compute:',
+        'mac_address': vif['address'],
+        'fixed_ips': [{'ip_address': each['address']} for each in _ips(vif)],
+    }
+
+
+def _describe(
+    caller: Caller, server: servers.Server, its: list[Item], shares_name: bool
+) -> Item:
+    instance_id = INSTANCE.ec2_id(server.uuid)
+    primary = next(
+        (each for each in its if each['PrivateIpAddress']), its[0] if its else {}
+    )
+    public: Item = next((e['Association'] for e in its if e['Association']), {})
+    groups = {g['GroupId']: g for each in its for g in each['Groups']}
+    return {
+        'InstanceId': instance_id,
         'ImageId': finder.optional_id(IMAGE, server.image_ref),
-        'State': {'Code': _STATE_CODES[state], 'Name': state},
-        'PrivateDnsName': server.hostname or '',
+        'KernelId': finder.optional_id(IMAGE, server.kernel_id) or None,
+        'RamdiskId': finder.optional_id(IMAGE, server.ramdisk_id) or None,
+        'State': states.state(server),
+        **states.reasons(server),
+        # Tools take this for a host's identity, and Nova lets servers share one.
+        'PrivateDnsName': f'{server.hostname}.{instance_id}'
+        if shares_name
+        else server.hostname or '',
         'PublicDnsName': '',
         'KeyName': server.key_name,
         'AmiLaunchIndex': server.launch_index,
-        'InstanceType': server.flavor_name,
+        'InstanceType': server.flavor['name'],
         'LaunchTime': server.launched_at,
         'Placement': {'AvailabilityZone': server.availability_zone or ''},
         'SubnetId': primary.get('SubnetId'),
         'VpcId': primary.get('VpcId'),
         'PrivateIpAddress': primary.get('PrivateIpAddress'),
         'PublicIpAddress': public.get('PublicIp'),
+        'SourceDestCheck': primary.get('SourceDestCheck'),
+        'SecurityGroups': list(groups.values()),
+        'NetworkInterfaces': its,
         'Architecture': server.architecture,
+        'VirtualizationType': guests.virtualization_type(server.vm_mode),
+        'BootMode': guests.boot_mode(server.firmware),
+        'Platform': guests.platform(server.os_type),
         'RootDeviceType': 'instance-store' if server.image_ref else 'ebs',
         'RootDeviceName': server.root_device_name,
-        'NetworkInterfaces': interfaces,
+        'BlockDeviceMappings': [
+            {
+                'DeviceName': each.device_name,
+                'Ebs': {
+                    'VolumeId': VOLUME.ec2_id(each.id),
+                    'Status': 'attached',
+                    'AttachTime': each.requested_at,
+                    'DeleteOnTermination': bool(each.delete_on_termination),
+                },
+            }
+            for each in sorted(server.volumes, key=lambda each: each.device_name or '')
+        ],
+        'ProductCodes': [],
+        'Monitoring': {'State': 'disabled'},
+        'EnclaveOptions': {'Enabled': False},
+        'HibernationOptions': {'Configured': False},
+        # For DescribeInstanceAttribute.
+        'Locked': bool(server.locked),
         # These two are the reservation's; they are here for the filters.
         'ReservationId': server.reservation_id,
         'OwnerId': caller.project_id,
     }
 
 
-def _interface(port: dict[str, Any], subnets: Subnets) -> Item:
-    network = port['network']
-    addresses = [(subnet, ip) for subnet in network['subnets'] for ip in subnet['ips']]
-    version_4 = [pair for pair in addresses if pair[1]['version'] == 4]
-    interface = {
-        'NetworkInterfaceId': NETWORK_INTERFACE.ec2_id(port['id']),
-        'MacAddress': port['address'],
-        'PrivateIpAddresses': [
-            {'PrivateIpAddress': ip['address'], 'Primary': place == 0}
-            for place, (_, ip) in enumerate(version_4)
-        ],
-        'Ipv6Addresses': [
-            {'Ipv6Address': ip['address']} for _, ip in addresses if ip['version'] == 6
-        ],
-    }
-    for subnet, ip in version_4[:1]:
-        interface['PrivateIpAddress'] = ip['address']
-        if ip['floating_ips']:
-            interface['Association'] = {'PublicIp': ip['floating_ips'][0]['address']}
-        # Both or neither: Prometheus takes one to imply the other.
-        if subnet_id := subnets.get((network['id'], subnet['cidr'])):
-            interface['SubnetId'] = SUBNET.ec2_id(subnet_id)
-            interface['VpcId'] = VPC.ec2_id(network['id'])
-    return interface
-
-
-_FINDER = finder.Finder(
+INSTANCES = finder.Finder(
     INSTANCE,
     _load,
     {
         'architecture': Field('Architecture'),
         'availability-zone': Field('Placement.AvailabilityZone'),
+        **fields.within(
+            'block-device-mapping.',
+            'BlockDeviceMappings[].',
+            {
+                'attach-time': Field('Ebs.AttachTime'),
+                'delete-on-termination': Field('Ebs.DeleteOnTermination'),
+                'device-name': Field('DeviceName'),
+                'status': Field('Ebs.Status'),
+                'volume-id': Field('Ebs.VolumeId', VOLUME),
+            },
+        ),
+        'boot-mode': Field('BootMode'),
         'dns-name': Field('PublicDnsName'),
+        'enclave-options.enabled': Field('EnclaveOptions.Enabled'),
+        'hibernation-options.configured': Field('HibernationOptions.Configured'),
         'image-id': Field('ImageId', IMAGE),
         'instance-id': Field('InstanceId', INSTANCE),
         'instance-state-code': Field('State.Code'),
         'instance-state-name': Field('State.Name'),
         'instance-type': Field('InstanceType'),
+        'instance.group-id': Field('SecurityGroups[].GroupId', SECURITY_GROUP),
+        'instance.group-name': Field('SecurityGroups[].GroupName'),
         'ip-address': Field('PublicIpAddress'),
+        'ipv6-address': Field('NetworkInterfaces[].Ipv6Addresses[].Ipv6Address'),
+        'kernel-id': Field('KernelId', IMAGE),
         'key-name': Field('KeyName'),
         'launch-index': Field('AmiLaunchIndex'),
         'launch-time': Field('LaunchTime'),
-        'network-interface.addresses.private-ip-address': Field(
-            'NetworkInterfaces[].PrivateIpAddresses[].PrivateIpAddress'
+        'monitoring-state': Field('Monitoring.State'),
+        **fields.within(
+            'network-interface.', 'NetworkInterfaces[].', interfaces.FIELDS
         ),
-        'network-interface.mac-address': Field('NetworkInterfaces[].MacAddress'),
-        'network-interface.network-interface-id': Field(
-            'NetworkInterfaces[].NetworkInterfaceId', NETWORK_INTERFACE
-        ),
-        'network-interface.subnet-id': Field('NetworkInterfaces[].SubnetId', SUBNET),
-        'network-interface.vpc-id': Field('NetworkInterfaces[].VpcId', VPC),
         'owner-id': Field('OwnerId'),
+        'platform': Field('Platform'),
         'private-dns-name': Field('PrivateDnsName'),
         'private-ip-address': Field('PrivateIpAddress'),
+        'ramdisk-id': Field('RamdiskId', IMAGE),
+        'reason': Field('StateTransitionReason'),
         'reservation-id': Field('ReservationId'),
         'root-device-name': Field('RootDeviceName'),
         'root-device-type': Field('RootDeviceType'),
+        'source-dest-check': Field('SourceDestCheck'),
+        'state-reason-code': Field('StateReason.Code'),
+        'state-reason-message': Field('StateReason.Message'),
         'subnet-id': Field('SubnetId', SUBNET),
+        'virtualization-type': Field('VirtualizationType'),
         'vpc-id': Field('VpcId', VPC),
     },
 )
+_STATUSES = finder.Finder(
+    INSTANCE,
+    _load_statuses,
+    {
+        'availability-zone': Field('AvailabilityZone'),
+        'instance-state-code': Field('InstanceState.Code'),
+        'instance-state-name': Field('InstanceState.Name'),
+        'instance-status.status': Field('InstanceStatus.Status'),
+        'system-status.status': Field('SystemStatus.Status'),
+    },
+)
+_RULES = [policy.READ, nova.DESCRIBE_SERVERS]
+_PARAMETERS = [*FILTERS_AND_PAGES, 'InstanceIds', NOTHING_IS_MANAGED]
 DESCRIBE_INSTANCES = Action(
-    'DescribeInstances',
-    describe_instances,
-    [policy.READ, nova.DESCRIBE_SERVERS],
-    [*FILTERS_AND_PAGES, 'InstanceIds', NOTHING_IS_MANAGED],
+    'DescribeInstances', describe_instances, _RULES, _PARAMETERS
+)
+DESCRIBE_INSTANCE_STATUS = Action(
+    'DescribeInstanceStatus',
+    describe_instance_status,
+    _RULES,
+    [*_PARAMETERS, 'IncludeAllInstances'],
 )

@@ -37,8 +37,11 @@ def answer(
     if operation.output_shape is None:
         text.write('<return>true</return>')
     else:
+        members = operation.output_shape.members
         for name, value in result.items():
-            text.writelines(_pieces(operation.output_shape.members[name], name, value))
+            text.writelines(
+                _pieces(members[name], name, value) if name in members else ()
+            )
     text.write(f'</{root}>')
     text.flush()
     return buffer.getvalue()
@@ -47,12 +50,16 @@ def answer(
 def error(code: str, message: str, request_id: str) -> bytes:
     return (
         f'{_DECLARATION}<Response><Errors><Error><Code>{code}</Code>'
-        f'<Message>{_escape(message)}</Message></Error></Errors>'
+        f'<Message>{escape(message)}</Message></Error></Errors>'
         f'<RequestID>{request_id}</RequestID></Response>'
     ).encode()
 
 
-def _escape(text: str) -> str:
+def element(shape: Any, name: str, value: Any) -> str:
+    return _renderer(shape, name)(value)
+
+
+def escape(text: str) -> str:
     # Tags cannot hold what XML cannot, but an image's name, say, can.
     return _NEEDS_ESCAPE.sub(_replacement, text)
 
@@ -88,13 +95,16 @@ def _renderer(shape: Any, default_name: str) -> Renderer:
         members = {name: _renderer(each, name) for name, each in shape.members.items()}
 
         def structure(fields: Any) -> str:
+            # Items also hold what only filters read, or an older botocore lacks.
             parts = [
-                members[k](value) for k, value in fields.items() if value is not None
+                members[k](value)
+                for k, value in fields.items()
+                if value is not None and k in members
             ]
             return f'{start}{"".join(parts)}{end}'
 
         return structure
     if shape.type_name == 'string':
         is_awkward = _NEEDS_ESCAPE.search
-        return lambda text: f'{start}{_escape(text) if is_awkward(text) else text}{end}'
+        return lambda text: f'{start}{escape(text) if is_awkward(text) else text}{end}'
     return lambda value: f'{start}{as_text(value)}{end}'

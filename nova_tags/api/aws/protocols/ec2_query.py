@@ -40,14 +40,14 @@ class Ec2Query(base.Protocol):
     def answer(
         self, operation: model.OperationModel, result: Mapping[str, Any]
     ) -> webob.Response:
-        return _xml(document.answer(operation, self._version, self.request_id, result))
+        return xml(document.answer(operation, self._version, self.request_id, result))
 
     def refusal(self, fault: faults.Fault) -> webob.Response:
         body = document.error(fault.code, str(fault), self.request_id)
-        return _xml(body, fault.status)
+        return xml(body, fault.status)
 
 
-def _xml(body: bytes, status: int = 200) -> webob.Response:
+def xml(body: bytes, status: int = 200) -> webob.Response:
     return webob.Response(body, status, content_type='text/xml', charset='UTF-8')
 
 

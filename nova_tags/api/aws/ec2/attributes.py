@@ -1,0 +1,147 @@
+"""The Describe*Attribute actions, which tools call on the way."""
+
+from collections.abc import Callable, Mapping
+
+from nova_tags import policy
+from nova_tags.api.aws import faults
+from nova_tags.api.aws.action import Action, Arguments, Result
+from nova_tags.api.aws.ec2 import (
+    finder,
+    images,
+    instances,
+    interfaces,
+    networks,
+    volumes,
+)
+from nova_tags.api.aws.ec2.fields import Item
+from nova_tags.backends import nova, servers, services
+from nova_tags.model import errors
+from nova_tags.resources.caller import Caller
+from nova_tags.service import Service
+
+# From a resource's UUID and its item to its part of the answer.
+Reader = Callable[[Caller, str, Item], Result]
+
+
+def _action(
+    noun: str, source: finder.Finder, readers: Mapping[str, Reader], *rules: str
+) -> Action:
+    id_name = f'{noun}Id'
+
+    def run(service: Service, caller: Caller, arguments: Arguments) -> Result:
+        if missing := {id_name, 'Attribute'} - arguments.keys():
+            raise faults.Fault(
+                'MissingParameter',
+                f'The request must contain the parameter {min(missing)}',
+            )
+        if not (read := readers.get(arguments['Attribute'])):
+            raise errors.InvalidInput(
+                f'The attribute {errors.quoted(arguments["Attribute"])} is not served. '
+                f'Use: {", ".join(readers)}'
+            )
+        uuid, item = source.one(caller, arguments[id_name])
+        return {id_name: item[id_name], **read(caller, uuid, item)}
+
+    name = f'Describe{noun}Attribute'
+    rehearse = getattr(source.type, 'require_listing', None)
+    return Action(name, run, [policy.READ, *rules], [id_name, 'Attribute'], rehearse)
+
+
+def _field(name: str, field: str | None = None) -> Reader:
+    return lambda caller, uuid, item: {name: item.get(field or name)}
+
+
+def _value(name: str, field: str | None = None) -> Reader:
+    return lambda caller, uuid, item: {name: {'Value': item.get(field or name)}}
+
+
+def _always(**answer: object) -> Reader:
+    return lambda caller, uuid, item: answer
+
+
+def _user_data(caller: Caller, uuid: str, item: Item) -> Result:
+    """Where Nova would not show it, leave it out: a refusal would stop Terraform."""
+    if not nova.allows(caller.context, nova.SHOW_USER_DATA):
+        return {}
+    return {'UserData': {'Value': servers.user_data(caller.project_id, uuid)}}
+
+
+def _launch_permissions(caller: Caller, uuid: str, item: Item) -> Result:
+    if item['Public']:
+        return {'LaunchPermissions': [{'Group': 'all'}]}
+    # Glance refuses the question for an image that cannot have members.
+    shared = caller.remote.get(services.GLANCE, f'/images/{uuid}/members') or {}
+    members = shared.get('members', [])
+    return {'LaunchPermissions': [{'UserId': each['member_id']} for each in members]}
+
+
+_NO_PRODUCTS = {'productCodes': _always(ProductCodes=[])}
+_BOOTING = {
+    'blockDeviceMapping': _field('BlockDeviceMappings'),
+    'kernel': _value('KernelId'),
+    'ramdisk': _value('RamdiskId'),
+}
+
+ACTIONS = [
+    _action(
+        'Image',
+        images.IMAGES,
+        {
+            **_BOOTING,
+            **_NO_PRODUCTS,
+            'bootMode': _value('BootMode'),
+            'deregistrationProtection': _value('DeregistrationProtection'),
+            'description': _value('Description'),
+            'launchPermission': _launch_permissions,
+            'tpmSupport': _value('TpmSupport'),
+        },
+    ),
+    _action(
+        'Instance',
+        instances.INSTANCES,
+        {
+            **_BOOTING,
+            **_NO_PRODUCTS,
+            'disableApiStop': _value('DisableApiStop', 'Locked'),
+            'disableApiTermination': _value('DisableApiTermination', 'Locked'),
+            'enclaveOptions': _field('EnclaveOptions'),
+            'groupSet': _field('Groups', 'SecurityGroups'),
+            'instanceInitiatedShutdownBehavior': _always(
+                InstanceInitiatedShutdownBehavior={'Value': 'stop'}
+            ),
+            'instanceType': _value('InstanceType'),
+            'rootDeviceName': _value('RootDeviceName'),
+            'sourceDestCheck': _value('SourceDestCheck'),
+            'userData': _user_data,
+        },
+        nova.SHOW_SERVER,
+    ),
+    _action(
+        'NetworkInterface',
+        interfaces.INTERFACES,
+        {
+            'attachment': _field('Attachment'),
+            'description': _value('Description'),
+            'groupSet': _field('Groups'),
+            'sourceDestCheck': _value('SourceDestCheck'),
+        },
+    ),
+    # Cinder cannot share a snapshot.
+    _action(
+        'Snapshot',
+        volumes.SNAPSHOTS,
+        {**_NO_PRODUCTS, 'createVolumePermission': _always(CreateVolumePermissions=[])},
+    ),
+    _action('Volume', volumes.VOLUMES, _NO_PRODUCTS),
+    _action(
+        'Vpc',
+        networks.VPCS,
+        {
+            'enableDnsHostnames': _value('EnableDnsHostnames'),
+            'enableDnsSupport': _value('EnableDnsSupport'),
+            'enableNetworkAddressUsageMetrics': _always(
+                EnableNetworkAddressUsageMetrics={'Value': False}
+            ),
+        },
+    ),
+]

@@ -1,0 +1,1 @@
+"""The one action of STS's that tools call before they start."""

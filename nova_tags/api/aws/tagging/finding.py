@@ -1,0 +1,131 @@
+"""GetResources, GetTagKeys and GetTagValues."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+
+from nova_tags import policy
+from nova_tags.api.aws import arns
+from nova_tags.api.aws.action import Action, Arguments, Result
+from nova_tags.model import errors, filters, paging, patterns
+from nova_tags.model.records import Holder, Tags
+from nova_tags.resources import lookup, types
+from nova_tags.resources.caller import Caller
+from nova_tags.service import Service
+
+MAX_RESOURCES_PER_PAGE = 100
+_TAGS_PER_PAGE = range(100, 501)
+_SEARCHING = (
+    'TagFilters',
+    'ResourceTypeFilters',
+    'ResourcesPerPage',
+    'TagsPerPage',
+    'PaginationToken',
+)
+_COMPLIANCE = ('IncludeComplianceDetails', 'ExcludeCompliantResources')
+
+Found = tuple[Holder, Tags]
+
+
+def get_resources(service: Service, caller: Caller, arguments: Arguments) -> Result:
+    if any(map(arguments.get, _COMPLIANCE)):
+        raise errors.InvalidInput('There are no tag policies to comply with')
+    page: Iterable[Found]
+    if 'ResourceARNList' not in arguments:
+        page, token = _search(service, caller, arguments)
+    elif others := list(filter(arguments.get, _SEARCHING)):
+        raise errors.InvalidInput(f'ResourceARNList cannot be used with {others[0]}')
+    else:
+        page, token = _named(service, caller, arguments['ResourceARNList']), ''
+    mappings = [
+        {
+            'ResourceARN': arns.of(caller, types.TYPES[kind], uuid),
+            'Tags': [{'Key': key, 'Value': value} for key, value in tags.items()],
+        }
+        for (_, kind, uuid), tags in page
+    ]
+    return {'ResourceTagMappingList': mappings, 'PaginationToken': token}
+
+
+def _named(service: Service, caller: Caller, given: list[str]) -> Iterator[Found]:
+    references = []
+    for arn in given:
+        with contextlib.suppress(errors.NotFound):
+            references.append(arns.reference(caller, arn))
+    holders = set(lookup.resolve(caller, references).values())
+    for kind in types.TYPES.values():
+        if uuids := sorted(
+            h.resource_id for h in holders if h.resource_type == kind.name
+        ):
+            for uuid, tags in service.tags.tags_of(caller, kind, uuids).items():
+                if tags:
+                    yield Holder(caller.project_id, kind.name, uuid), tags
+
+
+def _search(
+    service: Service, caller: Caller, arguments: Arguments
+) -> tuple[list[Found], str]:
+    most = arguments.get('ResourcesPerPage', MAX_RESOURCES_PER_PAGE)
+    if not 1 <= most <= MAX_RESOURCES_PER_PAGE:
+        raise errors.InvalidInput('ResourcesPerPage must be from 1 to 100')
+    room = arguments.get('TagsPerPage')
+    if room is not None and room not in _TAGS_PER_PAGE:
+        raise errors.InvalidInput('TagsPerPage must be from 100 to 500')
+    token = arguments.get('PaginationToken')
+    found = service.inventory.tagged(
+        caller,
+        _type_names(arguments.get('ResourceTypeFilters') or ['ec2']),
+        list(map(_tag_filter, arguments.get('TagFilters', []))),
+        paging.decode(token, 2) if token else ['', ''],
+        most + 1,
+    )
+    page: list[Found] = []
+    used = 0
+    for holder, tags in found:
+        used += len(tags)
+        if len(page) == most or (page and room and used > room):
+            return page, paging.encode(page[-1][0][1:])
+        page.append((holder, tags))
+    return page, ''
+
+
+def _type_names(given: list[str]) -> set[str]:
+    """Another service's types, or others of EC2's, have no resources here."""
+    return {name for name in types.TYPES if {'ec2', f'ec2:{name}'}.intersection(given)}
+
+
+def _tag_filter(given: Arguments) -> filters.Filter:
+    if 'Key' not in given:
+        raise errors.InvalidInput('A tag filter needs a Key')
+    values = list(map(patterns.escape, given.get('Values', []))) or ['*']
+    return filters.Filter(filters.TAG_PREFIX + given['Key'], values)
+
+
+def get_tag_keys(service: Service, caller: Caller, arguments: Arguments) -> Result:
+    keys = service.inventory.summary(caller, [], all_projects=False)
+    return _page('TagKeys', keys, arguments)
+
+
+def get_tag_values(service: Service, caller: Caller, arguments: Arguments) -> Result:
+    wanted = filters.Filter('key', [patterns.escape(arguments['Key'])])
+    counts = service.inventory.summary(caller, [wanted], all_projects=False)
+    return _page('TagValues', counts.get(arguments['Key'], ()), arguments)
+
+
+def _page(name: str, texts: Iterable[str], arguments: Arguments) -> Result:
+    if token := arguments.get('PaginationToken'):
+        (after,) = paging.decode(token, 1)
+        texts = (each for each in texts if each > after)
+    page, token = paging.take(sorted(texts), paging.MAX_PAGE_SIZE, lambda each: [each])
+    return {name: page, 'PaginationToken': token or ''}
+
+
+GET_RESOURCES = Action(
+    'GetResources',
+    get_resources,
+    [policy.READ],
+    [*_SEARCHING, *_COMPLIANCE, 'ResourceARNList'],
+)
+GET_TAG_KEYS = Action('GetTagKeys', get_tag_keys, [policy.READ], ['PaginationToken'])
+GET_TAG_VALUES = Action(
+    'GetTagValues', get_tag_values, [policy.READ], ['Key', 'PaginationToken']
+)
