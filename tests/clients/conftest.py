@@ -26,8 +26,9 @@ def shell(project, tmp_path, refusing_proxy):
         'HOME': str(tmp_path),
         'LC_ALL': 'C.UTF-8',
         'PATH': os.pathsep.join([str(support.PYPI_CLIENTS), os.environ['PATH']]),
-        'http_proxy': refusing_proxy,
-        'https_proxy': refusing_proxy,
+        # In capitals, because libcloud obeys the small ones in spite of no_proxy.
+        'HTTP_PROXY': refusing_proxy,
+        'HTTPS_PROXY': refusing_proxy,
     }
     return support.Shell(tmp_path, environment)
 

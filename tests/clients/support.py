@@ -10,6 +10,7 @@ from tests.support import cloud
 RECIPES = pathlib.Path(__file__).parents[2] / 'examples' / 'clients'
 # Where tox installs requirements.txt.
 PYPI_CLIENTS = pathlib.Path(sys.prefix) / 'clients' / 'bin'
+CUSTODIAN = pathlib.Path(sys.prefix) / 'custodian' / 'bin' / 'custodian'
 
 AWKWARD_TAGS = {
     'cost centre': 'R&D <1+1=2> 100% ~/"*"',

@@ -11,12 +11,12 @@ variable "endpoint" {
 provider "aws" {
   endpoints {
     ec2 = var.endpoint
+    iam = var.endpoint
+    sts = var.endpoint
   }
 
-  skip_credentials_validation = true
-  skip_metadata_api_check     = true
-  skip_region_validation      = true
-  skip_requesting_account_id  = true
+  skip_metadata_api_check = true
+  skip_region_validation  = true
 }
 
 variable "backup" {

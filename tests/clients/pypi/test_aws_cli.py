@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from nova_tags.sandbox import layout
 from tests.clients import support
 from tests.support import cloud
 
@@ -18,6 +19,28 @@ def test_recipe_tags_the_web_servers(shell, fleet):
 
     assert fleet.backups == fleet.on_web('daily')
     assert support.two_columns(result.stdout) == fleet.on_web('daily')
+
+
+def test_tagging_recipe_names_the_account_and_tags_across_types(project, shell):
+    neutron = project.sdk.network
+    web = {
+        'security-group': neutron.create_security_group(name='web').id,
+        'vpc': neutron.create_network().id,
+    }
+    for kind, uuid in web.items():
+        project.tags.update(kind, uuid, {'role': 'web'})
+    project.tags.update('vpc', neutron.create_network().id, {'role': 'db'})
+
+    result = shell.run(support.RECIPES / 'with_tagging_api.sh')
+
+    backups = {tag.resource_id: tag.value for tag in project.tags.list(key='backup')}
+    assert backups == dict.fromkeys(web.values(), 'daily')
+    account, *arns = result.stdout.split()
+    assert account == project.project_id
+    assert sorted(arns) == [
+        f'arn:aws:ec2:{layout.REGION}:{account}:{kind}/{cloud.ec2_id(uuid, kind)}'
+        for kind, uuid in web.items()
+    ]
 
 
 def test_tags_are_written_paged_through_and_removed(shell, server):

@@ -8,6 +8,7 @@ import pytest
 from tests.clients.pypi.test_aws_cli import (  # noqa: F401
     test_dry_run_changes_nothing,
     test_recipe_tags_the_web_servers,
+    test_tagging_recipe_names_the_account_and_tags_across_types,
     test_tags_are_written_paged_through_and_removed,
 )
 

@@ -1,0 +1,38 @@
+import functools
+import pathlib
+import re
+import shutil
+
+import pytest
+
+
+@pytest.fixture
+def tofu(shell, tofu_recipe):
+    """Runs in a copy of the recipe, with no source of providers but a local mirror."""
+    program = shutil.which('tofu')
+    assert program, 'OpenTofu is missing; .ci/install-programs installs it'
+    shutil.copy(tofu_recipe, shell.home)
+    mirror = shell.home / 'mirror'
+    (shell.home / '.tofurc').write_text(
+        f'provider_installation {{\n  filesystem_mirror {{ path = "{mirror}" }}\n}}\n'
+    )
+    shell.environment.update(
+        CHECKPOINT_DISABLE='1',
+        TF_CLI_ARGS='-no-color',
+        TF_INPUT='0',
+        TF_VAR_endpoint=shell.environment['AWS_ENDPOINT_URL'],
+    )
+    run = functools.partial(shell.run, program)
+
+    # conda-forge files the provider under Terraform's address for it, not OpenTofu's.
+    prefix = pathlib.Path(program).resolve().parents[1]
+    (installed,) = prefix.glob('plugins/*/hashicorp/aws')
+    mirror.mkdir()
+    (address,) = re.findall(r'provider\[(.+)\]', run('providers').stdout)
+    shutil.copytree(
+        installed,
+        mirror / address,
+        copy_function=lambda source, link: pathlib.Path(link).symlink_to(source),
+    )
+    run('init')
+    return run
