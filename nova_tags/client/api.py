@@ -1,43 +1,43 @@
 """The requests of the native API."""
 
+import builtins
 import contextlib
+import copy
+import datetime
 import json
+import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self, TypeVar
 from urllib import parse
 
 from keystoneauth1 import adapter
 from keystoneauth1 import exceptions as keystone_exceptions
 
-from nova_tags.client import exceptions
+from nova_tags.client import exceptions, records
+from nova_tags.client.records import Resource as Resource
+from nova_tags.client.records import Tag as Tag
 from nova_tags.client.selection import Selector
-from nova_tags.model import ids
+from nova_tags.model import ids, rules
 
 # On every answer that the extension gives, so that clients can tell them from Nova's.
 MARK_HEADER = 'X-OpenStack-EC2-Tags'
+OPTIONS_HEADER = 'X-OpenStack-EC2-Tags-Options'
+_REQUEST_ID_HEADER = 'X-OpenStack-Request-ID'
 
 _TAGS = '/os-ec2-tags'
+_POLICIES = '/os-ec2-tag-policies'
+# Nova takes 112 KiB in a request unless its operator says otherwise.
+_BODY_BYTES = 100_000
 
 Query = Sequence[tuple[str, str]]
 # Several values are alternatives. Each may hold EC2's wildcards, * and ?.
 Values = str | Iterable[str] | None
-
-
-class Tag(NamedTuple):
-    resource_type: str
-    resource_id: str
-    ec2_id: str
-    project_id: str
-    key: str
-    value: str
-
-
-class Resource(NamedTuple):
-    resource_type: str
-    resource_id: str
-    ec2_id: str
-    name: str | None
-    tags: dict[str, str]
+# One with no zone is in UTC.
+Time = datetime.datetime | None
+Policy = dict[str, Any]
+# A type, an id, and new values by key; None removes the tag.
+Update = tuple[str, str, Mapping[str, str | None]]
+_Row = TypeVar('_Row')
 
 
 class Client:
@@ -46,6 +46,7 @@ class Client:
     def __init__(self, compute: adapter.Adapter, timeout: float | None = None) -> None:
         self._compute = compute
         self._options: dict[str, Any] = {'timeout': timeout} if timeout else {}
+        self._headers: Mapping[str, str] = {}
 
     @classmethod
     def from_cloud(cls, cloud: str | None = None) -> Self:
@@ -63,6 +64,18 @@ class Client:
                 endpoint_override=region.get_endpoint('compute'),
             )
         )
+
+    def with_options(self, *words: str) -> Self:
+        """Return a copy that sends these options with each request."""
+        return self._with_header(OPTIONS_HEADER, ', '.join(words))
+
+    def as_one_request(self) -> Self:
+        """Return a copy whose changes can all be undone by its ``request_id``."""
+        return self._with_header(_REQUEST_ID_HEADER, f'req-{uuid.uuid4()}')
+
+    @property
+    def request_id(self) -> str | None:
+        return self._headers.get(_REQUEST_ID_HEADER)
 
     def info(self) -> dict[str, Any]:
         """Return the extension's version, resource_types, features and limits."""
@@ -82,10 +95,10 @@ class Client:
             resource_id=resource_id,
             key=key,
             value=value,
-            all_tenants='1' if all_projects else None,
+            all_tenants=_flag(all_projects),
         )
         for row in self._pages(_TAGS, 'tags', query):
-            yield Tag._make(row[field] for field in Tag._fields)
+            yield _record(Tag, row)
 
     def summary(
         self,
@@ -99,12 +112,26 @@ class Client:
             resource_type=resource_type,
             key=key,
             value=value,
-            all_tenants='1' if all_projects else None,
+            all_tenants=_flag(all_projects),
         )
         return {
             each['key']: {used['value']: used['count'] for used in each['values']}
             for each in self._request('GET', f'{_TAGS}/summary', query)['keys']
         }
+
+    def summary_by_project(
+        self, resource_type: Values = None, key: Values = None, value: Values = None
+    ) -> Sequence[records.Count]:
+        """Count the resources that have each tag in each project; for admins."""
+        query = _query(
+            resource_type=resource_type, key=key, value=value, all_tenants=_flag(True)
+        )
+        return [
+            records.Count(each['key'], used['value'], *in_project)
+            for each in self._request('GET', f'{_TAGS}/summary', query)['keys']
+            for used in each['values']
+            for in_project in sorted(used['projects'].items())
+        ]
 
     def resources(
         self,
@@ -112,19 +139,30 @@ class Client:
         selector: Selector | None = None,
         name: Values = None,
         resource_id: Values = None,
+        all_projects: bool = False,
     ) -> Iterator[Resource]:
         """Yield the project's resources, tagged or not. Names match exactly."""
-        query = _query(resource_type=resource_type, name=name, resource_id=resource_id)
+        query = _query(
+            resource_type=resource_type,
+            name=name,
+            resource_id=resource_id,
+            all_tenants=_flag(all_projects),
+        )
         query = [*query, *(selector or Selector()).as_query()]
         for row in self._pages(f'{_TAGS}/resources', 'resources', query):
-            yield Resource._make(row[field] for field in Resource._fields)
+            resource = _record(Resource, row)
+            resource.project_id = row.get('project_id')
+            yield resource
 
     def missing(
-        self, keys: str | Iterable[str], resource_type: Values = None
+        self,
+        keys: str | Iterable[str],
+        resource_type: Values = None,
+        all_projects: bool = False,
     ) -> Iterator[tuple[Resource, Sequence[str]]]:
         """Yield each resource that lacks any of the keys, with those that it lacks."""
         required = _alternatives(keys)
-        for each in self.resources(resource_type):
+        for each in self.resources(resource_type, all_projects=all_projects):
             if lacking := [key for key in required if key not in each.tags]:
                 yield each, lacking
 
@@ -134,7 +172,7 @@ class Client:
         """Yield Nova's own details of the servers that are selected."""
         # With no selector Nova answers alone, so ask for what every server passes.
         query = selector.as_query() or [('not-tag-key', '')]
-        scope = _query(all_tenants='1' if all_projects else None)
+        scope = _query(all_tenants=_flag(all_projects))
         return self._pages('/servers/detail', 'servers', [*query, *scope])
 
     def find(self, name_or_id: str, resource_type: str | None = None) -> Resource:
@@ -161,8 +199,12 @@ class Client:
             raise exceptions.Ambiguous(name_or_id, [each.resource_id for each in found])
         return found[0]
 
-    def get(self, resource_type: str, resource_id: str) -> dict[str, str]:
-        return self._request('GET', _path(resource_type, resource_id))['tags']
+    def get(
+        self, resource_type: str, resource_id: str, at: Time = None
+    ) -> dict[str, str]:
+        """With ``at``, return the tags then, also of a resource deleted since."""
+        path = _path(resource_type, resource_id)
+        return self._request('GET', path, _query(at=_time(at)))['tags']
 
     def update(
         self, resource_type: str, resource_id: str, tags: Mapping[str, str | None]
@@ -194,10 +236,119 @@ class Client:
         }
         self._request('POST', _TAGS, body=body)
 
-    def _pages(self, path: str, collection: str, query: Query) -> Iterator[Any]:
+    def preview(self, updates: Iterable[Update]) -> dict[int, Sequence[str]]:
+        """Return why ``update`` would refuse each that it would, by its place."""
+        changes = (
+            {'type': kind, 'id': each, 'tags': dict(tags)}
+            for kind, each, tags in updates
+        )
+        problems: dict[int, Sequence[str]] = {}
+        sent = 0
+        for some in _requestfuls(changes):
+            answer = self._request('POST', f'{_TAGS}/preview', body={'changes': some})
+            for problem in answer['problems']:
+                place = sent + problem['index']
+                problems[place] = [*problems.get(place, ()), problem['message']]
+            sent += len(some)
+        return problems
+
+    def policies(self) -> builtins.list[Policy]:
+        """Return the policies that the project owns or is bound by."""
+        return [*self._pages(_POLICIES, 'policies', ())]
+
+    def get_policy(self, name: str) -> Policy:
+        return self._request('GET', _policy_path(name))['policy']
+
+    def set_policy(self, name: str, policy: Policy) -> tuple[Policy, Sequence[str]]:
+        """Return the policy as stored, and how it contradicts others."""
+        answer = self._request('PUT', _policy_path(name), body={'policy': policy})
+        return answer['policy'], answer.get('warnings', [])
+
+    def delete_policy(self, name: str) -> None:
+        self._request('DELETE', _policy_path(name))
+
+    def compliance(
+        self,
+        resource_type: Values = None,
+        resource_id: Values = None,
+        policy: Values = None,
+        all_projects: bool = False,
+        draft: Policy | None = None,
+    ) -> Iterator[records.Violation]:
+        """Yield what breaks the stored policies or, if one is given, the draft."""
+        query = _query(
+            resource_type=resource_type,
+            resource_id=resource_id,
+            policy=policy,
+            all_tenants=_flag(all_projects),
+        )
+        body = None if draft is None else {'policy': draft}
+        for row in self._pages(f'{_TAGS}/compliance', 'violations', query, body):
+            yield _record(records.Violation, row)
+
+    def history(
+        self,
+        resource_id: Values = None,
+        key: Values = None,
+        user_id: Values = None,
+        request_id: Values = None,
+        since: Time = None,
+        until: Time = None,
+        all_projects: bool = False,
+    ) -> Iterator[records.Change]:
+        """Yield the changes that match, newest first."""
+        query = _query(
+            resource_id=resource_id,
+            key=key,
+            user_id=user_id,
+            request_id=request_id,
+            since=_time(since),
+            until=_time(until),
+            all_tenants=_flag(all_projects),
+        )
+        for row in self._pages(f'{_TAGS}/history', 'changes', query):
+            yield _record(records.Change, row)
+
+    def undo(self, request_id: str) -> records.Undone:
+        """Take back all that a request changed, or nothing if any has changed since."""
+        answer = self._request('POST', f'{_TAGS}/undo', body={'request_id': request_id})
+        return records.Undone(
+            [_record(records.Change, row) for row in answer['changes']],
+            [_record(records.Skipped, row) for row in answer['skipped']],
+        )
+
+    def usage(
+        self,
+        key: str,
+        start: Time = None,
+        end: Time = None,
+        restate: bool = False,
+        all_projects: bool = False,
+    ) -> records.Usage:
+        """Return servers' hours for each value of a key; by default, this month's."""
+        query = _query(
+            key=key,
+            start=_time(start),
+            end=_time(end),
+            restate=_flag(restate),
+            all_tenants=_flag(all_projects),
+        )
+        answer = self._request('GET', f'{_TAGS}/usage', query)
+        rows = [_record(records.Hours, row) for row in answer['usage']]
+        return records.Usage(answer['start'], answer['end'], rows)
+
+    def _with_header(self, name: str, value: str) -> Self:
+        other = copy.copy(self)
+        other._headers = {**self._headers, name: value}
+        return other
+
+    def _pages(
+        self, path: str, collection: str, query: Query, body: Any = None
+    ) -> Iterator[Any]:
+        method = 'GET' if body is None else 'POST'
         marker: Query = []
         while True:
-            page = self._request('GET', path, [*query, *marker])
+            page = self._request(method, path, [*query, *marker], body)
             yield from page[collection]
             links = page.get(f'{collection}_links', [])
             if not (urls := [link['href'] for link in links if link['rel'] == 'next']):
@@ -210,12 +361,10 @@ class Client:
     def _request(
         self, method: str, path: str, query: Query = (), body: Any = None
     ) -> Any:
-        options = dict(self._options)
+        options = {**self._options, 'headers': dict(self._headers)}
         if body is not None:
-            # Escaped as ASCII, a full set of tags would be past Nova's size limit.
-            text = json.dumps(body, ensure_ascii=False, separators=(',', ':'))
-            options['data'] = text.encode(errors='backslashreplace')
-            options['headers'] = {'Content-Type': 'application/json'}
+            options['data'] = _encoded(body)
+            options['headers']['Content-Type'] = 'application/json'
         url = (
             f'{path}?{parse.urlencode(query, errors="surrogateescape")}'
             if query
@@ -263,6 +412,44 @@ def _path(resource_type: str, resource_id: str) -> str:
     return '/'.join(
         [_TAGS, *(parse.quote(p, '') for p in (resource_type, resource_id))]
     )
+
+
+def _policy_path(name: str) -> str:
+    return f'{_POLICIES}/{parse.quote(name, "")}'
+
+
+def _encoded(body: Any) -> bytes:
+    # Escaped as ASCII, a full set of tags would be past Nova's size limit.
+    text = json.dumps(body, ensure_ascii=False, separators=(',', ':'))
+    return text.encode(errors='backslashreplace')
+
+
+def _requestfuls(items: Iterable[Any]) -> Iterator[Sequence[Any]]:
+    some: list[Any] = []
+    size = 0
+    for item in items:
+        more = len(_encoded(item)) + len(',')
+        if some and (size + more > _BODY_BYTES or len(some) == rules.MAX_RESOURCES):
+            yield some
+            some, size = [], 0
+        some.append(item)
+        size += more
+    if some:
+        yield some
+
+
+def _record(kind: type[_Row], row: Mapping[str, Any]) -> _Row:
+    """Pass over the fields that a later server adds."""
+    fields = kind._fields  # type: ignore[attr-defined]
+    return kind(**{name: row[name] for name in fields if name in row})
+
+
+def _flag(wanted: bool) -> str | None:
+    return '1' if wanted else None
+
+
+def _time(moment: Time) -> str | None:
+    return moment.isoformat() if moment else None
 
 
 def _alternatives(values: str | Iterable[str]) -> Sequence[str]:
