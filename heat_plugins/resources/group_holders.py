@@ -69,7 +69,9 @@ class _Holder(targets.ReadByIndex):
     def handle_update(self, json_snippet: Any, tmpl_diff: Any, prop_diff: Any) -> Any:
         self.properties = json_snippet.properties(self.properties_schema, self.context)
         self._begin()
-        return super().handle_update(json_snippet, tmpl_diff, self.changes(prop_diff))
+        return super().handle_update(
+            json_snippet, tmpl_diff, self.changes(prop_diff or {})
+        )
 
     def changes(self, prop_diff: Any) -> Any:
         return prop_diff

@@ -37,9 +37,6 @@ openstack.heat.test_instance_group_update_policy: {}
 openstack.heat.test_resource_chain: {}
 openstack.heat.test_resource_group: {}
 openstack.nova.test_server:
-  ServerInternalPortTest.test_server_update_server_userdata_ignore: &no_id
-    Updates a server that was never made, and so has no id to write tags to.
-  ServersTest.test_server_update_server_userdata_ignore: *no_id
   ServerInternalPortTest.test_server_check_snapshot_complete_fail: *data
   ServerInternalPortTest.test_server_check_snapshot_complete_image_in_deleted: *data
   ServerInternalPortTest.test_server_check_snapshot_complete_image_in_error: *data
@@ -65,8 +62,6 @@ aws.test_waitcondition: {}
 openstack.heat.test_waitcondition:
   HeatWaitConditionTest.test_wait_handle_bad_reference: *wording
 openstack.aodh.test_alarm: {}
-openstack.neutron.test_neutron_port:
-  NeutronPortTest.test_network_attribute_exception:
-    Makes every look at the network fail, and we look at it before making a port.
+openstack.neutron.test_neutron_port: {}
 openstack.neutron.test_neutron_router: {}
 openstack.neutron.test_neutron_floating_ip: {}

@@ -14,11 +14,15 @@ DIFFERENCES = yaml.safe_load(
 # Overrides that Heat's tests mock, or never come to.
 UNREACHED = [
     'AccessPolicy.handle_update',
+    'ReachesOtherStacks.handle_check',
     'ReleasesMembers.delete',
+    'ResourceGroup.get_nested_parameters_stack',
     'ResourceGroup.update',
     'Tagged.always_replace_on_check_failed',
-    '_LaunchesInstances.create_with_template',
-    '_LaunchesInstances.update_with_template',
+    '_Holder.get_nested_parameters_stack',
+    '_Holder.update',
+    '_Plans.create_with_template',
+    '_Plans.update_with_template',
     '_WaitsOnAnyHandle.handle_delete',
 ]
 

@@ -34,4 +34,6 @@ def test_any_role_will_do_where_nova_keeps_its_old_defaults(nova_conf, enforced)
     allowed = {
         each.name for each in policy.list_rules() if enforcer.allows(user, each.name)
     }
-    assert allowed - {policy.IDENTIFY} == (set() if enforced else {policy.READ, policy.WRITE})
+    assert allowed - {policy.IDENTIFY} == (
+        set() if enforced else {policy.READ, policy.WRITE}
+    )
