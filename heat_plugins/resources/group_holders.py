@@ -135,7 +135,7 @@ class ScalingGroup(_Holder):
         return definition
 
     def changes(self, prop_diff: Any) -> Any:
-        """Heat has compared what stock Heat hands down, but not what each index gets."""
+        """Heat compared what stock Heat hands down, but not what each index gets."""
         was_held = holders.held_in(private.parsed_properties(self.t))
         if self.RESOURCE in prop_diff or not (self._held or was_held):
             return prop_diff

@@ -10,6 +10,7 @@ import re
 
 import botocore
 import pytest
+from oslo_utils import versionutils
 
 from tests.support import REPOSITORY
 from tests.support.cloud import aws_filters, aws_tags, ec2_error, ec2_id
@@ -74,7 +75,7 @@ def walk(shape, value, seen):
 
 
 def check_every_field_and_filter_is_served_or_listed(estate):
-    if tuple(map(int, botocore.__version__.split('.'))) < (1, 45):
+    if versionutils.convert_version_to_tuple(botocore.__version__) < (1, 45):
         pytest.skip('The page follows the model of the botocore in constraints.txt')
     ec2, listed, seen, wrong = estate.user.ec2, not_served(), {}, {}
     for noun in NOUNS:
