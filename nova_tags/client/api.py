@@ -13,7 +13,7 @@ from urllib import parse
 from keystoneauth1 import adapter
 from keystoneauth1 import exceptions as keystone_exceptions
 
-from nova_tags.client import exceptions, records
+from nova_tags.client import exceptions, records, type_names
 from nova_tags.client.records import Resource as Resource
 from nova_tags.client.records import Tag as Tag
 from nova_tags.client.selection import Selector
@@ -130,7 +130,8 @@ class Client:
             records.Count(each['key'], used['value'], *in_project)
             for each in self._request('GET', f'{_TAGS}/summary', query)['keys']
             for used in each['values']
-            for in_project in sorted(used['projects'].items())
+            # A server of the first release does not tell projects apart.
+            for in_project in sorted(used.get('projects', {'': used['count']}).items())
         ]
 
     def resources(
@@ -176,10 +177,12 @@ class Client:
         return self._pages('/servers/detail', 'servers', [*query, *scope])
 
     def find(self, name_or_id: str, resource_type: str | None = None) -> Resource:
-        """With no type, it is that of the EC2 id, or else 'instance'."""
-        kind = resource_type or 'instance'
+        """With no type, it is that of the EC2 id, or else 'instance'. 'all' is any."""
+        is_any = resource_type == type_names.EVERY_TYPE
+        kind = 'instance' if is_any else resource_type or 'instance'
+        searched = None if is_any else kind
         if parsed := ids.parse(name_or_id):
-            implied = None if parsed.prefix and not resource_type else kind
+            implied = None if parsed.prefix and not resource_type else searched
             if len(found := [*self.resources(implied, resource_id=name_or_id)]) == 1:
                 return found[0]
             # An admin reaches other projects' resources, which no list holds.
@@ -190,14 +193,28 @@ class Client:
                 return Resource(
                     kind, body['resource_id'], body['ec2_id'], None, body['tags']
                 )
-        found = [*self.resources(kind, name=name_or_id)]
+        found = [*self.resources(searched, name=name_or_id)]
         if not found:
             raise exceptions.NotFound(
-                f'No {kind} has the name or id {name_or_id!r}.', 404
+                f'No {searched or "resource"} has the name or id {name_or_id!r}.', 404
             )
         if len(found) > 1:
             raise exceptions.Ambiguous(name_or_id, [each.resource_id for each in found])
         return found[0]
+
+    def tags_at(
+        self, name_or_id: str, at: datetime.datetime, resource_type: str | None = None
+    ) -> dict[str, str]:
+        """Return the tags that a resource had. One deleted since goes by its id."""
+        try:
+            return self.get(*self.find(name_or_id, resource_type)[:2], at)
+        except exceptions.Refused:
+            if not ids.parse(name_or_id):
+                raise
+        if resource_type in (None, type_names.EVERY_TYPE):
+            change = next(self.history(name_or_id), None)
+            resource_type = change.resource_type if change else None
+        return self.get(resource_type or 'instance', name_or_id, at)
 
     def get(
         self, resource_type: str, resource_id: str, at: Time = None

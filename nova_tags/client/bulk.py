@@ -1,7 +1,8 @@
 """Changes to many resources: planned first, so they can be shown, then applied."""
 
 import collections
-from collections.abc import Callable, Iterable, Mapping
+import contextlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from nova_tags.client import api, exceptions, selection
@@ -9,6 +10,8 @@ from nova_tags.model import paging, patterns, rules
 
 # Small enough for Nova's limit on a request's size, beside a full set of tags.
 BATCH_SIZE = 200
+# What a tag policy refuses with, the second for a protected tag.
+_POLICY_REASONS = ('TagPolicyViolation', 'UnauthorizedOperation')
 
 
 class Step(NamedTuple):
@@ -69,6 +72,18 @@ def plan_rename(
     return steps
 
 
+def foresee(client: api.Client, steps: Sequence[Step]) -> list[Step]:
+    """Return the steps, each with what the cloud would refuse it for, if anything."""
+    places = [place for place, step in enumerate(steps) if not step.problem]
+    updates = ((*steps[place].resource[:2], steps[place].changes) for place in places)
+    foreseen = list(steps)
+    for index, messages in client.preview(updates).items():
+        foreseen[places[index]] = steps[places[index]]._replace(
+            problem=' '.join(messages)
+        )
+    return foreseen
+
+
 def apply(
     client: api.Client, steps: Iterable[Step], advance: Callable[[int], object] = int
 ) -> list[Step]:
@@ -110,6 +125,8 @@ def _take(client: api.Client, batch: list[Step]) -> list[Step]:
             expect=_expected(batch[0]),
         )
     except exceptions.Refused as error:
+        if error.reason in _POLICY_REASONS and (sifted := _sift(client, batch)):
+            return sifted
         if error.status in (401, 403):
             raise
         if len(batch) == 1:
@@ -118,3 +135,13 @@ def _take(client: api.Client, batch: list[Step]) -> list[Step]:
         middle = len(batch) // 2
         return _take(client, batch[:middle]) + _take(client, batch[middle:])
     return batch
+
+
+def _sift(client: api.Client, batch: list[Step]) -> list[Step] | None:
+    """Take the steps that policies allow; None if they are not what is in the way."""
+    with contextlib.suppress(exceptions.Refused):
+        batch = foresee(client, batch)
+    if not (refused := [step for step in batch if step.problem]):
+        return None
+    allowed = [step for step in batch if not step.problem]
+    return refused + (_take(client, allowed) if allowed else [])

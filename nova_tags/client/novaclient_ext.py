@@ -1,12 +1,14 @@
 """The python-novaclient extension: ``client.ec2_tags``, and ``nova ec2-tag-*``."""
 
 import argparse
+import sys
+from collections.abc import Iterable
 from typing import Any
 
 from keystoneauth1 import adapter
 from novaclient import base, utils
 
-from nova_tags.client import api, arguments
+from nova_tags.client import api, arguments, hints, type_names
 
 _ADAPTER_SETTINGS = (
     'auth',
@@ -29,11 +31,21 @@ class Ec2TagManager(base.Manager):
 
 
 _resource = utils.arg('resource', metavar='<resource>', help='Name, UUID or EC2 id.')
-_type = utils.arg('--type', metavar='<type>', help='Resource type (default: instance).')
+_type = utils.arg(
+    '--type',
+    metavar='<type>',
+    type=type_names.one,
+    help='Resource type (default: instance).',
+)
 
 
 def _find(cs: Any, args: argparse.Namespace) -> api.Resource:
     return cs.ec2_tags.find(args.resource, args.type)
+
+
+def _warn(warnings: Iterable[str]) -> None:
+    for each in warnings:
+        print(f'Warning: {each}', file=sys.stderr)
 
 
 @utils.arg('--key', metavar='<key>', action='append', help='Only this key.')
@@ -41,7 +53,8 @@ def _find(cs: Any, args: argparse.Namespace) -> api.Resource:
 @utils.arg('--type', metavar='<type>', help='Only this resource type.')
 def do_ec2_tag_list(cs: Any, args: argparse.Namespace) -> None:
     """List EC2 tags."""
-    tags = cs.ec2_tags.list(args.type, key=args.key, value=args.value)
+    kinds = type_names.several(args.type and [args.type])
+    tags = cs.ec2_tags.list(kinds, key=args.key, value=args.value)
     utils.print_list(list(tags), ['Resource Type', 'Resource ID', 'Key', 'Value'])
 
 
@@ -57,6 +70,7 @@ def do_ec2_tag_show(cs: Any, args: argparse.Namespace) -> None:
 @utils.arg('tags', metavar='<key=value>', nargs='+', type=arguments.tag, help='Tags.')
 def do_ec2_tag_set(cs: Any, args: argparse.Namespace) -> None:
     """Set EC2 tags on a resource."""
+    _warn(hints.about_tags(args.tags))
     cs.ec2_tags.update(*_find(cs, args)[:2], arguments.distinct(args.tags))
 
 
@@ -65,4 +79,6 @@ def do_ec2_tag_set(cs: Any, args: argparse.Namespace) -> None:
 @utils.arg('keys', metavar='<key>', nargs='+', help='Keys of the tags to remove.')
 def do_ec2_tag_unset(cs: Any, args: argparse.Namespace) -> None:
     """Remove EC2 tags from a resource."""
-    cs.ec2_tags.update(*_find(cs, args)[:2], dict.fromkeys(args.keys))
+    resource = _find(cs, args)
+    _warn(hints.about_absent_keys(args.keys, resource.tags))
+    cs.ec2_tags.update(*resource[:2], dict.fromkeys(args.keys))

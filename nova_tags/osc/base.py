@@ -1,24 +1,86 @@
 """What the tag commands share."""
 
 import argparse
-from collections.abc import Iterable, Sequence
-from typing import Any
+import contextlib
+import functools
+import pathlib
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
+import tqdm
 from osc_lib.command import command
 
 from nova_tags import client
-from nova_tags.client import arguments
+from nova_tags.client import arguments, bulk, hints, type_names
+from nova_tags.model import errors
 
 Table = tuple[Sequence[str], Iterable[Sequence[Any]]]
+_Parsed = TypeVar('_Parsed')
 
+STANDARD_STREAM = '-'
 _FORMULA_STARTS = ('=', '+', '-', '@', '\t', '\r')
 
 
 class TagCommand(command.Command):
     @property
-    def tags(self) -> client.Client:
+    def connection(self) -> Any:
         clients: Any = self.app.client_manager
-        return client.Client(clients.sdk_connection.compute)
+        return clients.sdk_connection
+
+    @functools.cached_property
+    def tags(self) -> client.Client:
+        return client.Client(self.connection.compute).as_one_request()
+
+    def warn(self, *warnings: str) -> None:
+        for each in warnings:
+            self.log.warning('Warning: %s', as_text(each, 'table'))
+
+    def warn_of_one_project(self, parsed_args: argparse.Namespace) -> None:
+        """Keep an admin from taking a clean project for a clean cloud."""
+        login: Any = self.app.client_manager.auth_ref
+        if not parsed_args.all_projects and login and 'admin' in login.role_names:
+            self.warn('This covers only your own project. See --all-projects.')
+
+    def selector(self, parsed_args: argparse.Namespace) -> client.Selector:
+        flag = f'--{parsed_args.selector_prefix}'
+        self.warn(
+            *hints.about_tags(parsed_args.selector_tags, f'{flag}tag'),
+            *hints.about_keys(parsed_args.selector_keys, f'{flag}tag-key'),
+            *hints.about_tags(parsed_args.selector_not_tags, f'{flag}not-tag'),
+            *hints.about_keys(parsed_args.selector_not_keys, f'{flag}not-tag-key'),
+        )
+        return client.Selector(
+            arguments.alternatives(parsed_args.selector_tags),
+            parsed_args.selector_keys,
+            arguments.alternatives(parsed_args.selector_not_tags),
+            parsed_args.selector_not_keys,
+        )
+
+    def foresee(self, steps: list[bulk.Step]) -> list[bulk.Step]:
+        """For a dry run, which is open also to those who may not write."""
+        try:
+            return bulk.foresee(self.tags, steps)
+        except client.Refused as error:
+            self.warn(f'The cloud did not say whether it would accept this: {error}')
+            return steps
+
+    @contextlib.contextmanager
+    def progress(self, total: int) -> Iterator[Callable[[int], object]]:
+        try:
+            # None shows the bar only on a terminal.
+            with tqdm.tqdm(total=total, unit=' resources', disable=None) as bar:
+                yield bar.update
+        except BaseException as error:
+            if bar.n or not isinstance(error, client.Refused):
+                self.offer_undo('To undo whatever was changed')
+            raise
+
+    def offer_undo(self, lead: str = 'To undo') -> None:
+        # Not on stdout, which may be JSON for a program.
+        self.app.stderr.write(
+            f'{lead}: openstack ec2 tag undo {self.tags.request_id}\n'
+        )
 
 
 class TagLister(TagCommand, command.Lister):
@@ -40,16 +102,67 @@ def as_text(cell: Any, formatter: str) -> Any:
     return cell
 
 
+def or_absent(value: str | None, words: str, formatter: str) -> str | None:
+    """Tell no value from an empty one, in the formats that have no null."""
+    return words if value is None and formatter not in ('json', 'yaml') else value
+
+
+def described(changes: Mapping[str, str | None]) -> str:
+    return ', '.join(
+        f'unset {key}' if value is None else f'set {key}={value}'
+        for key, value in changes.items()
+    )
+
+
+def parsed_by(parse: Callable[[str], _Parsed]) -> Callable[[str], _Parsed]:
+    """Make an argument's type of a parser, whose complaint argparse then shows."""
+
+    def convert(text: str) -> _Parsed:
+        try:
+            return parse(text)
+        except (errors.InvalidInput, OSError) as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+def read(path: str) -> bytes:
+    if path == STANDARD_STREAM:
+        return sys.stdin.buffer.read()
+    return pathlib.Path(path).read_bytes()
+
+
+def add_type(parser: argparse.ArgumentParser, help: str, flag: str = '--type') -> None:
+    parser.add_argument(flag, metavar='<type>', type=type_names.one, help=help)
+
+
 def add_types(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         '--type',
         metavar='<type>',
         action='append',
-        help='Only this type of resource, such as instance or volume (repeatable)',
+        help='Only this type of resource, such as server or volume (repeatable)',
+    )
+
+
+def types(parsed_args: argparse.Namespace) -> list[str] | None:
+    return type_names.several(parsed_args.type)
+
+
+def add_all_projects(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        '--all-projects', action='store_true', help='Of every project (admin only)'
+    )
+
+
+def add_dry_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        '--dry-run', action='store_true', help='Only show what would change'
     )
 
 
 def add_selector(parser: argparse.ArgumentParser, prefix: str = '') -> None:
+    parser.set_defaults(selector_prefix=prefix)
     group = parser.add_argument_group(
         'filters',
         'Values take the wildcards * and ?. Values of one key are alternatives.',
@@ -70,12 +183,3 @@ def add_selector(parser: argparse.ArgumentParser, prefix: str = '') -> None:
             default=[],
             help=f'Only those {wording} (repeatable)',
         )
-
-
-def selector(parsed_args: argparse.Namespace) -> client.Selector:
-    return client.Selector(
-        arguments.alternatives(parsed_args.selector_tags),
-        parsed_args.selector_keys,
-        arguments.alternatives(parsed_args.selector_not_tags),
-        parsed_args.selector_not_keys,
-    )

@@ -4,50 +4,46 @@ import argparse
 from collections.abc import Mapping
 from typing import Any
 
-import tqdm
 from osc_lib import exceptions
 
 from nova_tags import client
-from nova_tags.client import arguments, bulk
-from nova_tags.model import rules
+from nova_tags.client import arguments, bulk, hints, type_names
+from nova_tags.model import errors, rules
 from nova_tags.osc import base
 
-EVERY_TYPE = 'all'
 
-
-class _Change(base.TagLister):
+class Change(base.TagLister):
     """Prints what changes, unless it is just what the user spelled out."""
 
     quiet = False
+    # Whether a column has the values that are replaced or removed.
+    shows_old_values = False
 
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
-        parser.add_argument(
-            '--dry-run', action='store_true', help='Only show what would change'
-        )
+        base.add_dry_run(parser)
         return parser
 
     def plan(self, parsed_args: argparse.Namespace) -> list[bulk.Step]:
         raise NotImplementedError
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
-        self._steps = self.plan(parsed_args)
-        if not (parsed_args.dry_run or self.quiet):
-            # None shows the bar only on a terminal.
-            with tqdm.tqdm(
-                total=len(self._steps), unit=' resources', disable=None
-            ) as bar:
-                self._steps = bulk.apply(self.tags, self._steps, bar.update)
+        steps = self.plan(parsed_args)
+        if parsed_args.dry_run:
+            steps = self.foresee(steps)
+        elif not self.quiet:
+            with self.progress(len(steps)) as advance:
+                steps = bulk.apply(self.tags, steps, advance)
+        self._steps = steps
         done = 'would change' if parsed_args.dry_run else 'changed'
-        return ('Resource Type', 'Resource ID', 'Name', 'Change', 'Result'), (
+        columns = ['Resource Type', 'Resource ID', 'Name', 'Change', 'Result']
+        return columns + ['Was'] * self.shows_old_values, (
             (
                 *step.resource[:2],
                 step.resource.name,
-                ', '.join(
-                    f'unset {k}' if v is None else f'set {k}={v}'
-                    for k, v in step.changes.items()
-                ),
+                base.described(step.changes),
                 f'skipped: {step.problem}' if step.problem else done,
+                *[_old_values(step)] * self.shows_old_values,
             )
             for step in self._steps
         )
@@ -60,7 +56,14 @@ class _Change(base.TagLister):
         )
 
     def run(self, parsed_args: argparse.Namespace) -> int:
-        super().run(parsed_args)
+        self._steps = []
+        try:
+            super().run(parsed_args)
+        finally:
+            changed = sum(not step.problem for step in self._steps)
+            # One resource, changed as spelled out, calls for no word at all.
+            if changed > int(self.quiet) and not parsed_args.dry_run:
+                self.offer_undo()
         if skipped := sum(bool(step.problem) for step in self._steps):
             raise exceptions.CommandError(
                 f'{skipped} of {len(self._steps)} resources skipped.'
@@ -68,17 +71,18 @@ class _Change(base.TagLister):
         return 0
 
 
-class _Edit(_Change):
+def _old_values(step: bulk.Step) -> str:
+    held = step.resource.tags
+    return ', '.join(f'{key}={held[key]}' for key in step.changes if key in held)
+
+
+class _Edit(Change):
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
         parser.add_argument(
             'resources', metavar='<resource>', nargs='*', help='Name, UUID or EC2 id'
         )
-        parser.add_argument(
-            '--type',
-            metavar='<type>',
-            help=f'Their type (default: instance); with filters, also "{EVERY_TYPE}"',
-        )
+        base.add_type(parser, 'Their type, or "all" (default: instance)')
         base.add_selector(parser, 'match-')
         return parser
 
@@ -100,6 +104,10 @@ class _Edit(_Change):
             if changes is None
             else bulk.plan_update(resources, changes)
         )
+        if resources:
+            self._warn_of_keys(changes or {}, resources)
+        if resources and not steps and not parsed_args.resources:
+            self.warn(f'Nothing to change on the {len(resources)} that match.')
         if parsed_args.resources and not parsed_args.dry_run:
             # Named resources change together or not at all.
             self.quiet = True
@@ -113,8 +121,18 @@ class _Edit(_Change):
             )
         return steps
 
+    def _warn_of_keys(
+        self, changes: Mapping[str, str | None], resources: list[client.Resource]
+    ) -> None:
+        held = {key for each in resources for key in each.tags}
+        removed = [key for key, value in changes.items() if value is None]
+        self.warn(
+            *hints.about_absent_keys(removed, held, '--key'),
+            *hints.about_twin_keys([k for k in changes if k not in removed], held),
+        )
+
     def _resources(self, parsed_args: argparse.Namespace) -> list[client.Resource]:
-        selector = base.selector(parsed_args)
+        selector = self.selector(parsed_args)
         if bool(parsed_args.resources) == bool(selector.as_query()):
             raise exceptions.CommandError('Give either resources or --match-* filters.')
         if parsed_args.resources:
@@ -122,7 +140,12 @@ class _Edit(_Change):
                 self.tags.find(each, parsed_args.type) for each in parsed_args.resources
             ]
         kind = parsed_args.type or 'instance'
-        return list(self.tags.resources(None if kind == EVERY_TYPE else kind, selector))
+        found = list(self.tags.resources(type_names.several([kind]), selector))
+        if not found:
+            noun = 'resource' if kind == type_names.EVERY_TYPE else kind
+            advice = '' if parsed_args.type else ' For other types, give --type.'
+            self.warn(f'No {noun} matches the filters, so nothing changes.{advice}')
+        return found
 
 
 class SetTags(_Edit):
@@ -141,6 +164,7 @@ class SetTags(_Edit):
         return parser
 
     def changes(self, parsed_args: argparse.Namespace) -> Mapping[str, str]:
+        self.warn(*hints.about_tags(parsed_args.tag, '--tag'))
         return arguments.distinct(parsed_args.tag)
 
 
@@ -165,7 +189,7 @@ class UnsetTags(_Edit):
         return None if parsed_args.all else dict.fromkeys(parsed_args.key)
 
 
-class RenameTag(_Change):
+class RenameTag(Change):
     """Rename an EC2 tag's key or value across the project"""
 
     def get_parser(self, prog_name: str) -> Any:
@@ -195,12 +219,28 @@ class RenameTag(_Change):
             raise exceptions.CommandError(
                 '--to-value needs --value, the value to rename.'
             )
-        return bulk.plan_rename(
+        if parsed_args.to_key is not None:
+            self.warn(*hints.about_keys([parsed_args.to_key], '--to-key'))
+        steps = bulk.plan_rename(
             self.tags,
             parsed_args.key,
             parsed_args.value,
             parsed_args.to_key,
             parsed_args.to_value,
-            parsed_args.type,
+            base.types(parsed_args),
             parsed_args.overwrite,
         )
+        if not steps:
+            self._warn_of_nothing(parsed_args)
+        return steps
+
+    def _warn_of_nothing(self, parsed_args: argparse.Namespace) -> None:
+        key, value = parsed_args.key, parsed_args.value
+        used = self.tags.summary(base.types(parsed_args))
+        self.warn(*hints.about_absent_keys([key], used, '--key'))
+        if key in used and value is not None and value not in used[key]:
+            self.warn(
+                f'No tag {errors.quoted(key)} has the value {errors.quoted(value)}, '
+                'in which wildcards play no part.'
+            )
+        self.warn('Nothing matches that needs renaming.')

@@ -1,30 +1,44 @@
 """The commands that read."""
 
 import argparse
+import collections
+import contextlib
 from typing import Any
 
 from osc_lib.command import command
 
+from nova_tags import client
+from nova_tags.client import dates, hints
 from nova_tags.model import ids, patterns
 from nova_tags.osc import base
 
 
-def _add_row_filters(parser: argparse.ArgumentParser) -> None:
-    for name in ('key', 'value'):
-        parser.add_argument(
-            f'--{name}',
-            metavar=f'<{name}>',
-            action='append',
-            help=f'Only this {name}; takes the wildcards * and ? (repeatable)',
-        )
-    base.add_types(parser)
-    _add_all_projects(parser)
+class _TagRows(base.TagLister):
+    def get_parser(self, prog_name: str) -> Any:
+        parser = super().get_parser(prog_name)
+        for name in ('key', 'value'):
+            parser.add_argument(
+                f'--{name}',
+                metavar=f'<{name}>',
+                action='append',
+                help=f'Only this {name}; takes the wildcards * and ? (repeatable)',
+            )
+        base.add_types(parser)
+        base.add_all_projects(parser)
+        return parser
 
-
-def _add_all_projects(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        '--all-projects', action='store_true', help='Of every project (admin only)'
-    )
+    def row_filters(self, parsed_args: argparse.Namespace) -> dict[str, Any]:
+        kinds = base.types(parsed_args)
+        self.warn(*hints.about_keys(parsed_args.key or (), '--key'))
+        # The API takes these types as patterns, so a mistyped one just finds nothing.
+        if kinds:
+            with contextlib.suppress(client.NotFound):
+                self.warn(*hints.about_types(kinds, self.tags.info()['resource_types']))
+        return {
+            'resource_type': kinds,
+            'key': parsed_args.key,
+            'value': parsed_args.value,
+        }
 
 
 class ShowTags(base.TagCommand, command.ShowOne):
@@ -35,33 +49,33 @@ class ShowTags(base.TagCommand, command.ShowOne):
         parser.add_argument(
             'resource', metavar='<resource>', help='Name, UUID or EC2 id'
         )
+        base.add_type(parser, 'Its type, or "all" (default: instance)')
         parser.add_argument(
-            '--type', metavar='<type>', help='Its type (default: instance)'
+            '--at',
+            metavar='<time>',
+            type=base.parsed_by(dates.parse),
+            help='The tags that it had then; give a deleted resource by its id',
         )
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> Any:
-        tags = self.tags.find(parsed_args.resource, parsed_args.type).tags
+        resource, kind, at = parsed_args.resource, parsed_args.type, parsed_args.at
+        if at:
+            tags = self.tags.tags_at(resource, at.start, kind)
+        else:
+            tags = self.tags.find(resource, kind).tags
         return tuple(
             [base.as_text(text, parsed_args.formatter) for text in texts]
             for texts in (tags.keys(), tags.values())
         )
 
 
-class ListTags(base.TagLister):
+class ListTags(_TagRows):
     """List EC2 tags"""
-
-    def get_parser(self, prog_name: str) -> Any:
-        parser = super().get_parser(prog_name)
-        _add_row_filters(parser)
-        return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
         found = self.tags.list(
-            parsed_args.type,
-            key=parsed_args.key,
-            value=parsed_args.value,
-            all_projects=parsed_args.all_projects,
+            **self.row_filters(parsed_args), all_projects=parsed_args.all_projects
         )
         columns = ['Resource Type', 'Resource ID', 'EC2 ID', 'Key', 'Value']
         if parsed_args.all_projects:
@@ -70,32 +84,36 @@ class ListTags(base.TagLister):
         return columns, ([getattr(tag, field) for field in fields] for tag in found)
 
 
-class SummarizeTags(base.TagLister):
+class SummarizeTags(_TagRows):
     """Count the resources that have each EC2 tag, so that stray spellings stand out"""
 
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
-        _add_row_filters(parser)
         parser.add_argument(
             '--keys-only', action='store_true', help='One row for each key'
         )
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
-        counts = self.tags.summary(
-            parsed_args.type,
-            parsed_args.key,
-            parsed_args.value,
-            parsed_args.all_projects,
-        )
-        if parsed_args.keys_only:
-            rows = (
-                (key, len(values), sum(values.values()))
-                for key, values in counts.items()
-            )
-            return ('Key', 'Values', 'Count'), rows
-        return ('Key', 'Value', 'Count'), (
-            (key, *each) for key, values in counts.items() for each in values.items()
+        filters = self.row_filters(parsed_args)
+        rows: list[tuple[Any, ...]]
+        if parsed_args.all_projects:
+            rows = [
+                (each.key, each.value, each.resources, each.project_id)
+                for each in self.tags.summary_by_project(**filters)
+            ]
+        else:
+            counts = self.tags.summary(**filters)
+            rows = [(key, *each) for key in counts for each in counts[key].items()]
+        more = ['Project ID'] * parsed_args.all_projects
+        if not parsed_args.keys_only:
+            return ['Key', 'Value', 'Count', *more], rows
+        by_key = collections.defaultdict(list)
+        for key, _, count, *project in rows:
+            by_key[key, *project].append(count)
+        return ['Key', 'Values', 'Count', *more], (
+            (key, len(each), sum(each), *project)
+            for (key, *project), each in by_key.items()
         )
 
 
@@ -112,14 +130,20 @@ class ListMissing(base.TagLister):
             help='A key that every resource must have (repeatable)',
         )
         base.add_types(parser)
+        base.add_all_projects(parser)
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
+        everywhere = parsed_args.all_projects
+        self.warn(*hints.about_keys(parsed_args.key, '--key'))
+        self.warn_of_one_project(parsed_args)
+        found = self.tags.missing(parsed_args.key, base.types(parsed_args), everywhere)
         self._rows = [
-            (each.resource_type, each.resource_id, each.name, ', '.join(lacking))
-            for each, lacking in self.tags.missing(parsed_args.key, parsed_args.type)
+            (*each[:2], each.name, ', '.join(lacking), *[each.project_id] * everywhere)
+            for each, lacking in found
         ]
-        return ('Resource Type', 'Resource ID', 'Name', 'Missing'), self._rows
+        columns = ['Resource Type', 'Resource ID', 'Name', 'Missing']
+        return columns + ['Project ID'] * everywhere, self._rows
 
     def run(self, parsed_args: argparse.Namespace) -> int:
         return super().run(parsed_args) or int(bool(self._rows))
@@ -138,7 +162,7 @@ class ListServers(base.TagLister):
             default=[],
             help="Add a column with this tag's value (repeatable)",
         )
-        _add_all_projects(parser)
+        base.add_all_projects(parser)
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
@@ -146,7 +170,7 @@ class ListServers(base.TagLister):
             list(dict.fromkeys(parsed_args.tag_column)),
             parsed_args.all_projects,
         )
-        servers = list(self.tags.servers(base.selector(parsed_args), everywhere))
+        servers = list(self.tags.servers(self.selector(parsed_args), everywhere))
         values = {}
         if keys and servers:
             escaped = map(patterns.escape, keys)

@@ -163,10 +163,10 @@ def test_missing_and_summary(project):
         ('owner', '', 1),
     ]
     project.tags.update(PORT, made[1], {'owner': 'x'})
-    assert table(project, *required, '--type', PORT) == []
+    assert table(project, *required, '--type', 'port') == []
     assert (
         'Unknown resource type'
-        in project.openstack('ec2', *required, '--type', 'port', status=1).stderr
+        in project.openstack('ec2', *required, '--type', 'prot', status=1).stderr
     )
 
 

@@ -1,0 +1,99 @@
+"""The files that people write: policies and rates, in YAML or JSON."""
+
+import collections
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import yaml
+
+from nova_tags.client import api, type_names
+from nova_tags.model import errors
+
+# Counted with aliases followed, which can make a short file endless.
+_MAX_NODES = 100_000
+_SWITCHES = ('required', 'protected')
+
+
+def text_of(content: bytes) -> str:
+    try:
+        return content.decode('utf-8-sig')
+    except UnicodeError:
+        raise errors.InvalidInput(
+            'The file is not UTF-8 text. Save it as UTF-8 (in Excel, "CSV UTF-8").'
+        ) from None
+
+
+def mapping(content: bytes) -> dict[str, Any]:
+    """Read a file, with its numbers and words as the text that was written."""
+    text = text_of(content)
+    try:
+        document = _parsed(text)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise errors.InvalidInput(
+            f'The file is neither YAML nor JSON: {error}'
+        ) from None
+    if not (isinstance(document, dict) and document):
+        raise errors.InvalidInput('The file must hold fields, as "name: value".')
+    return document
+
+
+def policy(content: bytes) -> api.Policy:
+    """Read a policy. Whether it is a valid one is for the API to say."""
+    document = mapping(content)
+    if list(document) == ['policy'] and isinstance(document['policy'], dict):
+        document = document['policy']
+    if (kinds := document.get('resource_types')) and isinstance(kinds, list):
+        document['resource_types'] = type_names.several(map(str, kinds))
+    if isinstance(keys := document.get('keys'), dict):
+        document['keys'] = {key: _rule(rule) for key, rule in keys.items()}
+    return document
+
+
+def _rule(given: Any) -> Any:
+    if not isinstance(given, dict):
+        return {} if given is None else given
+    truths = yaml.SafeLoader.bool_values
+    return {
+        field: truths.get(str(value).lower(), value) if field in _SWITCHES else value
+        for field, value in given.items()
+    }
+
+
+def _parsed(text: str) -> Any:
+    try:
+        # YAML would refuse the tabs that JSON allows.
+        return json.loads(
+            text, parse_int=str, parse_float=str, object_pairs_hook=_distinct
+        )
+    except ValueError:
+        root = yaml.compose(text, yaml.SafeLoader)
+        return root and _as_written(root, itertools.count())
+
+
+def _as_written(node: yaml.Node, counter: Iterator[int]) -> Any:
+    if next(counter) > _MAX_NODES:
+        raise errors.InvalidInput(f'The file has over {_MAX_NODES:,} items.')
+    if isinstance(node, yaml.SequenceNode):
+        return [_as_written(each, counter) for each in node.value]
+    if isinstance(node, yaml.MappingNode):
+        return _distinct(
+            [
+                (
+                    str(_as_written(name, counter)),
+                    None
+                    if value.tag.endswith(':null')
+                    else _as_written(value, counter),
+                )
+                for name, value in node.value
+            ]
+        )
+    return node.value
+
+
+def _distinct(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    for name, count in collections.Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise errors.InvalidInput(f'The file gives {errors.quoted(name)} twice.')
+    return dict(pairs)

@@ -1,0 +1,123 @@
+"""The changes that make resources' tags those in a spreadsheet."""
+
+import collections
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from nova_tags.client import api, bulk, spreadsheet
+from nova_tags.model import errors, ids, paging
+from nova_tags.model.errors import quoted
+
+# As many as keep a URL under the 4 KiB that uWSGI takes by default.
+_IDS_PER_QUERY = 50
+
+
+class Plan(NamedTuple):
+    steps: list[bulk.Step]
+    warnings: list[str]
+
+
+def plan(client: api.Client, content: bytes, all_projects: bool = False) -> Plan:
+    """Plan an import, or raise BadRows if the cloud would refuse any row of it."""
+    rows, warnings = spreadsheet.read(content)
+    catalog = _Catalog(client, rows, all_projects)
+    first_rows: dict[str, spreadsheet.Row] = {}
+    problems, lines, steps = [], [], []
+    for row in rows:
+        try:
+            resource = catalog.find(row)
+            first = first_rows.setdefault(resource.resource_id, row)
+            _check(row, resource, first)
+        except errors.InvalidInput as error:
+            problems.append((row.line, str(error)))
+            continue
+        if row.name and row.name != resource.name:
+            warnings.append(
+                f'Line {row.line}: {resource.resource_id} is named '
+                f'{quoted(resource.name or "")}, not {quoted(row.name)}. '
+                'Names are not imported.'
+            )
+        if row is first and (planned := bulk.plan_update([resource], row.tags)):
+            lines.append(row.line)
+            steps += planned
+    problems += [
+        (line, step.problem)
+        for line, step in zip(lines, bulk.foresee(client, steps), strict=True)
+        if step.problem
+    ]
+    if problems:
+        raise spreadsheet.BadRows(problems)
+    return Plan(steps, warnings)
+
+
+def _check(
+    row: spreadsheet.Row, resource: api.Resource, first: spreadsheet.Row
+) -> None:
+    if row.tags != first.tags:
+        raise errors.InvalidInput(
+            f'Line {first.line} gives the same resource other tags.'
+        )
+    # A file that was cut short must not pass for a wish to remove tags.
+    if lost := [key for key in row.cut_off if key in resource.tags]:
+        raise errors.InvalidInput(
+            f'It ends before the cell for {quoted(lost[0])}. '
+            'To remove that tag, give it an empty cell.'
+        )
+
+
+class _Catalog:
+    """The resources that rows may mean."""
+
+    def __init__(
+        self, client: api.Client, rows: Sequence[spreadsheet.Row], all_projects: bool
+    ) -> None:
+        self._by_id: dict[str, list[api.Resource]] = collections.defaultdict(list)
+        self._by_name: dict[str, list[api.Resource]] = collections.defaultdict(list)
+        self._known_types = client.info()['resource_types']
+        stated = {row.resource_type for row in rows}
+        kinds = [each for each in self._known_types if stated & {each, None}]
+        if not kinds:
+            return
+        self._add(client.resources(kinds, all_projects=all_projects))
+        # What is only shared with the project is listed when it is asked for by id.
+        others = {_id(row) for row in rows} - set(self._by_id)
+        for some in paging.batches(sorted(filter(ids.parse, others)), _IDS_PER_QUERY):
+            self._add(client.resources(kinds, resource_id=some))
+
+    def find(self, row: spreadsheet.Row) -> api.Resource:
+        if row.resource_type not in (None, *self._known_types):
+            raise errors.InvalidInput(
+                f'{quoted(row.resource_type or "")} is not a resource type. '
+                f'Use: {", ".join(self._known_types)}'
+            )
+        if row.resource_id:
+            wanted, found = f'id {quoted(row.resource_id)}', self._by_id[_id(row)]
+        elif row.name:
+            wanted, found = f'name {quoted(row.name)}', self._by_name[row.name]
+        else:
+            raise errors.InvalidInput('It has neither a resource_id nor a name.')
+        matches = {
+            each.resource_id: each
+            for each in found
+            if row.resource_type in (None, each.resource_type)
+        }
+        if not matches:
+            noun = row.resource_type or 'resource'
+            raise errors.InvalidInput(f'No {noun} has the {wanted}.')
+        if len(matches) > 1:
+            raise errors.InvalidInput(
+                f'Several resources have the {wanted}: {", ".join(matches)}'
+            )
+        return matches.popitem()[1]
+
+    def _add(self, resources: Iterable[api.Resource]) -> None:
+        for each in resources:
+            self._by_id[each.resource_id].append(each)
+            self._by_id[each.ec2_id].append(each)
+            self._by_name[each.name or ''].append(each)
+
+
+def _id(row: spreadsheet.Row) -> str:
+    text = (row.resource_id or '').lower()
+    parsed = ids.parse(text)
+    return parsed.stem if parsed and parsed.stem and not parsed.prefix else text
