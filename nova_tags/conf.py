@@ -102,6 +102,13 @@ API_OPTIONS = [
         "topics is used, which Nova's versioned notifications do not go to.",
     ),
     cfg.BoolOpt(
+        'refuse_servers_without_policies',
+        default=False,
+        help='While the tag database is down, a new server is judged by the tag '
+        "policies that the worker last read. If it has never read the project's, "
+        'answer 503 rather than make the server.',
+    ),
+    cfg.BoolOpt(
         'tag_servers_with_name',
         default=False,
         help="Give each new server its name as the tag Name, which AWS's tools show.",

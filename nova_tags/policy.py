@@ -11,7 +11,11 @@ READ = 'ec2_tags:read'
 READ_ALL_PROJECTS = 'ec2_tags:read:all_projects'
 WRITE = 'ec2_tags:write'
 WRITE_ALL_PROJECTS = 'ec2_tags:write:all_projects'
+WRITE_PROTECTED = 'ec2_tags:write:protected'
 WRITE_RESERVED = 'ec2_tags:write:reserved'
+WRITE_UNCHECKED = 'ec2_tags:write:unchecked'
+WRITE_POLICIES = 'ec2_tags:policies:write'
+WRITE_CLOUD_POLICIES = 'ec2_tags:policies:write:cloud'
 
 _READS = ['GET /os-ec2-tags', 'GET /os-ec2-tags/{type}/{id}', 'GET /servers?tag:{key}']
 _WRITES = [
@@ -19,6 +23,7 @@ _WRITES = [
     'PATCH /os-ec2-tags/{type}/{id}',
     'DELETE /os-ec2-tags/{type}/{id}',
 ]
+_POLICY_WRITES = [f'{m} /os-ec2-tag-policies/{{name}}' for m in ('PUT', 'DELETE')]
 _RULES = [
     (IDENTIFY, '@', "Ask STS's GetCallerIdentity.", ['POST /services/Cloud']),
     (
@@ -40,6 +45,31 @@ _RULES = [
         'service_roles:service',
         "Change 'aws:' tags, as Heat does with a service token beside the user's.",
         _WRITES[:2],
+    ),
+    (
+        WRITE_PROTECTED,
+        'role:manager or role:admin',
+        'Change or remove a tag that a tag policy protects.',
+        _WRITES,
+    ),
+    (
+        WRITE_UNCHECKED,
+        'service_roles:service',
+        'Have a write reported, not refused, by tag policies, as Heat asks when a '
+        'group scales.',
+        ['POST /servers', *_WRITES[:2]],
+    ),
+    (
+        WRITE_POLICIES,
+        'role:manager or role:admin',
+        "Set and delete the tag policies of one's own project.",
+        _POLICY_WRITES,
+    ),
+    (
+        WRITE_CLOUD_POLICIES,
+        'role:admin',
+        'Set and delete tag policies that bind other projects.',
+        _POLICY_WRITES,
     ),
 ]
 

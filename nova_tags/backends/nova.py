@@ -25,7 +25,9 @@ RequestContext = context.RequestContext
 # In the API database
 instance_mappings: sa.Table = api_models.InstanceMapping.__table__
 build_requests: sa.Table = api_models.BuildRequest.__table__
+flavor_rows: sa.Table = api_models.Flavors.__table__
 # In each cell
+migrations: sa.Table = cell_models.Migration.__table__
 instances: sa.Table = cell_models.Instance.__table__
 block_device_mapping: sa.Table = cell_models.BlockDeviceMapping.__table__
 instance_actions: sa.Table = cell_models.InstanceAction.__table__
@@ -41,6 +43,8 @@ LIST_SERVERS = RULE_PREFIX + 'servers:index'
 DESCRIBE_SERVERS = RULE_PREFIX + 'servers:detail'
 SHOW_SERVER = RULE_PREFIX + 'servers:show'
 SHOW_USER_DATA = RULE_PREFIX + 'os-extended-server-attributes'
+SHOW_USAGE = RULE_PREFIX + 'os-simple-tenant-usage:show'
+LIST_USAGE = RULE_PREFIX + 'os-simple-tenant-usage:list'
 LIST_ZONES = RULE_PREFIX + 'os-availability-zone:list'
 
 Rows = Sequence[Any]

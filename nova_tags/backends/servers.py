@@ -120,11 +120,20 @@ def uuids_in(
     project_id: str, after: str = '', batch_size: int = _LARGEST_BATCH
 ) -> Iterator[str]:
     """Yield the UUIDs of a project's live servers in order, as they are needed."""
+    return (uuid for uuid, _ in in_order(project_id, after, batch_size))
+
+
+def in_order(
+    project_id: str | None, after: str, batch_size: int
+) -> Iterator[tuple[str, str]]:
+    """Yield the UUIDs and projects of live servers; for None, of every project."""
     uuid = _MAPPING.instance_uuid
-    query = _MAPPINGS.where(_MAPPING.project_id == project_id).order_by(uuid)
+    query = _MAPPINGS.order_by(uuid)
+    if project_id is not None:
+        query = query.where(_MAPPING.project_id == project_id)
     while True:
         rows = nova.query_api_database(query.where(uuid > after).limit(batch_size))
-        yield from _remaining(rows, _IS_LIVE)
+        yield from _remaining(rows, _IS_LIVE).items()
         if len(rows) < batch_size:
             return
         # Nova keeps the mappings of deleted servers until they are archived.
@@ -264,10 +273,14 @@ def user_data(project_id: str, uuid: str) -> str | None:
     return next((row[0] for row in _query_cells_of(project_id, query)), None)
 
 
-def _query_cells_of(project_id: str, query: sa.Executable) -> nova.Rows:
-    cells = nova.query_api_database(
+def cells_of(project_id: str) -> list[int]:
+    query = (
         sa.select(_MAPPING.cell_id)
         .where(_MAPPING.project_id == project_id, _MAPPING.cell_id.is_not(None))
         .distinct()
     )
-    return nova.query_cells({cell: query for (cell,) in cells})
+    return [cell for (cell,) in nova.query_api_database(query)]
+
+
+def _query_cells_of(project_id: str, query: sa.Executable) -> nova.Rows:
+    return nova.query_cells(dict.fromkeys(cells_of(project_id), query))

@@ -5,6 +5,7 @@
 
 import argparse
 import collections
+import datetime
 import sys
 import warnings
 from pathlib import Path
@@ -19,7 +20,7 @@ from oslo_db import options as db_options
 
 from nova_tags import conf as options
 from nova_tags.maintenance import installing, paste
-from nova_tags.model import errors
+from nova_tags.model import errors, times
 from nova_tags.store import database
 
 if TYPE_CHECKING:
@@ -72,6 +73,15 @@ def purge(conf: cfg.ConfigOpts) -> None:
     details = ', '.join(f'{count} {name}' for name, count in sorted(counts.items()))
     done = 'Would remove' if conf.command.dry_run else 'Removed'
     print(f'{done} the tags of {len(gone)} resources{f" ({details})" if gone else ""}.')
+
+
+def trim_history(conf: cfg.ConfigOpts) -> None:
+    given = conf.command
+    horizon = times.now() - datetime.timedelta(days=given.days)
+    service = _start_service(conf)
+    count = sum(service.history.trim(horizon, given.batch_size, given.dry_run))
+    done = 'Would remove' if given.dry_run else 'Removed'
+    print(f'{done} {count} changes from before {times.text(horizon)}.')
 
 
 def import_ec2_api(conf: cfg.ConfigOpts) -> None:
@@ -139,6 +149,12 @@ def _batch_size(text: str) -> int:
     return int(text)
 
 
+def _days(text: str) -> int:
+    if not (text.isdecimal() and int(text) <= 36_500):
+        raise argparse.ArgumentTypeError('must be a number from 0 to 36500')
+    return int(text)
+
+
 def _add_commands(commands: Any) -> None:
     db = commands.add_parser('db', help='manage the tag database')
     db_commands = db.add_subparsers(dest='db_command', required=True)
@@ -159,7 +175,12 @@ def _add_commands(commands: Any) -> None:
     ):
         parser.add_argument('paste_file', type=Path, metavar='PASTE_FILE')
     parser = add('purge', purge, 'remove the tags of deleted resources and projects')
-    parser.add_argument('--batch-size', type=_batch_size, default=500, metavar='N')
+    trim = add('trim-history', trim_history, 'remove old records of tag changes')
+    trim.add_argument(
+        '--days', type=_days, required=True, metavar='N', help='how many days to keep'
+    )
+    for each in (parser, trim):
+        each.add_argument('--batch-size', type=_batch_size, default=500, metavar='N')
     parser = add(
         'import-ec2api', import_ec2_api, "copy ec2-api's tags, and keep its ids"
     )

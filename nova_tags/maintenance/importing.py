@@ -8,11 +8,12 @@ import sqlalchemy as sa
 import tqdm
 
 from nova_tags.backends import nova
-from nova_tags.model import errors, ids, paging, patterns, rules
+from nova_tags.model import errors, history, ids, paging, patterns, rules
 from nova_tags.model.records import Holder, Tags
 from nova_tags.resources import neutron, types
 from nova_tags.resources.servers import INSTANCE
-from nova_tags.service import Service, writer
+from nova_tags.service import Service
+from nova_tags.service.judge import Author, Judge
 
 BATCH_SIZE = 200
 
@@ -120,23 +121,29 @@ def _uuid(text: str | None) -> str | None:
 def _merge(
     service: Service, found: Mapping[Holder, Tags], report: Report, dry_run: bool
 ) -> None:
-    author = writer.Author(nova.admin_context())
+    author = Author(nova.admin_context(), history.IMPORT)
     write = service.writer.preview if dry_run else service.writer.write
 
-    def plan(holder: Holder, held: Tags) -> rules.Edit:
-        return _admissible(author, holder, held, found[holder], Report())
+    # A plan may run more than once, so the last word on each resource counts.
+    outcomes: dict[Holder, Report] = {}
+
+    def plan(judge: Judge, holder: Holder, held: Tags) -> rules.Edit:
+        outcomes[holder] = Report()
+        return _admissible(judge, holder, held, found[holder], outcomes[holder])
 
     with tqdm.tqdm(total=len(found), unit=' resources', disable=None) as bar:
         for batch in paging.batches(found, BATCH_SIZE):
-            # Counted apart, since a plan may run more than once.
-            for holder, held, _ in write(author, batch, plan):
-                _admissible(author, holder, held, found[holder], report)
+            for change in write(author, batch, plan):
+                outcome = outcomes.pop(change.holder)
+                report.imported += outcome.imported
+                report.present += outcome.present
+                report.skipped += outcome.skipped
             service.writer.flush()
             bar.update(len(batch))
 
 
 def _admissible(
-    author: writer.Author, holder: Holder, held: Tags, incoming: Tags, report: Report
+    judge: Judge, holder: Holder, held: Tags, incoming: Tags, report: Report
 ) -> rules.Edit:
     """Return an edit of the tags that the writer will take; report the others."""
     added = {}
@@ -147,7 +154,7 @@ def _admissible(
         try:
             if key in held:
                 raise errors.Conflict('it already has another value')
-            held = writer.admit(author, holder, held, rules.Edit({key: value}))
+            held = judge.admit(holder, held, rules.Edit({key: value}))
             added[key] = value
         except errors.TagError as error:
             report.skip(f'{holder.resource_type} {holder.resource_id}', key, error)

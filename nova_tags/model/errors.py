@@ -26,6 +26,20 @@ class TooManyFilters(InvalidInput):
     reason = 'FilterLimitExceeded'
 
 
+class PolicyViolation(InvalidInput):
+    reason = 'TagPolicyViolation'
+
+
+class TooManyPolicies(InvalidInput):
+    reason = 'TagPolicyLimitExceeded'
+
+
+class Trimmed(InvalidInput):
+    """The question is about a time for which the history is no longer kept."""
+
+    reason = 'HistoryTrimmed'
+
+
 class TooLarge(InvalidInput):
     reason = 'RequestEntityTooLarge'
 
@@ -79,6 +93,14 @@ class ReservedKey(Forbidden):
         )
 
 
+class ProtectedKey(Forbidden):
+    def __init__(self, key: str, holder: str, policy: str) -> None:
+        super().__init__(
+            f'The tag policy {quoted(policy)} protects the tag {quoted(key)} of '
+            f'{holder}: changing or removing it needs ec2_tags:write:protected.'
+        )
+
+
 class NotFound(TagError):
     """Resources are unknown or someone else's; the caller cannot tell which."""
 
@@ -87,6 +109,20 @@ class NotFound(TagError):
         super().__init__(f'The {noun} {subject.format(_listed(ids))} not exist')
         self.reason = f'{error_code}.NotFound'
         self.ids = ids
+
+
+class NoSuchPolicy(NotFound):
+    def __init__(self, name: str) -> None:
+        TagError.__init__(self, f'There is no tag policy {quoted(name)}')
+        self.reason, self.ids = 'InvalidTagPolicy.NotFound', [name]
+
+
+class NoSuchChanges(NotFound):
+    def __init__(self, request_id: str) -> None:
+        TagError.__init__(
+            self, f'The history has no change by the request {quoted(request_id)}'
+        )
+        self.reason, self.ids = 'InvalidRequestID.NotFound', [request_id]
 
 
 class Unavailable(TagError):

@@ -1,7 +1,7 @@
 """Filters as callers give them, and what they ask of a tag."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from nova_tags.model import errors, patterns, rules
@@ -87,6 +87,21 @@ def tag_condition(given: Filter) -> TagCondition:
         key = patterns.escape(given.name.removeprefix(TAG_PREFIX))
         return TagCondition(patterns.AnyOf([key]), values)
     raise unknown(given.name)
+
+
+def selecting(selectors: Sequence[Filter]) -> Callable[[Mapping[str, str]], bool]:
+    """Return a test of whether a resource's tags pass every selector."""
+    conditions = [
+        (
+            tag_condition(Filter(name.removeprefix(NEGATION), values)),
+            is_tag_filter(name),
+        )
+        for name, values in selectors
+    ]
+    return lambda tags: all(
+        any(condition.matches(*tag) for tag in tags.items()) == is_wanted
+        for condition, is_wanted in conditions
+    )
 
 
 def unknown(name: str) -> errors.InvalidInput:

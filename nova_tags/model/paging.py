@@ -29,10 +29,12 @@ def decode(marker: str, length: int) -> list[str]:
         and all(isinstance(part, str) for part in position)
         and not rules.UNSTORABLE.search(''.join(position))
     ):
-        raise errors.InvalidMarker(
-            f'The page marker {errors.quoted(marker)} is invalid'
-        )
+        raise invalid(marker)
     return position
+
+
+def invalid(marker: str) -> errors.InvalidMarker:
+    return errors.InvalidMarker(f'The page marker {errors.quoted(marker)} is invalid')
 
 
 def take(

@@ -1,6 +1,7 @@
 """What a tag may hold, and how an edit changes a resource's tags."""
 
 import dataclasses
+import enum
 import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -91,6 +92,19 @@ class Edit:
                     f'The tag {errors.quoted(removal.key)} is both set and removed'
                 )
 
+    @classmethod
+    def of(
+        cls,
+        tags: Mapping[str, str | None],
+        expect: Mapping[str, str | None] | None = None,
+    ) -> 'Edit':
+        """Set these tags, and remove those that are None."""
+        return cls(
+            {key: value for key, value in tags.items() if value is not None},
+            [Removal(key) for key, value in tags.items() if value is None],
+            expect=expect or {},
+        )
+
     @functools.cached_property
     def reserved_keys(self) -> list[str]:
         keys = [*self.set, *(removal.key for removal in self.remove)]
@@ -115,3 +129,14 @@ class Edit:
         if self.set:
             check_count(result, holder)
         return result
+
+
+class Option(enum.StrEnum):
+    """How a client asks tag policies to treat a write."""
+
+    # Break them rather than fail, as a scaling group must. For services only.
+    REPORT = 'report'
+    # The resource is new: add their defaults.
+    DEFAULTS = 'defaults'
+    # Leave out the removals that they would refuse.
+    KEEP = 'keep'

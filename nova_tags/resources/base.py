@@ -63,6 +63,27 @@ class ResourceType(abc.ABC):
     def gone(self, admin: Caller, holders: Collection[Holder]) -> list[Holder]:
         """Return those whose resources are surely deleted for good, or transferred."""
 
+    def in_order(
+        self,
+        caller: Caller,
+        stems: Collection[str] | None,
+        all_projects: bool,
+        after: str,
+    ) -> Iterable[Resource]:
+        """Return, by id and with names, what the project or any project owns."""
+        found: Iterable[Resource]
+        if not all_projects:
+            found = (r for r in self.named(caller, stems) if r.standing is Standing.OWN)
+        elif stems is None:
+            found = self.everywhere(caller)
+        else:
+            found = self.find(caller, stems, all_projects)
+        return sorted(each for each in found if each.owner and each.id > after)
+
+    def everywhere(self, caller: Caller) -> Iterable[Resource]:
+        """Return every project's resources, as far as the caller sees them."""
+        return self.named(caller, None)
+
     def is_served(self, caller: Caller) -> bool:
         return True
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from oslo_context import context as oslo_context
 
 from nova_tags.backends import remote
+from nova_tags.model import history, rules
 from nova_tags.store.aliases import AliasStore
 
 
@@ -16,6 +17,9 @@ class Caller:
     aliases: AliasStore
     # Given a type's name and UUIDs, returns those that the project has tags on.
     tagged: Callable[[str, Collection[str]], set[str]]
+    # The API that it came through, for the history.
+    via: str = dataclasses.field(default=history.NATIVE, kw_only=True)
+    options: Collection[rules.Option] = dataclasses.field(default=(), kw_only=True)
     # An EC2 caller stays inside its project, even if it is an admin.
     confined: bool = False
 

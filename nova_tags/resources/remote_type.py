@@ -74,6 +74,15 @@ class RemoteType(base.ResourceType):
     ) -> list[base.Resource]:
         return [each.resource for each in self.records(caller, stems)]
 
+    def everywhere(self, caller: Caller) -> list[base.Resource]:
+        found = {
+            (uuid := item['id'].lower()): base.Resource(
+                uuid, self._owner(caller, item), Standing.FOREIGN, item.get('name')
+            )
+            for item in self._list(caller, self.far)
+        }
+        return list(found.values())
+
     def records(
         self, caller: Caller, stems: Collection[str] | None, all_projects: bool = False
     ) -> list[Found]:

@@ -4,7 +4,13 @@ from typing import Any
 
 from nova_tags.sandbox import clients, config, layout
 
-ROLES = {'service': ['admin', 'service'], 'demo': ['member'], 'other': ['member']}
+# Each user's project and roles.
+USERS = {
+    'service': ('service', ['admin', 'service']),
+    'demo': ('demo', ['member']),
+    'manager': ('demo', ['manager']),
+    'other': ('other', ['member']),
+}
 FLAVORS = {'m1.small': (64, 1), 'm1.large': (128, 2)}
 IMAGE = 'F19-x86_64'
 NETWORK = 'private'
@@ -16,8 +22,8 @@ def identity(sandbox: layout.Sandbox) -> None:
     _ensure(keystone, 'role', name='heat_stack_user')
     roles = {role.name: role for role in keystone.roles()}
     password = {'password': layout.PASSWORD}
-    for name, role_names in ROLES.items():
-        project = _ensure(keystone, 'project', name=name, domain_id='default')
+    for name, (project_name, role_names) in USERS.items():
+        project = _ensure(keystone, 'project', name=project_name, domain_id='default')
         user = _ensure(keystone, 'user', password, name=name, domain_id='default')
         for role_name in role_names:
             keystone.assign_project_role_to_user(project, user, roles[role_name])

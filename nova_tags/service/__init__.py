@@ -12,8 +12,13 @@ from nova_tags.backends import remote
 from nova_tags.backends.cloud import Budget, Cloud
 from nova_tags.resources.caller import Caller
 from nova_tags.service.access import Access
+from nova_tags.service.births import Births
+from nova_tags.service.compliance import ComplianceService
+from nova_tags.service.history import HistoryService
 from nova_tags.service.inventory import Inventory
+from nova_tags.service.policies import PolicyService
 from nova_tags.service.tags import TagService
+from nova_tags.service.usage import UsageService
 from nova_tags.service.writer import Writer
 from nova_tags.store.aliases import AliasStore
 
@@ -29,6 +34,11 @@ class Service:
     writer: Writer
     tags: TagService
     inventory: Inventory
+    policies: PolicyService
+    compliance: ComplianceService
+    births: Births
+    history: HistoryService
+    usage: UsageService
 
     def caller(
         self,

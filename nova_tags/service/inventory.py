@@ -4,7 +4,6 @@ import collections
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from nova_tags import policy
 from nova_tags.model import filters, paging
 from nova_tags.model.records import Holder, Tags
 from nova_tags.resources import base, lookup, types
@@ -13,6 +12,9 @@ from nova_tags.service.access import Access
 from nova_tags.service.search import TagSearch
 from nova_tags.service.tags import TagService
 from nova_tags.store import sql
+
+# For each key and each value, how many resources have it in each project.
+Summary = dict[str, dict[str, collections.Counter[str]]]
 
 
 class Entry(NamedTuple):
@@ -34,6 +36,7 @@ class Inventory:
         tag_filters: Sequence[filters.Filter],
         limit: int,
         marker: str | None,
+        all_projects: bool = False,
     ) -> tuple[list[Entry], str | None]:
         """Return a page of resources by type and id, and the next page's marker.
 
@@ -41,7 +44,7 @@ class Inventory:
         out, by its id, its name or a tag that it has. A search for the untagged would
         find it all.
         """
-        self._access.require(caller, policy.READ)
+        self._access.scope(caller, all_projects)
         filters.check_limits([*identity, *tag_filters])
         search = TagSearch(caller, identity)
         after = tuple(paging.decode(marker, 2)) if marker else ('', '')
@@ -68,13 +71,40 @@ class Inventory:
                 )
                 yield from (Entry(h, name, held[h.resource_id]) for h, name in batch)
 
-        entries = (
-            entry
-            for name in sorted(search.types)
-            if name >= after[0]
-            for entry in of_type(types.TYPES[name])
-        )
+        if all_projects:
+            selects = filters.selecting(tag_filters)
+            entries = (
+                each
+                for each in self.owned(caller, search, after, all_projects)
+                if selects(each.tags) and (not names or each.name in names)
+            )
+        else:
+            entries = (
+                entry
+                for name in sorted(search.types)
+                if name >= after[0]
+                for entry in of_type(types.TYPES[name])
+            )
         return paging.take(entries, limit, lambda entry: entry.holder[1:])
+
+    def owned(
+        self,
+        caller: Caller,
+        search: TagSearch,
+        after: Sequence[str],
+        all_projects: bool,
+    ) -> Iterator[Entry]:
+        """Yield resources with their owners' tags, by type and id, as needed."""
+        self._access.scope(caller, all_projects)
+        for name in sorted(each for each in search.types if each >= after[0]):
+            start = after[1] if name == after[0] else ''
+            found = types.TYPES[name].in_order(
+                caller, search.stems, all_projects, start
+            )
+            for batch in paging.batches(found, sql.BATCH_SIZE):
+                names = {Holder(r.owner or '', name, r.id): r.name for r in batch}
+                held = self._tags.held_by(list(filter(search.wants, names)))
+                yield from (Entry(h, names[h], tags) for h, tags in held.items())
 
     def tagged(
         self,
@@ -97,12 +127,11 @@ class Inventory:
 
     def summary(
         self, caller: Caller, given: Sequence[filters.Filter], all_projects: bool
-    ) -> dict[str, collections.Counter[str]]:
-        """Count the resources that have each value of each key."""
-        counts: dict[str, collections.Counter[str]] = collections.defaultdict(
-            collections.Counter
+    ) -> Summary:
+        counts: Summary = collections.defaultdict(
+            lambda: collections.defaultdict(collections.Counter)
         )
         tags, _ = self._tags.list_tags(caller, given, None, all_projects=all_projects)
         for tag in tags:
-            counts[tag.key][tag.value] += 1
+            counts[tag.key][tag.value][tag.project_id] += 1
         return counts

@@ -1,7 +1,7 @@
 """Reading, changing and searching tags, for a caller."""
 
 import functools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from nova_tags import policy
 from nova_tags.model import errors, filters, paging, rules
@@ -10,8 +10,9 @@ from nova_tags.model.records import Change, Holder, Tag, Tags
 from nova_tags.resources import base, lookup
 from nova_tags.resources.caller import Caller
 from nova_tags.service.access import Access
+from nova_tags.service.judge import Author, Judge
 from nova_tags.service.search import TagSearch
-from nova_tags.service.writer import Author, Writer, admit
+from nova_tags.service.writer import Writer
 from nova_tags.store.tags import TagStore
 
 
@@ -30,10 +31,7 @@ class TagService:
     def check(self, caller: Caller, edit: rules.Edit) -> Author:
         """Refuse an edit that the caller could make to no resource."""
         self._access.require(caller, policy.WRITE)
-        privileged = bool(edit.reserved_keys) and self._access.has_privilege(
-            caller, policy.WRITE_RESERVED
-        )
-        author = Author(caller.context, privileged)
+        author = self._access.author(caller)
         author.check(edit)
         return author
 
@@ -51,7 +49,7 @@ class TagService:
             holders = list(lookup.resolve(caller, references, all_projects).values())
         else:
             holders = lookup.resolve_all(caller, references, all_projects)
-        return self._writer.write(author, holders, lambda holder, tags: edit)
+        return self._writer.write(author, holders, lambda *_: edit)
 
     def change_each(
         self, caller: Caller, references: Sequence[lookup.Reference], edit: rules.Edit
@@ -63,9 +61,9 @@ class TagService:
             each: lookup.not_found([each]) for each in references if each not in found
         }
 
-        def plan(holder: Holder, tags: Tags) -> rules.Edit:
+        def plan(judge: Judge, holder: Holder, tags: Tags) -> rules.Edit:
             try:
-                admit(author, holder, tags, edit)
+                judge.admit(holder, tags, edit)
             except errors.TagError as error:
                 refused[holder] = error
                 return rules.Edit()
@@ -75,6 +73,45 @@ class TagService:
         refused: dict[Holder, errors.TagError] = {}
         self._writer.write(author, found.values(), plan)
         return failed | {r: refused[h] for r, h in found.items() if h in refused}
+
+    def rehearse(
+        self, caller: Caller, edits: Sequence[tuple[lookup.Reference, rules.Edit]]
+    ) -> list[errors.TagError | None]:
+        """Return why each edit would be refused, if they were made in turn."""
+        author = self.check(caller, rules.Edit())
+        all_projects = self._access.has_privilege(caller, policy.WRITE_ALL_PROJECTS)
+        found = lookup.resolve(caller, [each for each, _ in edits], all_projects)
+        judge = self._writer.judge(author, found.values())
+        held = self._store.tags_of(found.values())
+        refusals: list[errors.TagError | None] = []
+        for reference, edit in edits:
+            try:
+                if not (holder := found.get(reference)):
+                    raise lookup.not_found([reference])
+                held[holder] = judge.admit(holder, held[holder], edit)
+                refusals.append(None)
+            except errors.TagError as error:
+                refusals.append(error)
+        return refusals
+
+    def check_birth(
+        self, caller: Caller, type_name: str, tags: Mapping[str, str]
+    ) -> Tags:
+        """Return the tags for something yet to be made, defaults included, or raise."""
+        if tags:
+            self._access.require(caller, policy.WRITE)
+        unborn = Holder(caller.project_id, type_name, '')
+        judge = self._writer.judge(self._access.author(caller), [unborn])
+        return judge.admit_new(caller.project_id, type_name, tags)
+
+    def tag_new(
+        self, caller: Caller, type_name: str, uuids: Iterable[str], tags: Tags
+    ) -> None:
+        """Give what the caller has just made the tags that it was admitted with."""
+        author, edit = self._access.author(caller), rules.Edit(tags)
+        holders = (Holder(caller.project_id, type_name, each) for each in uuids)
+        for batch in paging.batches(holders if tags else (), rules.MAX_RESOURCES):
+            self._writer.write(author, batch, lambda *_: edit)
 
     def check_store(self) -> None:
         self._store.ping()
@@ -91,7 +128,7 @@ class TagService:
 
         Without a limit, they are read only as the iterator is consumed.
         """
-        project_id = self._scope(caller, all_projects)
+        project_id = self._access.scope(caller, all_projects)
         filters.check_limits(given)
         after = paging.decode(marker, 4) if marker else None
         search = TagSearch(caller, given)
@@ -120,7 +157,7 @@ class TagService:
         selectors: Sequence[filters.Filter],
         all_projects: bool = False,
     ) -> filters.Selection:
-        project_id = self._scope(caller, all_projects)
+        project_id = self._access.scope(caller, all_projects)
         filters.check_limits(selectors)
         matching = functools.partial(
             self._store.matching, project_id, resource_type.name
@@ -147,7 +184,7 @@ class TagService:
     ) -> Iterator[str]:
         """Yield UUIDs in order, as they are needed; deleted resources' too."""
         conditions = [filters.tag_condition(each) for each in tag_filters]
-        project_id = self._scope(caller, all_projects=False)
+        project_id = self._access.scope(caller, all_projects=False)
         return self._store.matching(
             project_id, resource_type.name, conditions, after, batch_size
         )
@@ -169,11 +206,9 @@ class TagService:
         held = self._store.tags_of(holders)
         return {holder.resource_id for holder, tags in held.items() if tags}
 
-    def _scope(self, caller: Caller, all_projects: bool) -> str | None:
-        self._access.require(
-            caller, policy.READ_ALL_PROJECTS if all_projects else policy.READ
-        )
-        return None if all_projects else caller.project_id
+    def held_by(self, holders: Collection[Holder]) -> dict[Holder, Tags]:
+        """For other services, which have authorised the caller themselves."""
+        return self._store.tags_of(holders)
 
 
 def _of_live_resources(

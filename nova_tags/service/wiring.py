@@ -9,11 +9,18 @@ from nova_tags import policy
 from nova_tags.backends import cloud, events
 from nova_tags.service import Service
 from nova_tags.service.access import Access
+from nova_tags.service.births import Births
+from nova_tags.service.compliance import ComplianceService
+from nova_tags.service.history import HistoryService
 from nova_tags.service.inventory import Inventory
+from nova_tags.service.policies import PolicyService
 from nova_tags.service.tags import TagService
+from nova_tags.service.usage import UsageService
 from nova_tags.service.writer import Writer
 from nova_tags.store import database
 from nova_tags.store.aliases import AliasStore
+from nova_tags.store.history import HistoryStore
+from nova_tags.store.policies import PolicyStore
 from nova_tags.store.tags import TagStore
 
 
@@ -23,10 +30,13 @@ def from_nova_conf() -> Service:
     conf = cfg.CONF
     options.register(conf)
     db = database.Database.from_config(conf)
-    store = TagStore(db)
+    store, policy_store, records = TagStore(db), PolicyStore(db), HistoryStore(db)
     access = Access(policy.Policy(conf))
-    writer = Writer(store, events.Publisher(conf))
+    writer = Writer(store, policy_store, events.Publisher(conf))
     tags = TagService(access, store, writer)
+    inventory = Inventory(access, tags)
+    policies = PolicyService(access, policy_store)
+    history = HistoryService(access, records, tags, writer)
     return Service(
         conf=conf,
         cloud=cloud.Cloud(conf),
@@ -34,5 +44,10 @@ def from_nova_conf() -> Service:
         access=access,
         writer=writer,
         tags=tags,
-        inventory=Inventory(access, tags),
+        inventory=inventory,
+        policies=policies,
+        compliance=ComplianceService(policies, inventory),
+        births=Births(conf, access, policy_store, tags),
+        history=history,
+        usage=UsageService(access, store, records, history),
     )

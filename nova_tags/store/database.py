@@ -2,10 +2,11 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar, cast
 
 import sqlalchemy as sa
+import tenacity
 from alembic import command, migration, script
 from alembic import config as alembic_config
 from oslo_config import cfg
@@ -21,6 +22,7 @@ LOG = log.getLogger(__name__)
 
 NAME = 'The tag database'
 
+T = TypeVar('T')
 _Errors = type[Exception] | tuple[()]
 
 
@@ -86,6 +88,22 @@ class Database:
             if isinstance(error.__cause__, db_exception.DBConnectionError):
                 self._reachable = False
             raise
+
+    def write(self, work: Callable[[sa.Connection], T]) -> T:
+        """Run ``work`` in a transaction, and again if that is a deadlock's victim."""
+        with unavailable_on_failure(NAME):
+            return cast(T, self._attempt(work))
+
+    @tenacity.retry(
+        # InnoDB's gap locks and Galera's certification can pick any writer.
+        retry=tenacity.retry_if_exception_type(db_exception.DBDeadlock),
+        wait=tenacity.wait_random_exponential(multiplier=0.01, max=0.5),
+        stop=tenacity.stop_after_delay(10),
+        reraise=True,
+    )
+    def _attempt(self, work: Callable[[sa.Connection], Any]) -> Any:
+        with self.transaction(passing=db_exception.DBDeadlock) as connection:
+            return work(connection)
 
     def _connect_alone(self) -> None:
         """Let one thread wait on a database that hangs: nova-api needs the others."""

@@ -1,8 +1,10 @@
 """The tables. ``db_migrations`` creates them."""
 
+import datetime
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import mysql
 
 from nova_tags.model import rules
 
@@ -18,6 +20,21 @@ class _Utf8Bytes(sa.TypeDecorator[str]):
 
     def process_result_value(self, value: Any, dialect: sa.Dialect) -> str | None:
         return value if value is None else value.decode()
+
+
+class _Microseconds(sa.TypeDecorator[datetime.datetime]):
+    """A time as a number, which no database rounds or moves to its own zone."""
+
+    impl = sa.BigInteger
+    cache_ok = True
+    _EPOCH = datetime.datetime.fromtimestamp(0, datetime.UTC)
+    _UNIT = datetime.timedelta(microseconds=1)
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> Any:
+        return (value - self._EPOCH) // self._UNIT
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
+        return value if value is None else self._EPOCH + value * self._UNIT
 
 
 def _exact_text(length: int) -> sa.types.TypeEngine[str]:
@@ -78,4 +95,49 @@ aliases = sa.Table(
     sa.Column('ec2_id', _exact_text(30), primary_key=True),
     sa.Column('resource_id', _exact_text(36), nullable=False),
     sa.Index('ec2_tags_aliases_by_resource', 'resource_id'),
+)
+
+# All of one owner's tag policies, so that one read tells whether any has changed.
+policies = sa.Table(
+    'ec2_tags_policies',
+    metadata,
+    # A project's id, or '' for the cloud.
+    sa.Column('owner', _exact_text(64), primary_key=True),
+    sa.Column('revision', sa.String(32), nullable=False),
+    # JSON in ASCII: each policy by its name.
+    sa.Column(
+        'documents',
+        sa.Text().with_variant(mysql.MEDIUMTEXT(), *MYSQL_DIALECTS),
+        nullable=False,
+    ),
+)
+
+# A row for each change of one tag, written in the same transaction. NULL is no tag.
+history = sa.Table(
+    'ec2_tags_history',
+    metadata,
+    sa.Column(
+        'number', sa.BigInteger().with_variant(sa.Integer(), 'sqlite'), primary_key=True
+    ),
+    sa.Column('changed_at', _Microseconds, nullable=False),
+    *(sa.Column(each.name, each.type, nullable=False) for each in tags.primary_key),
+    sa.Column('value_before', _exact_text(rules.MAX_VALUE_LENGTH)),
+    sa.Column('value_after', _exact_text(rules.MAX_VALUE_LENGTH)),
+    sa.Column('user_id', _exact_text(64)),
+    sa.Column('service_user_id', _exact_text(64)),
+    sa.Column('via', _exact_text(32)),
+    sa.Column('request_id', _exact_text(64)),
+    sa.Column('global_request_id', _exact_text(64)),
+    sa.Index('ec2_tags_history_by_time', 'changed_at', 'number'),
+    sa.Index('ec2_tags_history_by_project', 'project_id', 'changed_at', 'number'),
+    sa.Index('ec2_tags_history_by_resource', 'resource_id'),
+    sa.Index('ec2_tags_history_by_request', 'request_id'),
+    sa.Index('ec2_tags_history_by_global_request', 'global_request_id'),
+)
+
+# The history is whole from the latest of these times.
+trims = sa.Table(
+    'ec2_tags_trims',
+    metadata,
+    sa.Column('horizon', _Microseconds, primary_key=True, autoincrement=False),
 )

@@ -1,14 +1,18 @@
-"""SQL that the tag store and the lookup of servers have in common."""
+"""SQL that the stores and the lookup of servers have in common."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import mysql, postgresql, sqlite
 
-from nova_tags.model import ids
+from nova_tags.model import ids, patterns
+from nova_tags.store import schema
 
 # Ids in one statement: within SQLite's limits on parameters and expression depth.
 BATCH_SIZE = 500
+# More cost a planner more than they save.
+_MAX_LIKE_PIECES = 4
 
 
 def starts_with_any(
@@ -21,3 +25,48 @@ def starts_with_any(
         column.in_(uuids) if uuids else sa.false(),
         *(column.between(*bounds) for bounds in ranges),
     )
+
+
+def upsert(dialect_name: str, table: sa.Table, **changes: Any) -> sa.Insert:
+    """Insert a row, or change the one that is there. Either way, that locks it."""
+    if dialect_name in schema.MYSQL_DIALECTS:
+        return mysql.insert(table).on_duplicate_key_update(changes)
+    dialect: Any = sqlite if dialect_name == 'sqlite' else postgresql
+    return dialect.insert(table).on_conflict_do_update(
+        index_elements=table.primary_key, set_=changes
+    )
+
+
+def follows(
+    columns: Sequence[sa.Column[str]], position: Sequence[str]
+) -> sa.ColumnElement[bool]:
+    # Spelled out, since MariaDB uses no index for a comparison of row values.
+    column, value = columns[0], position[0]
+    if len(columns) == 1:
+        return column > value
+    later = sa.or_(
+        column > value, sa.and_(column == value, follows(columns[1:], position[1:]))
+    )
+    return sa.and_(column >= value, later)
+
+
+def may_match(
+    column: sa.ColumnElement[str], wanted: patterns.AnyOf | None
+) -> sa.ColumnElement[bool]:
+    """Select every text that matches, and perhaps a few more.
+
+    LIKE has no "one or none", and ignores letter case on SQLite, so the patterns
+    themselves have the last word on each row.
+    """
+    if wanted is None:
+        return sa.true()
+    return sa.or_(
+        column.in_(sorted(wanted.exact)) if wanted.exact else sa.false(),
+        *(column.like(_like(pattern), escape='!') for pattern in wanted.wild),
+    )
+
+
+def _like(pattern: patterns.Pattern) -> str:
+    *leading, last = pattern.pieces
+    specials = {ord(character): '!' + character for character in '!%_'}
+    return '%'.join(p.translate(specials) for p in [*leading[:_MAX_LIKE_PIECES], last])

@@ -1,24 +1,21 @@
 """Reading and writing tag rows."""
 
 import collections
+import datetime
 import functools
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import Any
 
 import sqlalchemy as sa
-import tenacity
-from oslo_db import exception as db_exception
-from sqlalchemy.dialects import mysql, postgresql, sqlite
 
-from nova_tags.model import filters, paging, patterns
+from nova_tags.model import filters, paging, times
+from nova_tags.model.history import Origin
 from nova_tags.model.records import Change, Holder, Tag, Tags
-from nova_tags.store import database, schema, sql
+from nova_tags.store import database, history, schema, sql
 
 _TAG = schema.tags.c
 _PRIMARY_KEY = list(schema.tags.primary_key)
-# More subqueries or LIKE pieces than these cost a planner more than they save.
+# More cost a planner more than they save.
 _MAX_SUBQUERIES = 3
-_MAX_LIKE_PIECES = 4
 
 # Drivers take longer to read a column than the database does to find the row, so a scan
 # reads the five as one. The rules let no tag hold this character.
@@ -28,8 +25,8 @@ _WHOLE_ROW = functools.reduce(
 )
 
 _TAGS_OF = (
-    sa.select(_TAG.resource_id, _TAG.tag_key, _TAG.tag_value)
-    .where(_TAG.project_id == sa.bindparam('project'))
+    sa.select(_TAG.project_id, _TAG.resource_id, _TAG.tag_key, _TAG.tag_value)
+    .where(_TAG.project_id.in_(sa.bindparam('projects', expanding=True)))
     .where(_TAG.resource_type == sa.bindparam('type'))
     .where(_TAG.resource_id.in_(sa.bindparam('ids', expanding=True)))
     .order_by(_TAG.resource_id, _TAG.tag_key)
@@ -72,7 +69,9 @@ class TagStore:
             query = query.where(sql.starts_with_any(_TAG.resource_id, stems))
         while True:
             page = (
-                query.where(_follows(order, after[-len(order) :])) if after else query
+                query.where(sql.follows(order, after[-len(order) :]))
+                if after
+                else query
             )
             with self._db.transaction() as connection:
                 texts = connection.scalars(page.limit(batch_size)).all()
@@ -114,34 +113,33 @@ class TagStore:
             after, batch_size = candidates[-1], _grown(batch_size)
 
     def update(
-        self, holders: Collection[Holder], edit: Callable[[Holder, Tags], Tags]
-    ) -> list[Change]:
-        """Give every holder the tags that ``edit`` returns; or, if it raises, none."""
-        if not holders:
-            return []
-        with database.unavailable_on_failure(database.NAME):
-            # One order for all writers keeps them from deadlocking.
-            return self._update(sorted(set(holders)), edit)
+        self,
+        holders: Collection[Holder],
+        edit: Callable[[Holder, Tags], Tags],
+        origin: Origin,
+    ) -> tuple[list[Change], datetime.datetime]:
+        """Give every holder the tags that ``edit`` returns; or, if it raises, none.
 
-    @tenacity.retry(
-        # InnoDB's gap locks and Galera's certification can still pick a victim.
-        retry=tenacity.retry_if_exception_type(db_exception.DBDeadlock),
-        wait=tenacity.wait_random_exponential(multiplier=0.01, max=0.5),
-        stop=tenacity.stop_after_delay(10),
-        reraise=True,
-    )
-    def _update(
-        self, holders: Sequence[Holder], edit: Callable[[Holder, Tags], Tags]
-    ) -> list[Change]:
-        with self._db.transaction(passing=db_exception.DBDeadlock) as connection:
-            # First, so that the snapshot which we read is taken under the locks.
-            _lock(connection, holders)
+        Return the changes, and the time under which the history has them.
+        """
+        if not holders:
+            return [], times.now()
+        # One order for all writers keeps them from deadlocking.
+        ordered = sorted(set(holders))
+
+        def work(connection: sa.Connection) -> tuple[list[Change], datetime.datetime]:
+            # First, so that the snapshot and the time are taken under the locks.
+            _lock(connection, ordered)
             changes = [
                 Change(holder, tags, edit(holder, tags))
-                for holder, tags in _read(connection, holders).items()
+                for holder, tags in _read(connection, ordered).items()
             ]
+            changed_at = times.now()
             _write(connection, changes)
-        return changes
+            history.record(connection, changes, changed_at, origin)
+            return changes, changed_at
+
+        return self._db.write(work)
 
     def holders(self, batch_size: int) -> Iterator[list[Holder]]:
         """Yield, in batches, everything whose tags were ever written."""
@@ -154,7 +152,7 @@ class TagStore:
             if not batch:
                 return
             yield batch
-            page = query.where(_follows(order, batch[-1]))
+            page = query.where(sql.follows(order, batch[-1]))
 
     def forget(self, holders: Collection[Holder]) -> None:
         """Remove the last trace of holders whose tags have been removed."""
@@ -168,14 +166,17 @@ class TagStore:
 
 def _read(connection: sa.Connection, holders: Iterable[Holder]) -> dict[Holder, Tags]:
     found: dict[Holder, Tags] = {holder: {} for holder in holders}
-    groups: dict[tuple[str, str], dict[str, Tags]] = collections.defaultdict(dict)
+    by_type: dict[str, dict[tuple[str, str], Tags]] = collections.defaultdict(dict)
     for holder, tags in found.items():
-        groups[holder.project_id, holder.resource_type][holder.resource_id] = tags
-    for (project_id, resource_type), by_id in groups.items():
-        for batch in paging.batches(by_id, sql.BATCH_SIZE):
-            wanted = {'project': project_id, 'type': resource_type, 'ids': batch}
-            for resource_id, key, value in connection.execute(_TAGS_OF, wanted):
-                by_id[resource_id][key] = value
+        by_type[holder.resource_type][holder.project_id, holder.resource_id] = tags
+    for resource_type, group in by_type.items():
+        for batch in paging.batches(group, sql.BATCH_SIZE):
+            projects, uuids = (sorted(set(each)) for each in zip(*batch, strict=True))
+            wanted = {'projects': projects, 'type': resource_type, 'ids': uuids}
+            for project_id, uuid, key, value in connection.execute(_TAGS_OF, wanted):
+                # Another of the projects may have tags on what is shared with it.
+                if (project_id, uuid) in group:
+                    group[project_id, uuid][key] = value
     return found
 
 
@@ -212,12 +213,8 @@ def _lock(connection: sa.Connection, holders: Sequence[Holder]) -> None:
 @functools.cache
 def _locking_upsert(dialect_name: str) -> sa.Insert:
     table = schema.resources
-    counted = {'writes': table.c.writes + sa.literal_column('1')}
-    if dialect_name in schema.MYSQL_DIALECTS:
-        return mysql.insert(table).on_duplicate_key_update(counted)
-    dialect: Any = sqlite if dialect_name == 'sqlite' else postgresql
-    return dialect.insert(table).on_conflict_do_update(
-        index_elements=table.primary_key, set_=counted
+    return sql.upsert(
+        dialect_name, table, writes=table.c.writes + sa.literal_column('1')
     )
 
 
@@ -261,46 +258,11 @@ def _in_project(project_id: str | None) -> sa.ColumnElement[bool]:
     return sa.true() if project_id is None else _TAG.project_id == project_id
 
 
-def _follows(
-    columns: Sequence[sa.Column[str]], position: Sequence[str]
-) -> sa.ColumnElement[bool]:
-    # Spelled out, since MariaDB uses no index for a comparison of row values.
-    column, value = columns[0], position[0]
-    if len(columns) == 1:
-        return column > value
-    later = sa.or_(
-        column > value, sa.and_(column == value, _follows(columns[1:], position[1:]))
-    )
-    return sa.and_(column >= value, later)
-
-
 def _may_meet(condition: filters.TagCondition) -> sa.ColumnElement[bool]:
-    """Select every tag that meets the condition, and perhaps a few more.
-
-    LIKE has no "one or none", and ignores letter case on SQLite, so the condition
-    itself has the last word on each row.
-    """
     return sa.and_(
-        _may_match(_TAG.tag_key, condition.keys),
-        _may_match(_TAG.tag_value, condition.values),
+        sql.may_match(_TAG.tag_key, condition.keys),
+        sql.may_match(_TAG.tag_value, condition.values),
     )
-
-
-def _may_match(
-    column: sa.ColumnElement[str], wanted: patterns.AnyOf | None
-) -> sa.ColumnElement[bool]:
-    if wanted is None:
-        return sa.true()
-    return sa.or_(
-        column.in_(sorted(wanted.exact)) if wanted.exact else sa.false(),
-        *(column.like(_like(pattern), escape='!') for pattern in wanted.wild),
-    )
-
-
-def _like(pattern: patterns.Pattern) -> str:
-    *leading, last = pattern.pieces
-    specials = {ord(character): '!' + character for character in '!%_'}
-    return '%'.join(p.translate(specials) for p in [*leading[:_MAX_LIKE_PIECES], last])
 
 
 def _vagueness(condition: filters.TagCondition) -> int:

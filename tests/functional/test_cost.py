@@ -66,7 +66,7 @@ def test_servers(sandbox, project, nova_url):
         'GET': 0,
         'DeleteTags': 1,
     }
-    assert all(0 < statements <= 12 for statements, _ in one.values()), one
+    assert all(0 < statements <= 16 for statements, _ in one.values()), one
 
 
 def test_ports(project, nova_url):

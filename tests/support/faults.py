@@ -20,9 +20,9 @@ def _altered(sandbox, do, undo, path=None):
             database.execute(undo)
 
 
-def tag_table_missing(sandbox):
+def tag_table_missing(sandbox, table='ec2_tags'):
     rename = 'ALTER TABLE {} RENAME TO {}'.format
-    return _altered(sandbox, rename('ec2_tags', 'away'), rename('away', 'ec2_tags'))
+    return _altered(sandbox, rename(table, 'away'), rename('away', table))
 
 
 def tag_writes_failing(sandbox, path=None):

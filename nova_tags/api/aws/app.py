@@ -1,5 +1,6 @@
 """The steps of an AWS request: read, authenticate, authorise, act, answer."""
 
+import dataclasses
 import re
 import time
 from collections.abc import Iterable
@@ -71,6 +72,7 @@ class Endpoint:
         caller, message = authenticator.authenticate(
             self._service, request, exchange.request_id
         )
+        caller = dataclasses.replace(caller, via=exchange.api.name)
         exchange.project_id = caller.project_id
         name = protocol.action_name(message)
         # Also one that we lack, so that an operator sees what tools ask for.

@@ -5,14 +5,18 @@ import importlib.metadata
 
 import webob
 
+from nova_tags import policy
 from nova_tags.api.native import wire
-from nova_tags.model import filters, paging, rules
+from nova_tags.model import filters, paging, policies, rules
 from nova_tags.resources import types
 from nova_tags.resources.caller import Caller
-from nova_tags.service import Service
+from nova_tags.service import Service, history
 
 FEATURES = [
     'expect',
+    'history',
+    'policies',
+    'preview',
     'resources',
     'server-create',
     'server-list',
@@ -20,6 +24,7 @@ FEATURES = [
     'summary',
     'tagging-api',
     'tags',
+    'usage',
 ]
 LIMITS = {
     'tags_per_resource': rules.MAX_USER_TAGS,
@@ -29,6 +34,18 @@ LIMITS = {
     'filters_per_request': filters.MAX_FILTERS,
     'filter_values_per_request': filters.MAX_FILTER_VALUES,
     'page_size': paging.MAX_PAGE_SIZE,
+    'policies_per_project': policies.MAX_POLICIES,
+    'keys_per_policy': policies.MAX_KEYS,
+    'values_per_policy': policies.MAX_VALUES,
+    'changes_per_undo': history.MAX_UNDONE,
+}
+# So that a user interface offers only what will work.
+_RULES = {
+    'write': policy.WRITE,
+    'write_protected': policy.WRITE_PROTECTED,
+    'write_policies': policy.WRITE_POLICIES,
+    'write_cloud_policies': policy.WRITE_CLOUD_POLICIES,
+    'all_projects': policy.READ_ALL_PROJECTS,
 }
 
 _version = functools.cache(functools.partial(importlib.metadata.version, 'nova-tags'))
@@ -41,5 +58,6 @@ def show(service: Service, request: webob.Request, caller: Caller) -> webob.Resp
             'resource_types': list(types.TYPES),
             'features': FEATURES,
             'limits': LIMITS,
+            'allowed': {n: service.access.allows(caller, r) for n, r in _RULES.items()},
         }
     )

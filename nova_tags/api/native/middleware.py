@@ -1,5 +1,6 @@
 """Takes the requests that concern tags, and passes every other on untouched."""
 
+import dataclasses
 import functools
 import re
 from collections.abc import Callable, Iterable
@@ -9,25 +10,51 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 import webob
 
 from nova_tags import client
-from nova_tags.api.native import info, listing, server_create, server_list, tags, wire
+from nova_tags.api.native import (
+    history,
+    info,
+    listing,
+    policies,
+    server_create,
+    server_list,
+    tags,
+    wire,
+)
+from nova_tags.client.api import OPTIONS_HEADER
 from nova_tags.model import errors
 from nova_tags.resources.caller import Caller
 from nova_tags.service import Service, wiring
 
 Handler = Callable[[Service, webob.Request, Caller], webob.Response]
 
-# Nova allows a project id before any path and a format after it.
+# Nova allows a project id before any path, and a format and even a newline after it.
 _PATH = re.compile(
     r'(?:/(?P<project>[0-9a-f-]+))?'
-    r'/(?:os-ec2-tags(?P<tags>.*?)|servers(?P<servers>|/detail))(?:\.json)?/?',
+    r'/(?:os-ec2-(?P<ours>tags.*?|tag-policies.*?)|servers(?P<servers>|/detail)'
+    r'|os-volumes_boot)(?:\.json)?/?\n?',
     re.S,
 )
-_TAG_ROUTES: dict[str, dict[str, Callable[..., webob.Response]]] = {
-    '': {'GET': listing.tags, 'POST': tags.change_many},
-    '/info': {'GET': info.show},
-    '/resources': {'GET': listing.resources},
-    '/summary': {'GET': listing.summary},
-    '/([^/]+)/([^/]+)': {'GET': tags.show, 'PATCH': tags.update, 'DELETE': tags.clear},
+_ROUTES: dict[str, dict[str, Callable[..., webob.Response]]] = {
+    'tags': {'GET': listing.tags, 'POST': tags.change_many},
+    'tags/compliance': {'GET': policies.compliance, 'POST': policies.compliance},
+    'tags/history': {'GET': history.index},
+    'tags/info': {'GET': info.show},
+    'tags/preview': {'POST': tags.preview},
+    'tags/resources': {'GET': listing.resources},
+    'tags/summary': {'GET': listing.summary},
+    'tags/undo': {'POST': history.undo},
+    'tags/usage': {'GET': history.usage},
+    'tags/([^/]+)/([^/]+)': {
+        'GET': tags.show,
+        'PATCH': tags.update,
+        'DELETE': tags.clear,
+    },
+    'tag-policies': {'GET': policies.index},
+    'tag-policies/([^/]+)': {
+        'GET': policies.show,
+        'PUT': policies.put,
+        'DELETE': policies.delete,
+    },
 }
 
 
@@ -51,19 +78,21 @@ class TagFilter:
         return response(environ, start_response)
 
     def _route(self, path: re.Match[str], environ: WSGIEnvironment) -> Handler | None:
-        if path['tags'] is not None:
-            return functools.partial(_dispatch, path['tags'])
-        if environ['REQUEST_METHOD'] == 'GET' and server_list.has_tag_parameters(
-            environ.get('QUERY_STRING', '')
-        ):
+        if path['ours'] is not None:
+            return functools.partial(_dispatch, path['ours'])
+        method, query = environ['REQUEST_METHOD'], environ.get('QUERY_STRING', '')
+        is_list = method == 'GET' and path['servers'] is not None
+        if is_list and server_list.has_tag_parameters(query):
             action = 'detail' if path['servers'] else 'index'
             return functools.partial(server_list.narrowed, action=action)
-        if (
-            environ['REQUEST_METHOD'] == 'POST'
-            and not path['servers']
-            and server_create.concerns_us(self._service, webob.Request(environ))
-        ):
-            return functools.partial(server_create.create, nova=self._application)
+        # Without Keystone there are no tags, and servers are made as ever.
+        if path['servers'] or 'keystone.token_auth' not in environ:
+            return None
+        # Whatever the method: Nova's router takes "?_method=POST" for a POST.
+        if body := server_create.read(webob.Request(environ)):
+            return functools.partial(
+                server_create.create, body=body, nova=self._application
+            )
         return None
 
     def _caller(self, environ: WSGIEnvironment, project_in_path: str | None) -> Caller:
@@ -74,16 +103,23 @@ class TagFilter:
                 f"that of the token, '{context.project_id}'"
             )
         token = environ['keystone.token_auth'].user
-        return self._service.caller(context, token, self._service.cloud.budget())
+        caller = self._service.caller(context, token, self._service.cloud.budget())
+        header = webob.Request(environ).headers.get(OPTIONS_HEADER, '')
+        return dataclasses.replace(caller, options=wire.options(header))
 
 
 def _dispatch(
     path: str, service: Service, request: webob.Request, caller: Caller
 ) -> webob.Response:
-    for pattern, methods in _TAG_ROUTES.items():
+    for pattern, methods in _ROUTES.items():
         if found := re.fullmatch(pattern, path):
             if handler := methods.get(request.method):
-                return handler(service, request, caller, *found.groups())
+                # WSGI hands a path over as Latin-1.
+                parts = (
+                    each.encode('latin-1').decode(errors='replace')
+                    for each in found.groups()
+                )
+                return handler(service, request, caller, *parts)
             response = wire.fault(
                 405,
                 'InvalidHttpRequest',

@@ -1,4 +1,4 @@
-"""``POST /servers`` with ``ec2_tags``, and the Name tag."""
+"""``POST /servers``: judged before Nova sees it, and tagged before it is answered."""
 
 import contextlib
 import datetime
@@ -12,11 +12,9 @@ import webob
 from oslo_log import log
 from oslo_utils import timeutils
 
-from nova_tags import conf as options
 from nova_tags.api.native import tags, wire
 from nova_tags.backends import servers
-from nova_tags.model import errors, paging, rules
-from nova_tags.resources import lookup
+from nova_tags.model import errors, rules
 from nova_tags.resources.caller import Caller
 from nova_tags.resources.servers import INSTANCE
 from nova_tags.service import Service
@@ -24,79 +22,101 @@ from nova_tags.service import Service
 LOG = log.getLogger(__name__)
 
 FIELD = 'ec2_tags'
+_HINTS = ('os:scheduler_hints', 'OS-SCH-HNT:scheduler_hints')
+_MOST_WARNINGS = 5
 
 
-def concerns_us(service: Service, request: webob.Request) -> bool:
-    # A body that is at fault in any other way is Nova's to refuse.
+def read(request: webob.Request) -> dict[str, Any] | None:
+    """Return None for a body that makes no server, which is Nova's to refuse."""
     with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
-        if _gives_names(service) or FIELD.encode() in request.body:
-            server = json.loads(request.body)['server']
-            return isinstance(server, dict) and (
-                _gives_names(service) or FIELD in server
-            )
-    return False
-
-
-def _gives_names(service: Service) -> bool:
-    return service.conf[options.GROUP].tag_servers_with_name
+        body = json.loads(request.body)
+        if isinstance(body['server'], dict):
+            return body
+    return None
 
 
 def create(
-    service: Service, request: webob.Request, caller: Caller, nova: WSGIApplication
+    service: Service,
+    request: webob.Request,
+    caller: Caller,
+    body: dict[str, Any],
+    nova: WSGIApplication,
 ) -> webob.Response:
-    body = json.loads(request.body)
-    given = body['server'].pop(FIELD, {})
-    wire.validate({FIELD: given}, {'properties': {FIELD: tags.TAGS_SCHEMA}})
-    edit = rules.Edit(given)
-    if given:
-        service.tags.check(caller, edit)
-        service.tags.check_store()
-
-    blank = request.copy_get()
-    # Not escaped, which could take the body past Nova's size limit.
-    request.body = json.dumps(body, ensure_ascii=False).encode(
-        errors='backslashreplace'
+    server, blank = body['server'], request.copy_get()
+    asked = _take_tags(request, body)
+    strings = server.get('tags') if isinstance(server.get('tags'), list) else []
+    birth = service.births.admit(
+        caller,
+        asked,
+        [each for each in strings if isinstance(each, str)],
+        str(server.get('name', '')).strip(),
     )
+
     started = timeutils.utcnow()
     response = request.get_response(nova)
     if response.status_code != 202:
         return response
     created = functools.cache(
-        lambda: _created(caller, body['server'], response.json_body, started)
+        lambda: _created(caller, server, response.json_body, started)
     )
-    if given:
-        _tag_or_undo(
-            service, caller, created(), edit, functools.partial(_delete, nova, blank)
-        )
-    if _gives_names(service) and rules.NAME_KEY not in given:
-        try:
+    if asked:
+        delete = functools.partial(_delete, nova, blank)
+        _tag_or_undo(service, caller, created(), birth.tags, delete)
+    try:
+        if birth.store_is_down and (birth.tags or birth.is_named):
+            raise errors.Unavailable('The tag database')
+        if birth.tags and not asked:
+            service.tags.tag_new(caller, INSTANCE.name, created(), birth.tags)
+        if birth.is_named:
             _name(service, caller, created())
-        except Exception as error:
-            # Nobody asked for this tag, so it is no cause to fail the servers.
-            LOG.warning('New servers got no Name tag: %r', error)
-            response.headers['Warning'] = '199 - "The Name tag could not be written"'
+    except Exception as error:
+        # Plain Nova would have taken this request, so it is no cause to fail it.
+        LOG.warning('New servers lack some of their tags: %r', error)
+        lost = 'The tags' if birth.tags and not asked else 'The Name tag'
+        birth.warnings.insert(0, f'{lost} could not be written')
+    for each in birth.warnings[:_MOST_WARNINGS]:
+        response.headers.add('Warning', f'199 - {json.dumps(each)}')
     return response
+
+
+def _take_tags(request: webob.Request, body: dict[str, Any]) -> dict[str, str]:
+    """Return the tags that are asked for outright, and keep them from Nova.
+
+    A client that can pass on no field of ours, as Horizon, sends JSON in a hint.
+    """
+    candidates = [*map(body.get, _HINTS), body['server']]
+    places = [each for each in candidates if isinstance(each, dict) and FIELD in each]
+    asked: dict[str, str] = {}
+    for place in places:
+        given = place.pop(FIELD)
+        if place is not body['server'] and isinstance(given, str):
+            with contextlib.suppress(ValueError, RecursionError):
+                given = json.loads(given)
+        wire.validate({FIELD: given}, {'properties': {FIELD: tags.TAGS_SCHEMA}})
+        asked |= given
+    if places:
+        # Not escaped, which could take the body past Nova's size limit.
+        text = json.dumps(body, ensure_ascii=False)
+        request.body = text.encode(errors='backslashreplace')
+    return asked
 
 
 def _name(service: Service, caller: Caller, created: list[str]) -> None:
     """Nova has the last word on names: it trims them, and numbers several."""
     for server in servers.load(caller.project_id, created):
-        edit = rules.Edit({rules.NAME_KEY: server.display_name or ''})
-        service.tags.change(caller, lookup.references([(server.uuid, INSTANCE)]), edit)
+        name = {rules.NAME_KEY: server.display_name or ''}
+        service.tags.tag_new(caller, INSTANCE.name, [server.uuid], name)
 
 
 def _tag_or_undo(
     service: Service,
     caller: Caller,
     created: list[str],
-    edit: rules.Edit,
+    tags: dict[str, str],
     delete: Callable[[str], bool],
 ) -> None:
     try:
-        for batch in paging.batches(created, rules.MAX_RESOURCES):
-            references = lookup.references([(each, INSTANCE) for each in batch])
-            # Someone may have deleted one already.
-            service.tags.change(caller, references, edit, skip_missing=True)
+        service.tags.tag_new(caller, INSTANCE.name, created, tags)
     except Exception as error:
         # The caller is told that the request failed, so it must leave nothing.
         LOG.error('Deleting %d new servers, for lack of tags: %r', len(created), error)
@@ -113,7 +133,7 @@ def _created(
 ) -> list[str]:
     """Return every new server. Of several, Nova's answer names one at most."""
     first = answer.get('server', {}).get('id')
-    if first and not asked.keys() & {'min_count', 'max_count'}:
+    if first and all(asked.get(n, 1) in (1, '1') for n in ('min_count', 'max_count')):
         return [first]
     try:
         recent = servers.requested_since(caller.project_id, since)
@@ -130,7 +150,5 @@ def _created(
 def _delete(nova: WSGIApplication, blank: webob.Request, server: str) -> bool:
     request = blank.copy_get()
     request.method, request.query_string = 'DELETE', ''
-    request.path_info = (
-        f'{request.path_info.rpartition("/servers")[0]}/servers/{server}'
-    )
+    request.path_info = f'/servers/{server}'
     return request.get_response(nova).status_code in (204, 404)

@@ -1,7 +1,5 @@
 """The handlers that read and change the tags of given resources."""
 
-from typing import Any
-
 import webob
 
 from nova_tags.api.native import wire
@@ -11,34 +9,32 @@ from nova_tags.resources import lookup, types
 from nova_tags.resources.caller import Caller
 from nova_tags.service import Service
 
-
-def _object(required: list[str], **properties: Any) -> dict[str, Any]:
-    return {
-        'type': 'object',
-        'properties': properties,
-        'required': required,
-        'additionalProperties': False,
-    }
-
-
-_TEXT = {'type': 'string'}
-TAGS_SCHEMA = {'type': 'object', 'additionalProperties': _TEXT}
+TAGS_SCHEMA = {'type': 'object', 'additionalProperties': wire.TEXT}
 _TAGS_OR_NULLS = {
     'type': 'object',
     'additionalProperties': {'type': ['string', 'null']},
 }
-_BATCH_SCHEMA = _object(
+_BATCH_SCHEMA = wire.object_schema(
     ['resources'],
     resources={
         'type': 'array',
         'minItems': 1,
-        'items': _object(['type', 'id'], type=_TEXT, id=_TEXT),
+        'items': wire.object_schema(['type', 'id'], type=wire.TEXT, id=wire.TEXT),
     },
     set=TAGS_SCHEMA,
-    remove={'type': 'array', 'items': _TEXT},
+    remove={'type': 'array', 'items': wire.TEXT},
     expect=_TAGS_OR_NULLS,
 )
-_PATCH_SCHEMA = _object(['tags'], tags=_TAGS_OR_NULLS)
+_PATCH_SCHEMA = wire.object_schema(['tags'], tags=_TAGS_OR_NULLS)
+_PREVIEW_SCHEMA = wire.object_schema(
+    ['changes'],
+    changes={
+        'type': 'array',
+        'items': wire.object_schema(
+            ['type', 'id', 'tags'], type=wire.TEXT, id=wire.TEXT, tags=_TAGS_OR_NULLS
+        ),
+    },
+)
 
 
 def change_many(
@@ -54,6 +50,31 @@ def change_many(
     return webob.Response(status=204)
 
 
+def preview(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
+    changes = wire.body(request, _PREVIEW_SCHEMA)['changes']
+    if len(changes) > rules.MAX_RESOURCES:
+        raise errors.TooManyResources(
+            f'A preview can have at most {rules.MAX_RESOURCES} changes'
+        )
+    edits = {}
+    refusals: dict[int, errors.TagError | None] = {}
+    for index, each in enumerate(changes):
+        try:
+            reference = _reference(each['type'], each['id'])
+            edits[index] = reference, rules.Edit.of(each['tags'])
+        except errors.TagError as error:
+            refusals[index] = error
+    refusals.update(
+        zip(edits, service.tags.rehearse(caller, list(edits.values())), strict=True)
+    )
+    problems = [
+        {'index': index, 'reason': refusal.reason, 'message': str(refusal)}
+        for index, refusal in sorted(refusals.items())
+        if refusal
+    ]
+    return wire.answer({'problems': problems})
+
+
 def show(
     service: Service,
     request: webob.Request,
@@ -61,7 +82,10 @@ def show(
     type_name: str,
     resource_id: str,
 ) -> webob.Response:
-    return _view(*service.tags.show(caller, _reference(type_name, resource_id)))
+    reference = _reference(type_name, resource_id)
+    if moment := wire.time(wire.query(request), 'at'):
+        return _view(*service.history.tags_at(caller, reference, moment))
+    return _view(*service.tags.show(caller, reference))
 
 
 def update(
@@ -71,11 +95,7 @@ def update(
     type_name: str,
     resource_id: str,
 ) -> webob.Response:
-    tags = wire.body(request, _PATCH_SCHEMA)['tags']
-    edit = rules.Edit(
-        {key: value for key, value in tags.items() if value is not None},
-        [rules.Removal(key) for key, value in tags.items() if value is None],
-    )
+    edit = rules.Edit.of(wire.body(request, _PATCH_SCHEMA)['tags'])
     (change,) = service.tags.change(caller, [_reference(type_name, resource_id)], edit)
     return _view(change.holder, change.after)
 

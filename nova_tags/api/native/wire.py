@@ -1,7 +1,9 @@
 """Reading requests and writing answers in the compute API's manner."""
 
 import collections
+import datetime
 import json
+from collections.abc import Callable
 from typing import Any
 from urllib import parse
 
@@ -9,9 +11,15 @@ import jsonschema
 import webob
 from oslo_utils import strutils
 
-from nova_tags.model import errors, filters
+from nova_tags.model import errors, filters, paging, rules, times
+from nova_tags.model.records import Holder
+from nova_tags.resources import types
 
 Query = list[tuple[str, str]]
+
+IDENTITY = {'resource_type': 'resource-type', 'resource_id': 'resource-id'}
+PAGING = ['limit', 'marker']
+TEXT = {'type': 'string'}
 
 _FAULT_NAMES = {
     400: 'badRequest',
@@ -82,15 +90,98 @@ def selectors(parameters: Query) -> list[filters.Filter]:
     return [filters.Filter(*each) for each in values.items()]
 
 
-def wants_all_projects(parameters: Query) -> bool:
+def known_query(
+    request: webob.Request, known: list[str], also: Callable[[str], bool] | None = None
+) -> Query:
+    parameters = query(request)
+    for name, _ in parameters:
+        if name not in known and not (also and also(name)):
+            raise errors.InvalidInput(
+                f'Unknown parameter {errors.quoted(name)}. Use: {", ".join(known)}'
+            )
+    return parameters
+
+
+def filters_from(request: webob.Request, names: dict[str, str]) -> list[filters.Filter]:
+    return [
+        filters.Filter(name, request.GET.getall(parameter))
+        for parameter, name in names.items()
+        if parameter in request.GET
+    ]
+
+
+def identity(request: webob.Request) -> list[filters.Filter]:
+    # A mistyped type must not pass for one that has nothing to report.
+    for type_name in request.GET.getall('resource_type'):
+        types.named(type_name)
+    return filters_from(request, IDENTITY)
+
+
+def flag(parameters: Query, name: str) -> bool:
     # As in Nova, the bare name means yes.
-    text = dict(parameters).get('all_tenants', 'no') or 'yes'
+    text = dict(parameters).get(name, 'no') or 'yes'
     try:
         return strutils.bool_from_string(text, strict=True)
     except ValueError:
         raise errors.InvalidInput(
-            f'all_tenants must be true or false, not {errors.quoted(text)}'
+            f'{name} must be true or false, not {errors.quoted(text)}'
         ) from None
+
+
+def wants_all_projects(parameters: Query) -> bool:
+    return flag(parameters, 'all_tenants')
+
+
+def time(parameters: Query, name: str) -> datetime.datetime | None:
+    text = dict(parameters).get(name)
+    return None if text is None else times.parse(text, name)
+
+
+def options(header: str) -> set[rules.Option]:
+    try:
+        return set(map(rules.Option, header.replace(',', ' ').split()))
+    except ValueError:
+        raise errors.InvalidInput(
+            f'Unknown option in {errors.quoted(header)}. Use: {", ".join(rules.Option)}'
+        ) from None
+
+
+def limit(request: webob.Request) -> int:
+    text = request.GET.get('limit', '0')
+    if not (text.isascii() and text.isdecimal() and len(text) < 20):
+        raise errors.InvalidInput(
+            f'limit must be a whole number, not {errors.quoted(text)}'
+        )
+    # As in Nova, 0 asks for the largest page.
+    return min(int(text) or paging.MAX_PAGE_SIZE, paging.MAX_PAGE_SIZE)
+
+
+def page(
+    request: webob.Request, collection: str, rows: list[Any], marker: str | None
+) -> webob.Response:
+    links = []
+    if marker:
+        kept = [pair for pair in request.GET.items() if pair[0] != 'marker']
+        href = url_with(request.path_url, [*kept, ('marker', marker)])
+        links.append({'rel': 'next', 'href': href})
+    return answer({collection: rows, f'{collection}_links': links})
+
+
+def naming(holder: Holder, with_project: bool = True) -> dict[str, str]:
+    """Return the fields by which a row names its resource."""
+    fields = {**holder._asdict(), 'ec2_id': types.ec2_id(holder)}
+    if not with_project:
+        del fields['project_id']
+    return fields
+
+
+def object_schema(required: list[str], **properties: Any) -> dict[str, Any]:
+    return {
+        'type': 'object',
+        'properties': properties,
+        'required': required,
+        'additionalProperties': False,
+    }
 
 
 def url_with(url: str, parameters: Query) -> str:

@@ -3,9 +3,14 @@ from oslo_config import cfg
 
 from nova_tags import policy
 from nova_tags.service.access import Access
+from nova_tags.service.compliance import ComplianceService
+from nova_tags.service.history import HistoryService
+from nova_tags.service.policies import PolicyService
+from nova_tags.store.history import HistoryStore
 from nova_tags.service.inventory import Inventory
 from nova_tags.service.tags import TagService
 from nova_tags.service.writer import Writer
+from nova_tags.store.policies import PolicyStore
 from nova_tags.store.tags import TagStore
 
 
@@ -25,8 +30,13 @@ def store(tag_database):
 
 
 @pytest.fixture
-def writer(store, announced):
-    return Writer(store, announced)
+def policy_store(tag_database):
+    return PolicyStore(tag_database)
+
+
+@pytest.fixture
+def writer(store, policy_store, announced):
+    return Writer(store, policy_store, announced)
 
 
 @pytest.fixture
@@ -44,3 +54,18 @@ def tags(access, store, writer):
 @pytest.fixture
 def inventory(access, tags):
     return Inventory(access, tags)
+
+
+@pytest.fixture
+def policies(access, policy_store):
+    return PolicyService(access, policy_store)
+
+
+@pytest.fixture
+def compliance(policies, inventory):
+    return ComplianceService(policies, inventory)
+
+
+@pytest.fixture
+def history(access, tag_database, tags, writer):
+    return HistoryService(access, HistoryStore(tag_database), tags, writer)

@@ -4,10 +4,10 @@ from oslo_context import context
 from nova_tags.model import errors
 from nova_tags.model.records import Holder
 from nova_tags.model.rules import Edit
-from nova_tags.service.writer import Author
+from nova_tags.service.judge import Author
 
-USER = Author(context.RequestContext())
-HEAT = Author(context.RequestContext(), may_write_reserved=True)
+USER = Author(context.RequestContext(), 'native')
+HEAT = Author(context.RequestContext(), 'native', may_write_reserved=lambda: True)
 
 
 @pytest.fixture
@@ -16,13 +16,13 @@ def holders(things):
 
 
 def setting(tags):
-    return lambda holder, held: Edit(tags)
+    return lambda *_: Edit(tags)
 
 
 def test_a_plan_sees_the_tags_that_are_there(writer, holders):
     writer.write(USER, holders[:1], setting({'n': 'a'}))
     changes = writer.write(
-        USER, holders, lambda _, held: Edit({'n': held.get('n', '') + 'b'})
+        USER, holders, lambda judge, holder, held: Edit({'n': held.get('n', '') + 'b'})
     )
     assert [each.after for each in changes] == [{'n': 'ab'}, {'n': 'b'}]
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import db_migrations
 from nova_tags.model import errors, filters, rules
+from nova_tags.model.history import Origin
 from nova_tags.model.records import Holder
 from nova_tags.store import schema
 from nova_tags.store.tags import TagStore
@@ -41,7 +42,8 @@ def holders(count):
 
 
 def write(store, targets, tags):
-    return store.update(targets, lambda _, held: rules.Edit(tags).apply(held, 'it'))
+    edit = rules.Edit(tags)
+    return store.update(targets, lambda _, held: edit.apply(held, 'it'), Origin())[0]
 
 
 def conditions(*given):
@@ -110,7 +112,7 @@ FILTER = st.tuples(
 )
 def test_searches_agree_with_checking_every_tag(store, tag_sets, given_filters):
     held = dict(zip(holders(len(tag_sets)), tag_sets, strict=True))
-    store.update(held, lambda holder, _: held[holder])
+    store.update(held, lambda holder, _: held[holder], Origin())
     project = next(iter(held)).project_id
     wanted = conditions(*given_filters)
     assert list(store.matching(project, 'instance', wanted, batch_size=2)) == [
@@ -189,5 +191,5 @@ def test_an_edit_that_differs_between_resources_leaves_each_right(store):
     first, second = holders(2)
     write(store, [first, second], {'a': '1', 'b': '1'})
     wanted = {first: {'a': '1'}, second: {'b': '1', 'a': '2'}}
-    store.update(wanted, lambda holder, _: wanted[holder])
+    store.update(wanted, lambda holder, _: wanted[holder], Origin())
     assert store.tags_of(wanted) == wanted

@@ -41,6 +41,7 @@ def authenticate(
         user_id=token.user_id,
         user_name=token.username,
         project_id=token.project_id,
+        project_name=token.project_name,
         user_domain_id=token.user_domain_id,
         project_domain_id=token.project_domain_id,
         roles=token.role_names,

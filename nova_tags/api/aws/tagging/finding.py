@@ -1,12 +1,12 @@
 """GetResources, GetTagKeys and GetTagValues."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from nova_tags import policy
 from nova_tags.api.aws import arns
 from nova_tags.api.aws.action import Action, Arguments, Result
-from nova_tags.model import errors, filters, paging, patterns
+from nova_tags.model import compliance, errors, filters, paging, patterns
 from nova_tags.model.records import Holder, Tags
 from nova_tags.resources import lookup, types
 from nova_tags.resources.caller import Caller
@@ -27,23 +27,47 @@ Found = tuple[Holder, Tags]
 
 
 def get_resources(service: Service, caller: Caller, arguments: Arguments) -> Result:
-    if any(map(arguments.get, _COMPLIANCE)):
-        raise errors.InvalidInput('There are no tag policies to comply with')
+    wants_details, only_offenders = map(arguments.get, _COMPLIANCE)
+    if only_offenders and not wants_details:
+        raise errors.InvalidInput('{1} needs {0}'.format(*_COMPLIANCE))
+    violations = service.compliance.checker(caller) if wants_details else None
+
+    def is_wanted(found: Found) -> bool:
+        return not only_offenders or bool(violations and violations(*found))
+
     page: Iterable[Found]
     if 'ResourceARNList' not in arguments:
-        page, token = _search(service, caller, arguments)
+        page, token = _search(service, caller, arguments, is_wanted)
     elif others := list(filter(arguments.get, _SEARCHING)):
         raise errors.InvalidInput(f'ResourceARNList cannot be used with {others[0]}')
     else:
-        page, token = _named(service, caller, arguments['ResourceARNList']), ''
+        named = _named(service, caller, arguments['ResourceARNList'])
+        page, token = filter(is_wanted, named), ''
     mappings = [
         {
-            'ResourceARN': arns.of(caller, types.TYPES[kind], uuid),
+            'ResourceARN': arns.of(caller, types.TYPES[holder[1]], holder.resource_id),
             'Tags': [{'Key': key, 'Value': value} for key, value in tags.items()],
         }
-        for (_, kind, uuid), tags in page
+        | (
+            {'ComplianceDetails': _details(violations(holder, tags))}
+            if violations
+            else {}
+        )
+        for holder, tags in page
     ]
     return {'ResourceTagMappingList': mappings, 'PaginationToken': token}
+
+
+def _details(violations: Sequence[compliance.Violation]) -> Result:
+    def keys(*problems: str) -> list[str]:
+        return sorted({each.found for each in violations if each.problem in problems})
+
+    return {
+        'NoncompliantKeys': keys(compliance.CASE, compliance.VALUE),
+        'KeysWithNoncompliantValues': keys(compliance.VALUE),
+        'MissingTagKeys': keys(compliance.MISSING),
+        'ComplianceStatus': not violations,
+    }
 
 
 def _named(service: Service, caller: Caller, given: list[str]) -> Iterator[Found]:
@@ -62,7 +86,10 @@ def _named(service: Service, caller: Caller, given: list[str]) -> Iterator[Found
 
 
 def _search(
-    service: Service, caller: Caller, arguments: Arguments
+    service: Service,
+    caller: Caller,
+    arguments: Arguments,
+    is_wanted: Callable[[Found], bool],
 ) -> tuple[list[Found], str]:
     most = arguments.get('ResourcesPerPage', MAX_RESOURCES_PER_PAGE)
     if not 1 <= most <= MAX_RESOURCES_PER_PAGE:
@@ -80,7 +107,7 @@ def _search(
     )
     page: list[Found] = []
     used = 0
-    for holder, tags in found:
+    for holder, tags in filter(is_wanted, found):
         used += len(tags)
         if len(page) == most or (page and room and used > room):
             return page, paging.encode(page[-1][0][1:])

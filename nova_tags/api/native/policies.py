@@ -1,0 +1,89 @@
+"""The handlers for tag policies and compliance."""
+
+import webob
+
+from nova_tags.api.native import wire
+from nova_tags.model import errors, paging
+from nova_tags.model.policies import Policy
+from nova_tags.resources.caller import Caller
+from nova_tags.service import Service
+
+DRAFT_NAME = 'draft'
+
+# The model checks the policy itself, and says more than a schema could.
+_SCHEMA = wire.object_schema(['policy'], policy={})
+
+
+def index(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
+    def position(policy: Policy) -> list[str]:
+        return [policy.project_id or '', policy.name]
+
+    parameters = wire.known_query(request, [*wire.PAGING, 'all_tenants'])
+    found = service.policies.visible(caller, wire.wants_all_projects(parameters))
+    marker = request.GET.get('marker')
+    after = paging.decode(marker, 2) if marker else []
+    page, marker = paging.take(
+        (each for each in found if position(each) > after),
+        wire.limit(request),
+        position,
+    )
+    return wire.page(request, 'policies', [each.view for each in page], marker)
+
+
+def show(
+    service: Service, request: webob.Request, caller: Caller, name: str
+) -> webob.Response:
+    return wire.answer({'policy': service.policies.get(caller, name).view})
+
+
+def put(
+    service: Service, request: webob.Request, caller: Caller, name: str
+) -> webob.Response:
+    given = wire.body(request, _SCHEMA)['policy']
+    policy, warnings = service.policies.set(caller, name, given)
+    return wire.answer({'policy': policy.view, 'warnings': warnings})
+
+
+def delete(
+    service: Service, request: webob.Request, caller: Caller, name: str
+) -> webob.Response:
+    service.policies.delete(caller, name)
+    return webob.Response(status=204)
+
+
+def compliance(
+    service: Service, request: webob.Request, caller: Caller
+) -> webob.Response:
+    parameters = wire.known_query(
+        request, [*wire.IDENTITY, 'policy', *wire.PAGING, 'all_tenants']
+    )
+    draft = None
+    if request.method == 'POST':
+        if 'policy' in request.GET:
+            raise errors.InvalidInput('Give a draft or the name of a policy, not both')
+        given = wire.body(request, _SCHEMA)['policy']
+        draft = service.policies.draft(caller, DRAFT_NAME, given)
+    findings, marker = service.compliance.report(
+        caller,
+        wire.identity(request),
+        request.GET.getall('policy'),
+        draft,
+        wire.wants_all_projects(parameters),
+        wire.limit(request),
+        request.GET.get('marker'),
+    )
+    rows = [
+        {
+            **wire.naming(entry.holder),
+            'name': entry.name,
+            'policy': violation.clause.policy.name,
+            'mode': violation.clause.policy.mode,
+            'key': violation.clause.key,
+            'value': violation.value,
+            'problem': violation.problem,
+            'message': violation.message,
+            'repair': repair,
+        }
+        for entry, violation, repair in findings
+    ]
+    return wire.page(request, 'violations', rows, marker)

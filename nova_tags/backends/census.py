@@ -1,0 +1,110 @@
+"""Servers of one project or of all, for reports. A project of None is every one."""
+
+import collections
+import datetime
+import json
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from nova_tags.backends import nova, servers
+from nova_tags.model.usage import Life, Size
+
+_MAPPING = nova.instance_mappings.c
+_INSTANCE = nova.instances.c
+# Not the second copy that a server has while it moves between cells.
+_IS_SHOWN = sa.not_(sa.func.coalesce(_INSTANCE.hidden, sa.false(), type_=sa.Boolean))
+
+
+def names(uuids: Collection[str]) -> dict[str, str | None]:
+    requests = nova.build_requests.c
+    mappings = nova.query_api_database(
+        sa.select(_MAPPING.instance_uuid, _MAPPING.cell_id, requests.instance)
+        .outerjoin(
+            nova.build_requests, requests.instance_uuid == _MAPPING.instance_uuid
+        )
+        .where(_MAPPING.instance_uuid.in_(uuids))
+    )
+    found = {}
+    by_cell = collections.defaultdict(list)
+    for uuid, cell_id, unscheduled in mappings:
+        if cell_id is not None:
+            by_cell[cell_id].append(uuid)
+        elif unscheduled:
+            found[uuid] = json.loads(unscheduled)['nova_object.data']['display_name']
+    query = sa.select(_INSTANCE.uuid, _INSTANCE.display_name)
+    queries = {c: query.where(_INSTANCE.uuid.in_(some)) for c, some in by_cell.items()}
+    return found | dict(nova.query_cells(queries))
+
+
+def lives(
+    project_id: str | None, start: datetime.datetime, end: datetime.datetime
+) -> tuple[Iterator[Life], list[str]]:
+    """Return the servers that may have lived in a period, deleted ones too.
+
+    Also return those among them whose earlier size is lost with its flavor.
+    """
+    cells = nova.cell_ids() if project_id is None else servers.cells_of(project_id)
+    start, end = start.replace(tzinfo=None), end.replace(tzinfo=None)
+    ended_at = sa.func.coalesce(_INSTANCE.terminated_at, _INSTANCE.deleted_at)
+    scope = [_IS_SHOWN, _INSTANCE.launched_at.is_not(None), _INSTANCE.created_at <= end]
+    scope.append(sa.or_(ended_at.is_(None), ended_at > start))
+    if project_id is not None:
+        scope.append(_INSTANCE.project_id == project_id)
+
+    action = nova.instance_actions.c
+    # Nova resets launched_at. The end of the server's creation stays on record.
+    built_at = (
+        sa.select(action.updated_at)
+        .where(action.instance_uuid == _INSTANCE.uuid)
+        .where(action.action == 'create', action.message.is_(None))
+        .limit(1)
+        .scalar_subquery()
+    )
+    disk = _INSTANCE.root_gb + sa.func.coalesce(_INSTANCE.ephemeral_gb, 0)
+    query = sa.select(
+        *(_INSTANCE.project_id, _INSTANCE.uuid, _INSTANCE.launched_at),
+        *(built_at, ended_at, _INSTANCE.vcpus, _INSTANCE.memory_mb, disk),
+    ).where(*scope)
+    rows = nova.query_cells(dict.fromkeys(cells, query))
+    resizes, unsure = _resizes(cells, scope, start)
+    found = (
+        Life(
+            project,
+            uuid,
+            _aware(min(launched, built or launched)),
+            ended and _aware(ended),
+            Size(*(each or 0 for each in size)),
+            resizes.get(uuid, ()),
+        )
+        for project, uuid, launched, built, ended, *size in rows
+    )
+    return found, unsure
+
+
+def _resizes(
+    cells: Collection[int], scope: Collection[Any], since: datetime.datetime
+) -> tuple[dict[str, list[tuple[datetime.datetime, Size]]], list[str]]:
+    move, flavor = nova.migrations.c, nova.flavor_rows.c
+    query = (
+        sa.select(move.created_at, move.instance_uuid, move.old_instance_type_id)
+        .join(nova.instances, _INSTANCE.uuid == move.instance_uuid)
+        .where(*scope, move.migration_type == 'resize', move.created_at > since)
+        .where(move.status.in_(['finished', 'confirming', 'confirmed']))
+        .order_by(move.id)
+    )
+    rows = nova.query_cells(dict.fromkeys(cells, query))
+    disk = flavor.root_gb + sa.func.coalesce(flavor.ephemeral_gb, 0)
+    flavors = sa.select(flavor.id, flavor.vcpus, flavor.memory_mb, disk)
+    known = rows and nova.query_api_database(flavors)
+    sizes = {row[0]: Size(*row[1:]) for row in known}
+    resizes = collections.defaultdict(list)
+    for moment, uuid, flavor_id in rows:
+        if flavor_id in sizes:
+            resizes[uuid].append((_aware(moment), sizes[flavor_id]))
+    return resizes, sorted({row[1] for row in rows if row[2] not in sizes})
+
+
+def _aware(moment: datetime.datetime) -> datetime.datetime:
+    return moment.replace(tzinfo=datetime.UTC)

@@ -1,0 +1,70 @@
+"""The record of changes, and what it says of the past.
+
+It is read backwards from the tags of today. So a tag that no record mentions, being
+older than the history or than its retention, has simply been held all along.
+"""
+
+import datetime
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from nova_tags.model.records import Holder, Tags
+
+NATIVE, IMPORT, PURGE = 'native', 'import', 'purge'
+
+
+class Origin(NamedTuple):
+    """Who made a change, through what, and in which request."""
+
+    user_id: str | None = None
+    service_user_id: str | None = None
+    via: str | None = None
+    request_id: str | None = None
+    global_request_id: str | None = None
+
+
+class Record(NamedTuple):
+    """One change of one tag. None is no tag."""
+
+    # Orders a resource's records, also where the workers' clocks disagree.
+    number: int
+    changed_at: datetime.datetime
+    holder: Holder
+    key: str
+    before: str | None
+    after: str | None
+    origin: Origin
+
+
+def differences(
+    before: Mapping[str, str], after: Mapping[str, str]
+) -> list[tuple[str, str | None, str | None]]:
+    keys = sorted({key for key, _ in before.items() ^ after.items()})
+    return [(key, before.get(key), after.get(key)) for key in keys]
+
+
+def rewound(tags: Mapping[str, str], later: Iterable[Record]) -> Tags:
+    """Return a resource's tags as they were before these records."""
+    held: dict[str, str | None] = dict(tags)
+    held.update((each.key, each.before) for each in sorted(later, reverse=True))
+    return {key: value for key, value in held.items() if value is not None}
+
+
+class Reversal(NamedTuple):
+    """What takes one tag back to before a request."""
+
+    restore: str | None
+    # The value that the request left.
+    expect: str | None
+    # Someone else changed the tag between two of the request's own changes.
+    is_interrupted: bool = False
+
+
+def reversals(records: Iterable[Record]) -> dict[Holder, dict[str, Reversal]]:
+    found: dict[Holder, dict[str, Reversal]] = {}
+    for each in sorted(records):
+        keys = found.setdefault(each.holder, {})
+        so_far = keys.get(each.key, Reversal(each.before, each.before))
+        is_interrupted = so_far.is_interrupted or so_far.expect != each.before
+        keys[each.key] = Reversal(so_far.restore, each.after, is_interrupted)
+    return found

@@ -1,0 +1,102 @@
+"""Setting, showing and deleting tag policies.
+
+A policy for the caller's project alone is that project's. Any other is the cloud's.
+"""
+
+import itertools
+from typing import Any
+
+from nova_tags import policy as rule
+from nova_tags.model import errors, policies
+from nova_tags.model.errors import quoted
+from nova_tags.model.policies import Policy
+from nova_tags.resources import types
+from nova_tags.resources.caller import Caller
+from nova_tags.service.access import Access
+from nova_tags.store.policies import PolicyStore
+
+_MOST_WARNINGS = 20
+
+
+class PolicyService:
+    def __init__(self, access: Access, store: PolicyStore) -> None:
+        self._access = access
+        self._store = store
+
+    def visible(self, caller: Caller, all_projects: bool = False) -> list[Policy]:
+        """Return those that the project owns or is bound by, the cloud's first."""
+        project_id = self._access.scope(caller, all_projects)
+        found = self._store.read(None if project_id is None else [project_id])
+        if project_id is None or self._rules_the_cloud(caller):
+            return found
+        return [each.as_seen_by(project_id) for each in found if each.binds(project_id)]
+
+    def get(self, caller: Caller, name: str) -> Policy:
+        """Where the project and the cloud use one name, it means the project's."""
+        if found := [each for each in self.visible(caller) if each.name == name]:
+            return found[-1]
+        raise errors.NoSuchPolicy(name)
+
+    def draft(self, caller: Caller, name: str, given: Any) -> Policy:
+        document = policies.parse(name, given, caller.project_id, types.TYPES)
+        is_own = set(document['projects']) == {caller.project_id}
+        return Policy(name, caller.project_id if is_own else None, document)
+
+    def set(self, caller: Caller, name: str, given: Any) -> tuple[Policy, list[str]]:
+        """Return the policy as it is stored, and how it contradicts others."""
+        self._access.require(caller, rule.WRITE_POLICIES)
+        new = self.draft(caller, name, given)
+        stored = self._store.read([caller.project_id] if new.project_id else None)
+        owners = {
+            each.project_id
+            for each in stored
+            if each.name == name and each.binds(caller.project_id)
+        }
+        if owners == {None}:
+            # It replaces the policy that this name means to the caller.
+            new = Policy(name, None, new.document)
+        if new.project_id is None:
+            self._require_cloud(caller, name)
+
+        def put(documents: dict[str, Any]) -> None:
+            documents[name] = new.document
+            if len(documents) > policies.MAX_POLICIES:
+                raise errors.TooManyPolicies(
+                    f'A project, or the cloud, can have at most '
+                    f'{policies.MAX_POLICIES} tag policies'
+                )
+
+        self._store.change(new.project_id, put)
+        replaced = {new.project_id}
+        if new.project_id is None and caller.project_id in owners:
+            replaced.add(caller.project_id)
+            self._store.change(caller.project_id, lambda held: held.pop(name, None))
+        others = [p for p in stored if p.name != name or p.project_id not in replaced]
+        warnings = (
+            f'It contradicts {_described(other)}: {cause}.'
+            for other in others
+            for cause in policies.contradictions(new, other)
+        )
+        return new, list(itertools.islice(warnings, _MOST_WARNINGS))
+
+    def delete(self, caller: Caller, name: str) -> None:
+        self._access.require(caller, rule.WRITE_POLICIES)
+        owner = self.get(caller, name).project_id
+        if owner is None:
+            self._require_cloud(caller, name)
+        self._store.change(owner, lambda documents: documents.pop(name, None))
+
+    def _rules_the_cloud(self, caller: Caller) -> bool:
+        return self._access.has_privilege(caller, rule.WRITE_CLOUD_POLICIES)
+
+    def _require_cloud(self, caller: Caller, name: str) -> None:
+        if not self._rules_the_cloud(caller):
+            raise errors.Forbidden(
+                f"The tag policy {quoted(name)} is the cloud's, or would bind other "
+                f'projects. That needs {rule.WRITE_CLOUD_POLICIES}.'
+            )
+
+
+def _described(policy: Policy) -> str:
+    owner = f'project {policy.project_id}' if policy.project_id else 'the cloud'
+    return f'the policy {quoted(policy.name)} of {owner}'

@@ -1,0 +1,170 @@
+"""Writing, searching and trimming the record of changes."""
+
+import dataclasses
+import datetime
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from nova_tags.model import history, patterns
+from nova_tags.model.history import Origin, Record
+from nova_tags.model.records import Change, Holder
+from nova_tags.store import database, schema, sql
+
+_ROW = schema.history.c
+_INSERT = schema.history.insert().inline()
+_HORIZON = sa.select(sa.func.max(schema.trims.c.horizon))
+
+
+@dataclasses.dataclass(frozen=True)
+class Query:
+    """Which records are wanted. None asks nothing."""
+
+    project_id: str | None
+    resource_types: Collection[str] | None = None
+    stems: Collection[str] | None = None
+    keys: patterns.AnyOf | None = None
+    user_ids: Collection[str] | None = None
+    # Requests' own ids, or their global ones.
+    request_ids: Collection[str] | None = None
+    # Both count as inside.
+    since: datetime.datetime | None = None
+    until: datetime.datetime | None = None
+
+
+def record(
+    connection: sa.Connection,
+    changes: Iterable[Change],
+    changed_at: datetime.datetime,
+    origin: Origin,
+) -> None:
+    shared = {'changed_at': changed_at, **origin._asdict()}
+    if rows := [
+        dict(shared, **holder._asdict(), tag_key=key, value_before=old, value_after=new)
+        for holder, before, after in changes
+        for key, old, new in history.differences(before, after)
+    ]:
+        connection.execute(_INSERT, rows)
+
+
+class HistoryStore:
+    def __init__(self, db: database.Database) -> None:
+        self._db = db
+
+    def search(
+        self,
+        wanted: Query,
+        after: tuple[datetime.datetime, int] | None = None,
+        batch_size: int = 10_000,
+    ) -> Iterator[Record]:
+        """Yield records as they are needed, newest first."""
+        project: sa.ColumnElement[str] = _ROW.project_id
+        time: sa.ColumnElement[Any] = _ROW.changed_at
+        if wanted.stems is not None or wanted.request_ids is not None:
+            # Or a planner may walk a whole project's records, to save sorting a few.
+            project = project + ''
+            time = sa.type_coerce(time + sa.literal_column('0'), time.type)
+        query = (
+            sa.select(schema.history)
+            .where(*_conditions(wanted, project, time))
+            .order_by(time.desc(), _ROW.number.desc())
+            .limit(batch_size)
+        )
+        while True:
+            page = query
+            if after:
+                earlier = sa.or_(time < after[0], _ROW.number < after[1])
+                page = query.where(time <= after[0], earlier)
+            with self._db.transaction() as connection:
+                found = list(map(_record, connection.execute(page)))
+            yield from (
+                r for r in found if not wanted.keys or wanted.keys.matches(r.key)
+            )
+            if len(found) < batch_size:
+                return
+            after = found[-1].changed_at, found[-1].number
+
+    def holders(self, resource_type: str, stem: str) -> list[Holder]:
+        """Return those, of any project, that have tags or records."""
+        query = sa.union(
+            *(
+                sa.select(row.project_id, row.resource_type, row.resource_id).where(
+                    sql.starts_with_any(row.resource_id, [stem])
+                )
+                for row in (_ROW, schema.tags.c)
+            )
+        )
+        with self._db.transaction() as connection:
+            found = map(Holder._make, connection.execute(query))
+            return [each for each in found if each.resource_type == resource_type]
+
+    def horizon(self) -> datetime.datetime | None:
+        """Return the time before which records may have been trimmed."""
+        with self._db.transaction() as connection:
+            return connection.scalar(_HORIZON)
+
+    def trim(
+        self, horizon: datetime.datetime, batch_size: int, dry_run: bool
+    ) -> Iterator[int]:
+        """Remove older records, and yield how many, batch by batch.
+
+        A request that went on past the horizon stays whole, so that it can be undone.
+        """
+        if not dry_run:
+            # First, so that nobody is answered from half a history.
+            with self._db.transaction() as connection:
+                dialect = connection.dialect.name
+                same = schema.trims.c.horizon
+                upsert = sql.upsert(dialect, schema.trims, horizon=same)
+                connection.execute(upsert, {'horizon': horizon})
+        order = [_ROW.changed_at, _ROW.number]
+        query = (
+            sa.select(*order, _ROW.request_id, _ROW.global_request_id)
+            .where(_ROW.changed_at < horizon)
+            .order_by(*order)
+            .limit(batch_size)
+        )
+        page = query
+        while True:
+            with self._db.transaction() as connection:
+                if not (rows := connection.execute(page).all()):
+                    return
+            requests = {each for row in rows for each in row[2:] if each}
+            later = self.search(Query(None, request_ids=requests, since=horizon))
+            unfinished = {each for r in later for each in r.origin[-2:] if each}
+            old = [row.number for row in rows if unfinished.isdisjoint(row[2:])]
+            if not dry_run:
+                with self._db.transaction() as connection:
+                    connection.execute(
+                        schema.history.delete().where(_ROW.number.in_(old))
+                    )
+            yield len(old)
+            page = query.where(sql.follows(order, rows[-1]))
+
+
+def _conditions(
+    wanted: Query, project: sa.ColumnElement[str], time: sa.ColumnElement[Any]
+) -> Iterator[sa.ColumnElement[bool]]:
+    yield sql.may_match(_ROW.tag_key, wanted.keys)
+    if wanted.project_id is not None:
+        yield project == wanted.project_id
+    if wanted.resource_types is not None:
+        yield _ROW.resource_type.in_(wanted.resource_types)
+    if wanted.stems is not None:
+        yield sql.starts_with_any(_ROW.resource_id, wanted.stems)
+    if wanted.user_ids is not None:
+        yield _ROW.user_id.in_(wanted.user_ids)
+    if (requests := wanted.request_ids) is not None:
+        yield _ROW.request_id.in_(requests) | _ROW.global_request_id.in_(requests)
+    if wanted.since:
+        yield time >= wanted.since
+    if wanted.until:
+        yield time <= wanted.until
+
+
+def _record(row: Sequence[Any]) -> Record:
+    number, changed_at, *_, key, before, after = row[:8]
+    return Record(
+        number, changed_at, Holder(*row[2:5]), key, before, after, Origin(*row[8:])
+    )

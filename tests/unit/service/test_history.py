@@ -1,0 +1,142 @@
+import collections
+import datetime
+import itertools
+
+import hypothesis
+import pytest
+from hypothesis import strategies as st
+
+from nova_tags.model import errors, times, usage
+from nova_tags.model.records import Holder
+from nova_tags.model.rules import Edit
+from nova_tags.resources import lookup
+from nova_tags.store.history import HistoryStore, Query
+
+HOUR = datetime.timedelta(hours=1)
+SMALL, LARGE = usage.Size(1, 1024, 10), usage.Size(4, 2048, 10)
+
+
+class Clock:
+    moment = datetime.datetime(2027, 1, 1, tzinfo=datetime.UTC)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    made = Clock()
+    monkeypatch.setattr(times, 'now', lambda: made.moment)
+    return made
+
+
+def named(*texts):
+    return lookup.references([(text, None) for text in texts])
+
+
+_writes = st.dictionaries(st.sampled_from('ab'), st.sampled_from([None, '', 'x', 'y']))
+
+
+@hypothesis.settings(
+    max_examples=40,
+    suppress_health_check=[hypothesis.HealthCheck.function_scoped_fixture],
+)
+@hypothesis.given(
+    steps=st.lists(_writes | st.integers(0, 9), min_size=1, max_size=10),
+    kept_from=st.integers(0, 10),
+    resized=st.integers(0, 10),
+)
+def test_the_past_is_as_a_simple_model_has_it(
+    tags, history, tag_database, things, caller, clock, steps, kept_from, resized
+):
+    """Each hour, one request writes, or undoes the request of an earlier hour."""
+    uuid, first = things.add(), clock.moment
+    states, requests = [{}], []
+    for step in steps:
+        who, held = caller(), states[-1]
+        if isinstance(step, dict):
+            tags.change(who, named(uuid), Edit.of(step))
+        else:
+            target = step % len(states)
+            before, after = [*states, held][target : target + 2]
+            step = {k: before.get(k) for k in 'ab' if before.get(k) != after.get(k)}
+            if not step or any(held.get(key) != after.get(key) for key in step):
+                with pytest.raises(errors.Conflict if step else errors.NotFound):
+                    history.undo(who, [*requests, 'req-none'][target])
+                step = {}
+            else:
+                records, _ = history.undo(who, requests[target])
+                assert {each.key: each.after for each in records} == step
+        states.append({k: v for k, v in (held | step).items() if v is not None})
+        requests.append(who.context.request_id)
+        clock.moment += HOUR
+
+    kept_from = min(kept_from, len(steps) - 1)
+    start = first + kept_from * HOUR
+    sum(history.trim(start, 2, dry_run=False))
+    del things.existing[uuid]
+    for hour, state in list(enumerate(states[1:]))[kept_from:]:
+        if any(states[kept_from:]):
+            assert history.tags_at(caller(), *named(uuid), first + hour * HOUR)[1] == state
+
+    query = Query('mine', stems=[uuid], since=start)
+    records = [r for r in sorted(HistoryStore(tag_database).search(query)) if r.key == 'a']
+    life = usage.Life('mine', uuid, first, None, LARGE, [(first + resized * HOUR, SMALL)])
+    for restate in (False, True):
+        hours = collections.defaultdict(usage.Hours)
+        expected = collections.defaultdict(usage.Hours)
+        for value, *share in usage.shares(
+            life, states[-1].get('a'), records, start, clock.moment, restate
+        ):
+            hours[value].add(*share)
+        for hour in range(kept_from, len(steps)):
+            state = states[-1 if restate else hour + 1]
+            expected[state.get('a')].add(HOUR, SMALL if hour < resized else LARGE)
+        assert hours == expected
+
+
+def test_tags_with_no_record_were_held_all_along(
+    tags, history, things, caller, clock, tag_database
+):
+    thing = named(things.add())
+    tags.change(caller(), thing, Edit({'old': '1', 'same': '1'}))
+    with tag_database.transaction() as connection:
+        connection.exec_driver_sql('DELETE FROM ec2_tags_history')
+    tags.change(caller(), thing, Edit({'old': '2', 'new': '2'}))
+    _, then = history.tags_at(caller(), *thing, clock.moment - 9999 * HOUR)
+    assert then == {'old': '1', 'same': '1'}
+
+
+def test_a_trim_leaves_no_half_of_a_command_and_no_wrong_answer(
+    tags, history, things, caller, clock
+):
+    thing = named(things.add())
+    for key, command in [('a', None), ('b', 'req-bulk'), ('c', 'req-bulk')]:
+        clock.moment += HOUR
+        tags.change(caller(global_request_id=command), thing, Edit({key: ''}))
+    assert [sum(history.trim(clock.moment, 1, dry)) for dry in (True, False)] == [1, 1]
+    with pytest.raises(errors.Trimmed):
+        history.tags_at(caller(), *thing, clock.moment - HOUR)
+    history.undo(caller(), 'req-bulk')
+    assert tags.show(caller(), *thing)[1] == {'a': ''}
+
+
+def test_an_undo_keeps_a_change_made_in_the_midst_of_a_command(
+    tags, history, things, caller
+):
+    thing = named(things.add())
+    for value, command in zip('123', itertools.cycle(['req-bulk', None])):
+        tags.change(caller(global_request_id=command), thing, Edit({'k': value}))
+    with pytest.raises(errors.Conflict, match="'k' of th-"):
+        history.undo(caller(), 'req-bulk')
+
+
+def test_a_purge_does_not_change_a_restated_bill(
+    tags, writer, things, caller, clock, tag_database
+):
+    uuid, start = things.add(), clock.moment
+    tags.change(caller(), named(uuid), Edit({'team': 'red'}))
+    clock.moment += 2 * HOUR
+    writer.forget(caller().context, [Holder('mine', 'thing', uuid)])
+    records = sorted(HistoryStore(tag_database).search(Query('mine')))
+    life = usage.Life('mine', uuid, start, start + HOUR, SMALL)
+    assert list(usage.shares(life, None, records, start, clock.moment, True)) == [
+        ('red', HOUR, SMALL)
+    ]

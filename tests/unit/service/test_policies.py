@@ -1,0 +1,149 @@
+import contextlib
+import dataclasses
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from oslo_context import context
+
+from nova_tags.model import compliance as model
+from nova_tags.model import errors
+from nova_tags.model.policies import Policy
+from nova_tags.model.records import Holder
+from nova_tags.model.rules import Edit, Option
+from nova_tags.resources import lookup
+from nova_tags.service import compliance as reports
+from nova_tags.service.judge import Author, Judge
+
+KEYS = {
+    'env': {'required': True, 'values': ['prod']},
+    'owner': {'default': '$user'},
+    'cost': {'protected': True},
+}
+ENFORCED = {'mode': 'enforce', 'keys': KEYS}
+
+
+def named(*texts):
+    return lookup.references([(text, None) for text in texts])
+
+
+_keys = st.sampled_from(['a', 'A', 'a ', 'b', 'B', 'c'])
+_values = st.sampled_from(['', 'x', 'X', 'xy', 'z'])
+_rules = st.fixed_dictionaries(
+    {},
+    optional={
+        'required': st.booleans(),
+        'values': st.lists(st.sampled_from(['x', 'x*', 'z']), min_size=1),
+        'default': st.sampled_from(['x', 'z']),
+    },
+)
+_policies = st.lists(
+    st.dictionaries(st.sampled_from('ab'), _rules, min_size=1).map(
+        lambda keys: Policy('p', None, {**ENFORCED, 'projects': ['*'], 'keys': keys})
+    ),
+    min_size=1,
+    max_size=3,
+)
+_edits = st.dictionaries(_keys, st.none() | _values, max_size=3).map(Edit.of) | st.just(
+    Edit(remove_all_user_tags=True)
+)
+
+
+@given(
+    _policies,
+    st.dictionaries(_keys, _values),
+    st.lists(_edits, max_size=12),
+    st.sets(st.sampled_from([Option.KEEP, Option.DEFAULTS])),
+)
+def test_no_accepted_write_spoils_a_key_and_a_repair_mends_one(
+    policies, tags, edits, options
+):
+    def spoiled(held):
+        return {each.clause.key for each in book.violations(held)}
+
+    judge = Judge(Author(context.RequestContext(), 'native', options), policies)
+    holder, book = Holder('p', 'instance', ''), judge.books.of('p', 'instance')
+    for edit in edits:
+        with contextlib.suppress(errors.PolicyViolation):
+            after = judge.admit(holder, tags, edit)
+            assert spoiled(after) <= spoiled(tags)
+            tags = after
+        for violation in book.violations(tags):
+            if repair := book.repair(violation, tags):
+                mended = judge.admit(holder, tags, Edit.of(repair))
+                assert violation.clause.key not in spoiled(mended)
+
+
+def test_what_each_writer_may_do(policies, tags, things, caller):
+    def write(changes, role='member', options=(), **more):
+        who = dataclasses.replace(caller(role, user_name='ann', **more), options=options)
+        return tags.change(who, thing, Edit.of(changes))[0].after
+
+    thing = named(things.add())
+    policies.set(caller('manager'), 'p', ENFORCED)
+    assert write({'other': '', 'cost': '1'}) == {'other': '', 'cost': '1'}
+    for role, options in [('admin', ()), ('member', [Option.REPORT])]:
+        with pytest.raises(errors.PolicyViolation):
+            write({'env': 'test'}, role, options)
+    assert write({'env': 'test'}, options=[Option.REPORT], service_roles=['service'])
+    for value in ('2', None):
+        with pytest.raises(errors.ProtectedKey):
+            write({'cost': value})
+    assert write({'cost': '2'}, 'admin')['cost'] == '2'
+    gone = dict.fromkeys(['other', 'cost', 'env'])
+    assert write(gone, options=[Option.KEEP, Option.DEFAULTS]) == {
+        'cost': '2',
+        'env': 'test',
+        'owner': 'ann',
+    }
+    policies.set(caller('manager'), 'p', {'keys': KEYS})
+    assert write(gone) == {'owner': 'ann'}
+
+
+def test_whose_a_policy_is(policies, caller):
+    def seen(who):
+        return [(p.project_id, p.document['projects']) for p in policies.visible(who)]
+
+    admin = caller('admin', 'ops')
+    manager = caller('manager')
+    manager.context.roles.append('reader')
+    policies.set(manager, 'p', {'keys': {'Env': {}}})
+    with pytest.raises(errors.Forbidden):
+        policies.set(manager, 'p', {**ENFORCED, 'projects': ['mine', 'theirs']})
+    _, (warning,) = policies.set(admin, 'p', {**ENFORCED, 'projects': ['mine', 'b']})
+    assert "'p' of project mine: it spells 'env' as 'Env'" in warning
+    assert seen(manager) == [(None, ['mine']), ('mine', ['mine'])]
+    assert (seen(admin), seen(caller(project='c'))) == ([(None, ['mine', 'b'])], [])
+
+    policies.delete(manager, 'p')
+    with pytest.raises(errors.Forbidden):
+        policies.delete(manager, 'p')
+    with pytest.raises(errors.Forbidden):
+        policies.set(manager, 'p', {'keys': {'k': {}}})
+    assert seen(manager) == [(None, ['mine'])]
+
+
+def test_the_limit_of_policies(policies, caller):
+    for number in [*range(50), 0]:
+        policies.set(caller('admin'), f'p{number}', ENFORCED)
+    with pytest.raises(errors.TooManyPolicies):
+        policies.set(caller('admin'), 'more', ENFORCED)
+    assert len(policies.visible(caller())) == 50
+
+
+@pytest.mark.parametrize(('limit', 'examined'), [(1, 9), (2, 9), (3, 2), (100, 1)])
+def test_pages_hold_each_violation_once(
+    policies, compliance, tags, things, caller, monkeypatch, limit, examined
+):
+    monkeypatch.setattr(reports, 'MAX_EXAMINED', examined)
+    made = sorted(things.add() for _ in range(6))
+    things.add('theirs', shared=True)
+    tags.change(caller(), named(*made[1:4]), Edit({'env': 'prod'}))
+    for name in 'abc':
+        policies.set(caller('admin'), name, ENFORCED)
+    seen, marker = [], ''
+    while marker is not None:
+        page, marker = compliance.report(caller(), [], [], None, False, limit, marker)
+        seen += [(f.entry.holder[2], f.violation.clause.policy.name) for f in page]
+        assert {each.violation.problem for each in page} <= {model.MISSING}
+    assert seen == [(each, name) for each in made[:1] + made[4:] for name in 'abc']

@@ -1,0 +1,106 @@
+import concurrent.futures
+import contextlib
+import datetime
+import multiprocessing
+import time
+import uuid
+
+from nova_tags.model import history, patterns
+from nova_tags.model.history import Origin
+from nova_tags.model.records import Holder
+from nova_tags.store import database
+from nova_tags.store.history import HistoryStore, Query
+from nova_tags.store.policies import PolicyStore
+from nova_tags.store.tags import TagStore
+
+
+def holders(count):
+    project = uuid.uuid4().hex
+    return [Holder(project, 'instance', str(uuid.uuid4())) for _ in range(count)]
+
+
+def counting(holder, tags):
+    number = int(tags.get('n', 0)) + 1
+    return {'n': str(number), f'😀{number % 3}': 'é' * number}
+
+
+def test_every_filter_and_page(db):
+    store, records = TagStore(db), HistoryStore(db)
+    some = holders(2)
+    project, command = some[0].project_id, f'req-{uuid.uuid4()}'
+    moments = [
+        store.update(some, counting, Origin(user, None, 'native', user, command))[1]
+        for user in (f'a{project}', f'b{project}')
+    ]
+    store.update(holders(1), counting, Origin())
+
+    def count(**wanted):
+        found = list(records.search(Query(project, **wanted), batch_size=3))
+        assert found == sorted(set(found), reverse=True)
+        return len(found)
+
+    assert count() == count(request_ids=[command]) == 10
+    assert count(stems=[some[0].resource_id[:20]]) == 5
+    assert count(keys=patterns.AnyOf(['😀?'])) == 6
+    assert count(keys=patterns.AnyOf(['N'])) == count(resource_types=['volume']) == 0
+    assert count(user_ids=[f'a{project}']) == count(until=moments[0]) == 4
+    assert count(request_ids=[f'b{project}']) == count(since=moments[1]) == 6
+    assert records.holders('instance', some[0].resource_id) == some[:1]
+
+
+def test_trimming(new_database):
+    db = new_database()
+    db.migrate()
+    store, records, some = TagStore(db), HistoryStore(db), holders(3)
+    *_, horizon = (store.update(some, counting, Origin())[1] for _ in range(2))
+    assert records.horizon() is None
+    for moment in (horizon, horizon, horizon - datetime.timedelta(days=1)):
+        sum(records.trim(moment, 4, dry_run=False))
+    assert records.horizon() == horizon
+    assert {each.changed_at for each in records.search(Query(None))} == {horizon}
+
+
+def write_for_ever(url, some, started):
+    store = TagStore(database.Database(url, sqlite_synchronous=False))
+    while True:
+        store.update(some, lambda _, tags: dict.fromkeys('ab', uuid.uuid4().hex), Origin())
+        started.set()
+
+
+def test_a_killed_writer_leaves_no_tag_without_its_record(db):
+    some, url = holders(20), db.engine.url.render_as_string(hide_password=False)
+    spawning = multiprocessing.get_context('spawn')
+    with contextlib.ExitStack() as stack:
+        workers = []
+        for _ in range(4):
+            started = spawning.Event()
+            worker = spawning.Process(target=write_for_ever, args=(url, some, started))
+            worker.start()
+            stack.callback(worker.join)
+            stack.callback(worker.kill)
+            workers.append((worker, started))
+        for worker, started in workers:
+            assert started.wait(120)
+            time.sleep(0.013)
+            worker.kill()
+    # This waits for the locks of a transaction that is still being ended.
+    held, _ = TagStore(db).update(some, lambda _, tags: tags, Origin())
+    replayed = history.reversals(HistoryStore(db).search(Query(some[0].project_id)))
+    assert {change.holder: change.after for change in held} == {
+        holder: {key: each.expect for key, each in keys.items()}
+        for holder, keys in replayed.items()
+    }
+    each_key = [each for keys in replayed.values() for each in keys.values()]
+    assert {(each.restore, each.is_interrupted) for each in each_key} == {(None, False)}
+
+
+def test_policies_of_racing_writers_all_stay_and_are_seen_at_once(db):
+    project, reader = uuid.uuid4().hex, PolicyStore(db)
+    assert reader.last_seen(project) == ([], False)
+    assert reader.read([project]) == []
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        edits = (lambda d, name=name: d.update({name: {'😀': 1}}) for name in 'abcdefgh')
+        list(pool.map(lambda edit: PolicyStore(db).change(project, edit), edits))
+    found = reader.read([project])
+    assert [(p.name, p.document) for p in found] == [(n, {'😀': 1}) for n in 'abcdefgh']
+    assert reader.last_seen(project) == (found, True)
