@@ -40,7 +40,9 @@ def test_every_path_is_on_record_and_outlives_the_server(cloud, project, strange
         assert reader.tags.get('instance', aws_id, at=then) == {'k': 'é😀'}
     unescaped = then.astimezone(datetime.timezone(datetime.timedelta(hours=2)))
     path = f'/os-ec2-tags/instance/{server}?at='
-    assert project.compute.get(path + unescaped.isoformat()).json()['tags'] == {'k': 'é😀'}
+    assert project.compute.get(path + unescaped.isoformat()).json()['tags'] == {
+        'k': 'é😀'
+    }
     assert project.compute.get(path + 'yesterday').status_code == 400
     assert stranger.compute.get(path + '2020-01-01').status_code == 404
     assert list(stranger.tags.history(server)) == []
@@ -69,7 +71,9 @@ def test_undo_is_a_write_like_any_other(project):
 
     project.tags.update(kind, ports[0], {'k': 'new'})
     manager = project.colleague('manager')
-    manager.tags.set_policy('p', {'mode': 'enforce', 'keys': {'k': {'values': ['new']}}})
+    manager.tags.set_policy(
+        'p', {'mode': 'enforce', 'keys': {'k': {'values': ['new']}}}
+    )
     assert refusal(project, command.request_id).reason == 'TagPolicyViolation'
     assert project.tags.get(kind, ports[1]) == {'k': 'new', 'added': ''}
     manager.tags.delete_policy('p')
@@ -124,7 +128,9 @@ def test_hours_follow_the_tag_and_add_up_to_novas(cloud, project, stranger):
     assert list(seconds(report)) == ['blue', 'gone', 'red', None]
     assert seconds(report)['blue'] == pytest.approx((end - changed).total_seconds())
     # Nova's objects drop the microseconds of a server's launch and end.
-    assert totals(report) == pytest.approx(novas_totals(project, start, end), abs=4 / 3600)
+    assert totals(report) == pytest.approx(
+        novas_totals(project, start, end), abs=4 / 3600
+    )
     restated = project.tags.usage('team', start, middle, restate=True)
     assert list(seconds(restated)) == ['blue', 'gone', None]
     everyones = cloud.admin.tags.usage('team', start, end, all_projects=True).rows
@@ -148,6 +154,8 @@ def test_a_resize_and_a_rebuild_lose_no_hours(cloud, project):
     project.wait_for_server(server)
 
     (before,) = project.tags.usage('team', *small).rows
-    assert before.instance_hours == before.vcpu_hours == pytest.approx(1 / 3600, rel=1e-3)
+    assert (
+        before.instance_hours == before.vcpu_hours == pytest.approx(1 / 3600, rel=1e-3)
+    )
     (after,) = project.tags.usage('team', large).rows
     assert after.vcpu_hours == pytest.approx(2 * after.instance_hours)

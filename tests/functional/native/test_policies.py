@@ -60,7 +60,9 @@ def test_no_path_goes_around_a_policy(cloud, ruled):
         ResourceARNList=[arn], TagKeys=['env']
     )
     assert answer['FailedResourcesMap'][arn]['ErrorCode'] == code
-    output = cloud.manage('import-metadata', '--key=ENV', '--project-id', member.project_id)
+    output = cloud.manage(
+        'import-metadata', '--key=ENV', '--project-id', member.project_id
+    )
     assert "spells the key 'ENV' as 'env'" in output
     previewed = member.tags.preview(
         [('instance', server, {'env': 'dev1'}), protected, ('volume', server, {})]
@@ -149,7 +151,9 @@ def test_who_may_set_a_policy(ruled, stranger):
     member, manager, _ = ruled
     assert refusal(member.tags.set_policy, 'base', POLICY)[0] == 403
     assert refusal(member.tags.delete_policy, 'base')[0] == 403
-    assert refusal(manager.tags.set_policy, 'x', {**POLICY, 'projects': ['*']})[0] == 403
+    assert (
+        refusal(manager.tags.set_policy, 'x', {**POLICY, 'projects': ['*']})[0] == 403
+    )
     assert refusal(stranger.tags.get_policy, 'base')[0] == 404
     assert refusal(list, member.tags.compliance(policy='typo'))[0] == 404
     assert refusal(list, member.tags.compliance(all_projects=True))[0] == 403
@@ -168,7 +172,9 @@ def test_a_cloud_policy_binds_all_but_the_exempt_even_while_the_store_is_down(
     try:
         (seen,) = project.tags.policies()
         assert stranger.project_id not in json.dumps(seen)
-        assert refusal(project.colleague('manager').tags.delete_policy, 'cloud')[0] == 403
+        assert (
+            refusal(project.colleague('manager').tags.delete_policy, 'cloud')[0] == 403
+        )
         with faults.tag_table_missing(sandbox, 'ec2_tags_policies'):
             assert project.post_server().status_code == 400
             assert stranger.post_server().status_code == 202

@@ -5,11 +5,11 @@ from nova_tags import policy
 from nova_tags.service.access import Access
 from nova_tags.service.compliance import ComplianceService
 from nova_tags.service.history import HistoryService
-from nova_tags.service.policies import PolicyService
-from nova_tags.store.history import HistoryStore
 from nova_tags.service.inventory import Inventory
+from nova_tags.service.policies import PolicyService
 from nova_tags.service.tags import TagService
 from nova_tags.service.writer import Writer
+from nova_tags.store.history import HistoryStore
 from nova_tags.store.policies import PolicyStore
 from nova_tags.store.tags import TagStore
 

@@ -74,11 +74,20 @@ def test_the_past_is_as_a_simple_model_has_it(
     del things.existing[uuid]
     for hour, state in list(enumerate(states[1:]))[kept_from:]:
         if any(states[kept_from:]):
-            assert history.tags_at(caller(), *named(uuid), first + hour * HOUR)[1] == state
+            assert (
+                history.tags_at(
+                    caller(), lookup.reference(uuid, things), first + hour * HOUR
+                )[1]
+                == state
+            )
 
     query = Query('mine', stems=[uuid], since=start)
-    records = [r for r in sorted(HistoryStore(tag_database).search(query)) if r.key == 'a']
-    life = usage.Life('mine', uuid, first, None, LARGE, [(first + resized * HOUR, SMALL)])
+    records = [
+        r for r in sorted(HistoryStore(tag_database).search(query)) if r.key == 'a'
+    ]
+    life = usage.Life(
+        'mine', uuid, first, None, LARGE, [(first + resized * HOUR, SMALL)]
+    )
     for restate in (False, True):
         hours = collections.defaultdict(usage.Hours)
         expected = collections.defaultdict(usage.Hours)

@@ -76,7 +76,9 @@ def test_no_accepted_write_spoils_a_key_and_a_repair_mends_one(
 
 def test_what_each_writer_may_do(policies, tags, things, caller):
     def write(changes, role='member', options=(), **more):
-        who = dataclasses.replace(caller(role, user_name='ann', **more), options=options)
+        who = dataclasses.replace(
+            caller(role, user_name='ann', **more), options=options
+        )
         return tags.change(who, thing, Edit.of(changes))[0].after
 
     thing = named(things.add())

@@ -63,7 +63,9 @@ def test_trimming(new_database):
 def write_for_ever(url, some, started):
     store = TagStore(database.Database(url, sqlite_synchronous=False))
     while True:
-        store.update(some, lambda _, tags: dict.fromkeys('ab', uuid.uuid4().hex), Origin())
+        store.update(
+            some, lambda _, tags: dict.fromkeys('ab', uuid.uuid4().hex), Origin()
+        )
         started.set()
 
 
@@ -99,7 +101,9 @@ def test_policies_of_racing_writers_all_stay_and_are_seen_at_once(db):
     assert reader.last_seen(project) == ([], False)
     assert reader.read([project]) == []
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
-        edits = (lambda d, name=name: d.update({name: {'😀': 1}}) for name in 'abcdefgh')
+        edits = (
+            lambda d, name=name: d.update({name: {'😀': 1}}) for name in 'abcdefgh'
+        )
         list(pool.map(lambda edit: PolicyStore(db).change(project, edit), edits))
     found = reader.read([project])
     assert [(p.name, p.document) for p in found] == [(n, {'😀': 1}) for n in 'abcdefgh']

@@ -180,7 +180,8 @@ def test_a_database_without_tables_is_unavailable(new_database):
 def test_tags_written_at_the_first_revision_survive_the_upgrade(new_database):
     old, (holder,) = new_database(), holders(1)
     old.migrate('0001')
-    write(TagStore(old), [holder], {'😀': 'é '})
+    with old.transaction() as connection:
+        connection.execute(schema.tags.insert().values([*holder, '😀', 'é ']))
     old.migrate()
     current, needed = old.revisions()
     assert current == needed
