@@ -5,14 +5,14 @@ import os
 import pathlib
 import tempfile
 
-from bench import against_peers, growth, hanging, stack
+from bench import against_peers, governance, growth, hanging, stack
 from bench.fleet import Fleet
 from nova_tags.sandbox import cloud as sandbox_cloud
 from nova_tags.sandbox import layout
 from tests.support import peers, servers
 from tests.support.cloud import Cloud
 
-SECTIONS = ('peers', 'stack', 'hanging', 'growth')
+SECTIONS = ('peers', 'stack', 'hanging', 'governance', 'growth')
 FIRST_PORT = 18200
 
 
@@ -38,14 +38,15 @@ def main():
                 stack.run(cloud)
             if 'hanging' in sections:
                 hanging.run(cloud)
-            if not {'peers', 'growth'}.intersection(sections):
-                return
-            fleet = Fleet(cloud)
-            fleet.grow_to(against_peers.SERVERS)
+            if {'peers', 'growth'}.intersection(sections):
+                fleet = Fleet(cloud)
+                fleet.grow_to(against_peers.SERVERS)
             if 'peers' in sections:
                 against_peers.run(fleet, mariadb, peers.HOME)
             if 'growth' in sections:
                 growth.run(fleet)
+            if 'governance' in sections:
+                governance.run(cloud)
         finally:
             sandbox_cloud.down(sandbox)
 

@@ -171,18 +171,6 @@ def _native(fleet, ours):
     user, values = fleet.user, map(str, itertools.count())
     timing.header('Call', 'nova-tags', 'Beside', 'Its time', 'Ratio', 'Target')
 
-    def report(name, call, beside, other, target):
-        call(), other()
-        times = timing.measure(ours=call, other=other)
-        timing.row(
-            name,
-            times['ours'],
-            beside,
-            times['other'],
-            f'{times["ours"].median / times["other"].median:.2f}',
-            target,
-        )
-
     one_tag = {'ResourceId.1': ours.ids[0], 'Tag.1.Key': 'key0'}
     # Signed beforehand, as the one that Keystone checks is.
     writes = [
@@ -196,7 +184,7 @@ def _native(fleet, ours):
     check = {'credentials': signature.read(request, signed.body.encode()).credentials}
     keystone = fleet.cloud.sandbox.url('keystone') + '/v3/ec2tokens'
     service = fleet.cloud.service.sdk.session
-    report(
+    timing.compare(
         'CreateTags, 1 instance, 1 tag, raw HTTP',
         lambda: ours.send(writes.pop()),
         "Keystone's signature check",
@@ -215,14 +203,14 @@ def _native(fleet, ours):
         ]
 
     assert listed('tag:group=g7') == listed('tags=g7') != []
-    report(
+    timing.compare(
         '`GET /servers/detail?tag:K=V`',
         lambda: listed('tag:group=g7'),
         "Nova's `?tags=`",
         lambda: listed('tags=g7'),
         1.1,
     )
-    report(
+    timing.compare(
         'Native write of one tag',
         lambda: user.tags.update('instance', fleet.real, {'key0': next(values)}),
         "Nova's metadata write",

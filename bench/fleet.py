@@ -41,14 +41,27 @@ class Fleet:
         )
         self._tag(project_id, made, 0)
 
+    def add_history(self, count):
+        """Record changes of the project's other resources, one a second."""
+        with self._engine.begin() as connection:
+            connection.exec_driver_sql(
+                'INSERT INTO ec2_tags_history (changed_at, project_id, resource_type, '
+                'resource_id, tag_key, value_after, request_id) '
+                "SELECT 1e15 + seq * 1e6, %s, 'instance', LPAD(seq DIV 10, 36, 'a'), "
+                f"'k', 'v', LPAD(seq, 40, 'r') FROM seq_1_to_{count}",
+                (self.user.project_id,),
+            )
+
     def settle(self):
         """Do what a database does by itself in time: flush, and gather statistics."""
         for name in ('api', 'main'):
             with clones.nova_database(self.cloud.sandbox, name) as database:
                 database.executescript('ANALYZE; PRAGMA wal_checkpoint(TRUNCATE);')
         with self._engine.connect() as connection:
-            connection.exec_driver_sql('ANALYZE TABLE ec2_tags')
-            connection.exec_driver_sql('FLUSH TABLES ec2_tags FOR EXPORT')
+            connection.exec_driver_sql('ANALYZE TABLE ec2_tags, ec2_tags_history')
+            connection.exec_driver_sql(
+                'FLUSH TABLES ec2_tags, ec2_tags_history FOR EXPORT'
+            )
         os.sync()
 
     def _tag(self, project_id, servers, first_number):

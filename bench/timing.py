@@ -48,3 +48,13 @@ def header(*columns):
 
 def row(*cells):
     print(f'| {" | ".join(map(str, cells))} |', flush=True)
+
+
+def ratio_row(name, ours, beside, other, target):
+    row(name, ours, beside, other, f'{ours.median / other.median:.2f}', target)
+
+
+def compare(name, call, beside, other, target):
+    call(), other()
+    times = measure(ours=call, other=other)
+    ratio_row(name, times['ours'], beside, times['other'], target)

@@ -219,10 +219,10 @@ class PostgreSQL(_Database):
 
 
 @contextlib.contextmanager
-def own_nova(sandbox, module, directory):
-    """Run a nova-api from ``tests.support`` beside the sandbox's; yield its URL."""
+def own_nova(sandbox, module, directory, package='tests.support'):
+    """Run a nova-api from a module of ``package`` beside the sandbox's; yield its URL."""
     port = free_port()
-    command = [sys.executable, '-m', f'tests.support.{module}', str(port)]
+    command = [sys.executable, '-m', f'{package}.{module}', str(port)]
     environment = {**os.environ, 'OS_NOVA_CONFIG_DIR': str(sandbox.etc)}
     with running(command, port, directory / 'nova.log', env=environment):
         yield f'http://127.0.0.1:{port}'
