@@ -1,5 +1,6 @@
 import os
 import shutil
+from typing import Any
 
 from nova_tags.sandbox import layout
 from nova_tags.sandbox.hosts import support
@@ -17,4 +18,10 @@ def serve(sandbox: layout.Sandbox) -> support.Applications:
     os.environ['OS_GLANCE_CONFIG_DIR'] = str(sandbox.data('glance'))
     from glance.wsgi import api
 
-    return {'glance': api.application}
+    def application(environ: dict[str, Any], start_response: Any) -> Any:
+        # Glance closes an upload's body. That would close the connection, which the
+        # client may already be using for its next request.
+        environ['wsgi.input'].close = lambda: None
+        return api.application(environ, start_response)
+
+    return {'glance': application}
