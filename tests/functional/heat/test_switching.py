@@ -19,6 +19,8 @@ from tests.support.stacks import Stack, hot, resource, resource_group, server
 pytestmark = pytest.mark.disruptive
 
 NO_PORT_DELETE = 'stock Heat lets no member delete an instance that has a SubnetId'
+NO_BACKUPS = 'the sandbox has no cinder-backup'
+MENDED_TAG = "the first member's metering tags change in place, to the group's Ref"
 
 
 @dataclasses.dataclass
@@ -30,6 +32,8 @@ class Row:
     damage: Callable | None = None
     # The steps at which the plugin may differ from stock Heat, and why.
     differences: dict = dataclasses.field(default_factory=dict)
+    # The steps that a sound stack fails with and without the plugin, and why.
+    failures: dict = dataclasses.field(default_factory=dict)
     role: str = 'member'
 
 
@@ -92,13 +96,22 @@ def table(subnet):
                 'environment': {'resource_registry': {'resources': {'*': frozen}}},
                 **metered,
             },
+            failures={'restore': "it updates the server's image"},
         ),
         'instance with a subnet': Row(
             {'box': stacks.instance({'role': 'web'}, SubnetId=subnet)},
             differences={'delete': NO_PORT_DELETE},
         ),
         # As an admin, or stock Heat could not scale in.
-        'AWS scaling group': Row(aws_group(subnet, {'role': 'web'}), role='admin'),
+        'AWS scaling group': Row(
+            aws_group(subnet, {'role': 'web'}),
+            role='admin',
+            differences={
+                'update': MENDED_TAG,
+                'out': MENDED_TAG,
+                'restore': 'stock Heat then fails to find the launch configuration',
+            },
+        ),
         'scaling group of nested templates': Row(
             native_group(resource('member.yaml')),
             {'files': {'member.yaml': hot({'inner': resource_group(1, numbered)})}},
@@ -112,7 +125,11 @@ def table(subnet):
                 )
             }
         ),
-        'volume': Row({'disk': resource('OS::Cinder::Volume', size=1)}, metered),
+        'volume': Row(
+            {'disk': resource('OS::Cinder::Volume', size=1)},
+            metered,
+            failures=dict.fromkeys(['snapshot', 'restore'], NO_BACKUPS),
+        ),
         'networking': Row(
             {
                 'vpc': resource('AWS::EC2::VPC', CidrBlock='10.9.0.0/16'),
@@ -141,7 +158,10 @@ def the_same_life(user, row):
     ours = copies[1].live()
 
     if not row.damage:
-        assert all(each.status.endswith('COMPLETE') for each in ours.values()), ours
+        failed = {k: v.reason for k, v in ours.items() if 'COMPLETE' not in v.status}
+        assert failed.keys() == row.failures.keys(), str(failed)
+    for step in row.differences.keys() - {'delete'}:
+        assert ours[step].servers == stock[step].servers, step
     differing = {step for step in stock | ours if stock.get(step) != ours.get(step)}
     assert differing == set(row.differences), '\n'.join(
         f'{step}:\n  stock {stock.get(step)}\n  ours  {ours.get(step)}'
@@ -203,7 +223,7 @@ def switching_on(cloud):
     stack.update()
     assert values() == {'picked': 'ant', 'joined': 'web-0'}
     odd.update()
-    assert 'is skipped' in odd.warnings('firewall')[0]
+    assert 'skipping the stack tag' in odd.warnings('firewall')[0]
     with pytest.raises(Exception, match='aws:mine'):
         invalid.update()
 
