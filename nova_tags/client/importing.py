@@ -4,7 +4,7 @@ import collections
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from nova_tags.client import api, bulk, spreadsheet
+from nova_tags.client import api, bulk, hints, spreadsheet
 from nova_tags.model import errors, ids, paging
 from nova_tags.model.errors import quoted
 
@@ -47,7 +47,15 @@ def plan(client: api.Client, content: bytes, all_projects: bool = False) -> Plan
     ]
     if problems:
         raise spreadsheet.BadRows(problems)
-    return Plan(steps, warnings)
+    return Plan(steps, [*warnings, *_about_twin_keys(steps)])
+
+
+def _about_twin_keys(steps: Iterable[bulk.Step]) -> Iterable[str]:
+    found: list[str] = []
+    for resource, changes, _ in steps:
+        written = [key for key, value in changes.items() if value is not None]
+        found += hints.about_twin_keys(written, resource.tags.keys() - changes.keys())
+    return dict.fromkeys(found)
 
 
 def _check(

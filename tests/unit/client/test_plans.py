@@ -43,6 +43,15 @@ def test_an_import_changes_only_the_cells_that_differ():
     assert warning.startswith(f"Line 4: {C} is named 'same', not 'renamed'")
 
 
+def test_an_import_warns_of_a_heading_in_another_letter_case():
+    cloud = holding(resource(A, env='a'), resource(B, env='b'))
+    beside = f'resource_id,tag:ENV\n{A},a\n{B},b'
+    (warning,) = importing.plan(cloud, beside.encode()).warnings
+    assert "'ENV' is set beside 'env'" in warning
+    instead = f'resource_id,tag:ENV,tag:env\n{A},a,'
+    assert not importing.plan(cloud, instead.encode()).warnings
+
+
 def test_an_import_names_every_bad_row():
     cloud = holding(
         resource(A, name='twin'),
