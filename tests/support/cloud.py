@@ -2,6 +2,7 @@
 
 import functools
 import io
+import os
 import pathlib
 import subprocess
 import sys
@@ -167,7 +168,11 @@ class User:
         """Run one of this environment's commands as the user."""
         result = subprocess.run(
             [pathlib.Path(sys.executable).with_name(program), *arguments],
-            env={**self.environment, 'HOME': str(self.cloud.sandbox.root)},
+            env={
+                **self.environment,
+                'HOME': str(self.cloud.sandbox.root),
+                'PYTHONPATH': os.environ.get('PYTHONPATH', ''),
+            },
             capture_output=True,
             text=True,
         )
