@@ -269,9 +269,10 @@ class Client:
             sent += len(some)
         return problems
 
-    def policies(self) -> builtins.list[Policy]:
+    def policies(self, all_projects: bool = False) -> builtins.list[Policy]:
         """Return the policies that the project owns or is bound by."""
-        return [*self._pages(_POLICIES, 'policies', ())]
+        query = _query(all_tenants=_flag(all_projects))
+        return [*self._pages(_POLICIES, 'policies', query)]
 
     def get_policy(self, name: str) -> Policy:
         return self._request('GET', _policy_path(name))['policy']
@@ -352,7 +353,7 @@ class Client:
         )
         answer = self._request('GET', f'{_TAGS}/usage', query)
         rows = [_record(records.Hours, row) for row in answer['usage']]
-        return records.Usage(answer['start'], answer['end'], rows)
+        return records.Usage(answer['start'], answer['end'], rows, answer['warnings'])
 
     def _with_header(self, name: str, value: str) -> Self:
         other = copy.copy(self)

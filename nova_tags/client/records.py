@@ -94,3 +94,5 @@ class Usage(NamedTuple):
     start: str
     end: str
     rows: list[Hours]
+    # Of hours that could not be counted exactly.
+    warnings: list[str]

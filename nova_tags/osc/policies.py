@@ -19,6 +19,11 @@ def _add_name(parser: argparse.ArgumentParser) -> None:
 class ListPolicies(base.TagLister):
     """List the EC2 tag policies that the project owns or is bound by"""
 
+    def get_parser(self, prog_name: str) -> Any:
+        parser = super().get_parser(prog_name)
+        base.add_all_projects(parser)
+        return parser
+
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
         return ('Name', 'Mode', 'Owner', 'Resource Types', 'Keys'), (
             (
@@ -28,7 +33,7 @@ class ListPolicies(base.TagLister):
                 ', '.join(each.get('resource_types') or ['all']),
                 ', '.join(each['keys']),
             )
-            for each in self.tags.policies()
+            for each in self.tags.policies(parsed_args.all_projects)
         )
 
 
@@ -135,8 +140,8 @@ class Check(base.TagLister):
             draft=None if path is None else documents.policy(base.read(path)),
         )
         self.warn_of_one_project(parsed_args)
-        if not (scope.draft or everywhere or self.tags.policies()):
-            self.warn('No policy applies to this project, so nothing is checked.')
+        if not (scope.draft or self.tags.policies(everywhere)):
+            self.warn('No policy applies, so nothing is checked.')
         columns = ['Resource Type', 'Resource ID', 'Name', 'Policy', 'Key', 'Value']
         columns += ['Problem', 'Message', 'Repair', *['Project ID'] * everywhere]
         if not parsed_args.repair:

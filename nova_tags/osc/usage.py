@@ -1,6 +1,7 @@
 """``openstack ec2 tag usage``."""
 
 import argparse
+import datetime
 from typing import Any
 
 from osc_lib import exceptions
@@ -50,13 +51,14 @@ class Usage(base.TagLister):
         usage = self.tags.usage(
             parsed_args.key, start, end, parsed_args.restate, everywhere
         )
+        self.warn(*usage.warnings)
         lines = billing.bill(usage.rows, rates)
         if all(line.hours.value is None for line in lines):
             key = errors.quoted(parsed_args.key)
             self.warn(f'No hours in this period are under a tag with the key {key}.')
             self.warn(*hints.about_keys([parsed_args.key], '--key'))
             self.warn_of_one_project(parsed_args)
-        self._footer = f'From {usage.start} to {usage.end}.'
+        self._footer = f'From {_minute(usage.start)} to {_minute(usage.end)} UTC.'
         if rates:
             total = f'{sum(line.cost or 0 for line in lines):.2f} {rates.currency}'
             self._footer += f' Total: {total.strip()}'
@@ -83,6 +85,10 @@ class Usage(base.TagLister):
         if end and (warning := dates.about_end(end)):
             self.warn(warning)
         return start and start.start, end and end.start
+
+
+def _minute(time: str) -> str:
+    return f'{datetime.datetime.fromisoformat(time):%Y-%m-%d %H:%M}'
 
 
 def _row(line: billing.Line, formatter: str) -> list[Any]:
