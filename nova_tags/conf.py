@@ -13,6 +13,16 @@ DATABASE_GROUP = 'ec2_tags_database'
 API_DATABASE_GROUP = 'api_database'
 AUTHTOKEN_GROUP = 'keystone_authtoken'
 SERVICE_GROUPS = ('cinder', 'glance', 'keystone', 'neutron', 'placement')
+# The AWS actions that change more than tags.
+OPT_IN_ACTIONS = (
+    'StartInstances',
+    'StopInstances',
+    'RebootInstances',
+    'TerminateInstances',
+    'CreateSnapshot',
+    'CreateSnapshots',
+    'DeleteSnapshot',
+)
 
 _DATABASE_OPTION_NAMES = {
     'connection',
@@ -112,6 +122,12 @@ API_OPTIONS = [
         'tag_servers_with_name',
         default=False,
         help="Give each new server its name as the tag Name, which AWS's tools show.",
+    ),
+    cfg.ListOpt(
+        'allowed_actions',
+        default=[],
+        help='The AWS actions to serve that change more than tags. Any of: '
+        f'{", ".join(OPT_IN_ACTIONS)}.',
     ),
     cfg.IntOpt(
         'max_ec2_request_size',

@@ -6,6 +6,7 @@ from oslo_policy import policy
 
 from nova_tags.model import errors
 
+ACT = 'ec2_tags:act'
 IDENTIFY = 'ec2_tags:identify'
 READ = 'ec2_tags:read'
 READ_ALL_PROJECTS = 'ec2_tags:read:all_projects'
@@ -25,6 +26,12 @@ _WRITES = [
 ]
 _POLICY_WRITES = [f'{m} /os-ec2-tag-policies/{{name}}' for m in ('PUT', 'DELETE')]
 _RULES = [
+    (
+        ACT,
+        'role:member or role:admin',
+        "Use [ec2_tags] allowed_actions. Nova's and Cinder's own rules apply too.",
+        ['POST /services/Cloud'],
+    ),
     (IDENTIFY, '@', "Ask STS's GetCallerIdentity.", ['POST /services/Cloud']),
     (
         READ,
@@ -92,7 +99,7 @@ def list_rules() -> list[policy.DocumentedRuleDefault]:
             description,
             [{'method': r.split()[0], 'path': r.split()[1]} for r in routes],
             scope_types=['project'],
-            deprecated_rule=_legacy(name) if name in (READ, WRITE) else None,
+            deprecated_rule=_legacy(name) if name in (ACT, READ, WRITE) else None,
         )
         for name, check, description, routes in _RULES
     ]

@@ -33,9 +33,9 @@ class _OutOfTime(exceptions.ClientException):
 class _Call(session.Session):
     """A session for one call, so that a login on the way shares its time."""
 
-    def __init__(self, shared: session.Session, budget: Budget) -> None:
+    def __init__(self, shared: session.Session, budget: Budget, fresh: bool) -> None:
         super().__init__(
-            session=shared.session,
+            session=None if fresh else shared.session,
             verify=shared.verify,
             cert=shared.cert,
             user_agent='nova-tags',
@@ -76,15 +76,18 @@ class Cloud:
 
     @contextlib.contextmanager
     def calling(
-        self, service: services.Service, budget: Budget
+        self, service: services.Service, budget: Budget, fresh: bool = False
     ) -> Iterator[session.Session]:
-        """Yield a session for one call. What it raises becomes Unavailable."""
+        """Yield a session for one call. What it raises becomes Unavailable.
+
+        A fresh one has a connection of its own, which cannot have gone stale.
+        """
         started = time.monotonic()
         try:
             if budget.seconds <= 0:
                 raise _OutOfTime
             with self._guard.calling(service.name):
-                yield _Call(self._sessions[service], budget)
+                yield _Call(self._sessions[service], budget, fresh)
         except (exceptions.ClientException, OSError, ValueError) as error:
             LOG.error('%s gave no usable answer: %r', service.name, error)
             raise errors.Unavailable(service.name) from error

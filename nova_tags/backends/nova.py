@@ -45,6 +45,13 @@ SHOW_SERVER = RULE_PREFIX + 'servers:show'
 SHOW_USER_DATA = RULE_PREFIX + 'os-extended-server-attributes'
 SHOW_USAGE = RULE_PREFIX + 'os-simple-tenant-usage:show'
 LIST_USAGE = RULE_PREFIX + 'os-simple-tenant-usage:list'
+START_SERVER = RULE_PREFIX + 'servers:start'
+STOP_SERVER = RULE_PREFIX + 'servers:stop'
+REBOOT_SERVER = RULE_PREFIX + 'servers:reboot'
+DELETE_SERVER = RULE_PREFIX + 'servers:delete'
+UNPAUSE_SERVER = RULE_PREFIX + 'os-pause-server:unpause'
+RESUME_SERVER = RULE_PREFIX + 'os-suspend-server:resume'
+UNSHELVE_SERVER = RULE_PREFIX + 'os-shelve:unshelve'
 LIST_ZONES = RULE_PREFIX + 'os-availability-zone:list'
 
 Rows = Sequence[Any]
@@ -104,13 +111,13 @@ def _cells(wanted: Any) -> list[Any]:
     return [cell for cell in cells if cell.id in wanted]
 
 
-def allows(nova_context: Any, rule: str) -> bool:
-    return bool(nova_context.can(rule, fatal=False))
+def allows(nova_context: Any, rule: str, target: dict[str, Any] | None = None) -> bool:
+    return bool(nova_context.can(rule, target, fatal=False))
 
 
-def require(nova_context: Any, rule: str) -> None:
-    """Enforce one of Nova's own policy rules."""
-    if not allows(nova_context, rule):
+def require(nova_context: Any, rule: str, target: dict[str, Any] | None = None) -> None:
+    """Enforce one of Nova's own policy rules, by default on the caller's own."""
+    if not allows(nova_context, rule, target):
         raise errors.Forbidden(f"Policy doesn't allow {rule} to be performed.")
 
 

@@ -1,5 +1,6 @@
-"""Calls to Cinder, Glance and Neutron, made as the caller."""
+"""Calls to the other services' APIs, made as the caller."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
@@ -17,6 +18,18 @@ MAX_QUERY_LENGTH = 1500
 
 Item = dict[str, Any]
 Query = Mapping[str, Any]
+
+
+class Declined(Exception):
+    """A service answered that it will not make a change."""
+
+    def __init__(self, service: Service, response: Any) -> None:
+        text = response.reason
+        with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
+            (fault,) = response.json().values()
+            text = fault['message']
+        super().__init__(f'{service.name} says: {text}')
+        self.status: int = response.status_code
 
 
 class Remote:
@@ -63,10 +76,10 @@ class Remote:
         has_catalog = bool(self.token.service_catalog.catalog)
         return has_catalog and not self._cloud.locations[service].url(self.token)
 
-    def require_known_region(self) -> None:
+    def require_known_region(self, among: Iterable[Service] = services.READ) -> None:
         """Refuse to go on if a "not found" could be another region's."""
-        for service, location in self._cloud.locations.items():
-            if regions := location.candidate_regions(self.token):
+        for service in among:
+            if regions := self._cloud.locations[service].candidate_regions(self.token):
                 raise errors.InvalidInput(
                     f'The catalog has {service.name} in several regions '
                     f'({", ".join(regions)}), and nova.conf does not tell which is '
@@ -80,6 +93,38 @@ class Remote:
     def probe(self, service: Service, path: str) -> Item | None:
         """Ask afresh. Return None only if the service says there is no such thing."""
         return self._request(service, path, absent=(404,))
+
+    def change(
+        self, service: Service, method: str, path: str, body: Item | None = None
+    ) -> Item:
+        """Send a write once. It is Unavailable only if it was never sent."""
+        headers = {**self._headers(), 'Connection': 'close'}
+        url = self._cloud.locations[service].url(self.token)
+        is_sent = False
+        try:
+            with self._cloud.calling(service, self._budget, fresh=True) as http:
+                if not url:
+                    raise exceptions.EndpointNotFound("The token's catalog lacks it.")
+                is_sent = True
+                response = http.request(
+                    url + path,
+                    method,
+                    json=body,
+                    headers=headers,
+                    raise_exc=False,
+                    redirect=False,
+                )
+                if 400 <= response.status_code < 500:
+                    raise Declined(service, response)
+                if response.status_code >= 300:
+                    raise exceptions.from_response(response, method, url + path)
+                return response.json() if response.content else {}
+        except errors.Unavailable as error:
+            if not is_sent:
+                raise
+            raise errors.PartlyDone(
+                f'{service.name} gave no usable answer, and may have done it.'
+            ) from error
 
     def list(
         self,

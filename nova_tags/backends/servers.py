@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from oslo_utils import timeutils
 
 from nova_tags.backends import nova
 from nova_tags.model import paging
@@ -29,11 +30,14 @@ _IS_LIVE = sa.and_(
 )
 _OBJECT_DATA = 'nova_object.data'
 _LARGEST_BATCH = 10_000
+# How long a deleted server can still be asked for, as on AWS.
+_LINGERS = datetime.timedelta(hours=1)
 
 
 class Volume(NamedTuple):
     id: str
     device_name: str | None
+    boot_index: int | None
     delete_on_termination: bool
     requested_at: datetime.datetime
 
@@ -41,6 +45,7 @@ class Volume(NamedTuple):
 @dataclasses.dataclass(frozen=True)
 class Server:
     uuid: str
+    user_id: str | None
     display_name: str | None
     reservation_id: str
     image_ref: str | None
@@ -58,26 +63,51 @@ class Server:
     root_device_name: str | None
     architecture: str | None
     os_type: str | None
+    requested_at: datetime.datetime
     launched_at: datetime.datetime
     flavor: dict[str, Any]
     # Nova's cache of the server's ports.
     network_info: list[dict[str, Any]] = dataclasses.field(default_factory=list)
     volumes: list[Volume] = dataclasses.field(default_factory=list)
     firmware: str | None = None
-    # Its latest stop, pause, suspension or shelving. Nova's own have no user.
+    # Its latest stop, pause, suspension, shelving or deletion. Nova's own have no user.
     stopped_at: datetime.datetime | None = None
     stopped_by: str | None = None
 
+    @property
+    def root_volume(self) -> Volume | None:
+        return next((each for each in self.volumes if each.boot_index == 0), None)
 
-_PLAIN_FIELDS = [field.name for field in dataclasses.fields(Server)][:-7]
+
+_PLAIN_FIELDS = [field.name for field in dataclasses.fields(Server)][:-8]
 
 
-def live(stems: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Yield the UUID and the project of each live server that a stem names."""
+def live(stems: Collection[str], or_ended: bool = False) -> Iterator[tuple[str, str]]:
+    """Yield the UUID and the project of each live server that a stem names.
+
+    With ``or_ended``, those that were deleted lately count too.
+    """
     for batch in paging.batches(stems, sql.BATCH_SIZE):
         # With no project in it, this query can only take the index on UUIDs.
-        query = _MAPPINGS.where(sql.starts_with_any(_MAPPING.instance_uuid, batch))
-        yield from _remaining(nova.query_api_database(query), _IS_LIVE).items()
+        named = sql.starts_with_any(_MAPPING.instance_uuid, batch)
+        mappings = nova.query_api_database(_MAPPINGS.where(named))
+        yield from _remaining(mappings, _counted(or_ended)).items()
+        if or_ended and any(q and cell is None for _, _, cell, q in mappings):
+            rows = nova.query_api_database(_MAPPINGS.where(named, _ended_unscheduled()))
+            yield from (row[:2] for row in rows)
+
+
+def _counted(or_ended: bool) -> sa.ColumnElement[bool]:
+    if not or_ended:
+        return _IS_LIVE
+    ended_at = sa.func.coalesce(_INSTANCE.deleted_at, _INSTANCE.terminated_at)
+    return sa.or_(_IS_LIVE, ended_at >= timeutils.utcnow() - _LINGERS)
+
+
+def _ended_unscheduled() -> sa.ColumnElement[bool]:
+    """Of a server that is deleted before it has a cell, only the mapping is left."""
+    is_recent = _MAPPING.updated_at >= timeutils.utcnow() - _LINGERS
+    return sa.and_(_IS_QUEUED, _MAPPING.cell_id.is_(None), is_recent)
 
 
 def owners(uuids: Collection[str]) -> dict[str, str]:
@@ -147,18 +177,23 @@ def requested_since(project_id: str, moment: datetime.datetime) -> list[Server]:
     return list(load_many(project_id, (r[0] for r in nova.query_api_database(query))))
 
 
-def load_many(project_id: str, uuids: Iterable[str]) -> Iterator[Server]:
+def load_many(
+    project_id: str, uuids: Iterable[str], or_ended: bool = False
+) -> Iterator[Server]:
     for batch in paging.batches(uuids, sql.BATCH_SIZE):
-        yield from load(project_id, batch)
+        yield from load(project_id, batch, or_ended)
 
 
-def load(project_id: str, uuids: Collection[str]) -> list[Server]:
+def load(
+    project_id: str, uuids: Collection[str], or_ended: bool = False
+) -> list[Server]:
     """Return those of the servers that are live and the project's, sorted by UUID."""
     requests = nova.build_requests.c
     # One statement: Nova drops the build request only after it has mapped the cell.
     mappings = nova.query_api_database(
         sa.select(_MAPPING.instance_uuid, _MAPPING.project_id, _MAPPING.cell_id)
         .add_columns(_MAPPING.created_at, requests.instance)
+        .add_columns(_ended_unscheduled().label('has_ended'))
         .outerjoin(
             nova.build_requests, requests.instance_uuid == _MAPPING.instance_uuid
         )
@@ -173,25 +208,19 @@ def load(project_id: str, uuids: Collection[str]) -> list[Server]:
             by_cell[mapping.cell_id].append(mapping.instance_uuid)
         elif mapping.instance:
             servers.append(_unscheduled(mapping.instance, mapping.created_at))
+        elif or_ended and mapping.has_ended:
+            servers.append(_never_made(mapping.instance_uuid, mapping.created_at))
     queries = {
-        cell: _CELL_QUERY.where(_INSTANCE.uuid.in_(members))
+        cell: _CELL_QUERY.where(_counted(or_ended), _INSTANCE.uuid.in_(members))
         for cell, members in by_cell.items()
     }
     # A server has a row for each of its volumes.
     scheduled: dict[str, Server] = {}
     for row in nova.query_cells(queries):
         if row.uuid not in scheduled:
-            scheduled[row.uuid] = Server(
-                **dict(zip(_PLAIN_FIELDS, row, strict=False)),
-                launched_at=row.launched_at,
-                flavor=json.loads(row.flavor)['cur'][_OBJECT_DATA],
-                network_info=json.loads(row.network_info or '[]'),
-                firmware=row.firmware,
-                stopped_at=row.stopped_at,
-                stopped_by=row.stopped_by,
-            )
-        if row.volume_id:
-            scheduled[row.uuid].volumes.append(Volume._make(row[-4:]))
+            scheduled[row.uuid] = _scheduled(row)
+        if row.volume_id and row.is_live:
+            scheduled[row.uuid].volumes.append(Volume._make(row[-5:]))
     return sorted([*servers, *scheduled.values()], key=lambda server: server.uuid)
 
 
@@ -204,7 +233,7 @@ def _cell_query() -> sa.Select[Any]:
         return (
             sa.select(column)
             .where(action.instance_uuid == _INSTANCE.uuid, action.message.is_(None))
-            .where(action.action.in_(['stop', 'pause', 'suspend', 'shelve']))
+            .where(action.action.in_(['stop', 'pause', 'suspend', 'shelve', 'delete']))
             .order_by(action.id.desc())
             .limit(1)
             .scalar_subquery()
@@ -221,10 +250,12 @@ def _cell_query() -> sa.Select[Any]:
     return (
         sa.select(*(_INSTANCE[name] for name in _PLAIN_FIELDS))
         .add_columns(launched_at.label('launched_at'), firmware.label('firmware'))
+        .add_columns(_INSTANCE.created_at.label('requested_at'))
+        .add_columns(_IS_LIVE.label('is_live'))
         .add_columns(last_stop(action.start_time).label('stopped_at'))
         .add_columns(last_stop(action.user_id).label('stopped_by'))
         .add_columns(extra.c.flavor, caches.c.network_info)
-        .add_columns(device.volume_id, device.device_name)
+        .add_columns(device.volume_id, device.device_name, device.boot_index)
         .add_columns(device.delete_on_termination, device.created_at)
         .select_from(nova.instances)
         .join(extra, extra.c.instance_uuid == _INSTANCE.uuid)
@@ -237,17 +268,43 @@ def _cell_query() -> sa.Select[Any]:
                 device.deleted + 0 == 0,
             ),
         )
-        .where(_IS_LIVE)
     )
 
 
 _CELL_QUERY = _cell_query()
 
 
+def _scheduled(row: Any) -> Server:
+    server = Server(
+        **dict(zip(_PLAIN_FIELDS, row, strict=False)),
+        requested_at=row.requested_at,
+        launched_at=row.launched_at,
+        flavor=json.loads(row.flavor)['cur'][_OBJECT_DATA],
+        network_info=json.loads(row.network_info or '[]'),
+        firmware=row.firmware,
+        stopped_at=row.stopped_at,
+        stopped_by=row.stopped_by,
+    )
+    if row.is_live:
+        return server
+    return dataclasses.replace(
+        server, vm_state='deleted', task_state=None, network_info=[]
+    )
+
+
+def _never_made(uuid: str, requested_at: datetime.datetime) -> Server:
+    known = {'uuid': uuid, 'reservation_id': '', 'vm_state': 'deleted'}
+    fields: dict[str, Any] = dict.fromkeys(_PLAIN_FIELDS) | known
+    return Server(
+        **fields, requested_at=requested_at, launched_at=requested_at, flavor={}
+    )
+
+
 def _unscheduled(serialized: str, requested_at: datetime.datetime) -> Server:
     fields = json.loads(serialized)[_OBJECT_DATA]
     return Server(
         **{name: fields.get(name) for name in _PLAIN_FIELDS},
+        requested_at=requested_at,
         launched_at=requested_at,
         flavor=fields['flavor'][_OBJECT_DATA],
     )

@@ -35,7 +35,10 @@ NEUTRON = Service('Neutron', 'network', 'v2.0', ('neutron',))
 KEYSTONE = Service(
     'Keystone', 'identity', 'v3', (options.AUTHTOKEN_GROUP, 'keystone'), is_global=True
 )
-ALL = (CINDER, GLANCE, NEUTRON, KEYSTONE)
+# Only for actions. Servers are read in process.
+NOVA = Service('Nova', 'compute', 'v2.1', ())
+READ = (CINDER, GLANCE, NEUTRON, KEYSTONE)
+ALL = (*READ, NOVA)
 
 
 def own_region(conf: cfg.ConfigOpts) -> str | None:

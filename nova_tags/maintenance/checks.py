@@ -72,6 +72,12 @@ class Checks(UpgradeCommands):
         except Failure:
             raise Doubt('Not called: the catalog lacks it.') from None
         self._live.ec2_endpoint(url)
+        allowed = self._conf[options.GROUP].allowed_actions
+        if unknown := set(allowed).difference(options.OPT_IN_ACTIONS, ['']):
+            raise Doubt(
+                f'[ec2_tags] allowed_actions has {min(unknown)!r}, which allows '
+                f'nothing. Use any of: {", ".join(options.OPT_IN_ACTIONS)}.'
+            )
         listed, paths = url.rstrip('/'), [route.path for route in file.ec2_routes()]
         if public := self._conf[options.GROUP].public_endpoint:
             if public.rstrip('/') != listed:

@@ -134,6 +134,14 @@ class Unavailable(TagError):
         super().__init__(f'{what} is not available. Try again later.')
 
 
+class Refused(TagError):
+    """An action does not suit a resource as it is now."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
 class PartlyDone(TagError):
     """The one error after which something has changed. Its message says what."""
 

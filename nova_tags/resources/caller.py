@@ -22,6 +22,11 @@ class Caller:
     options: Collection[rules.Option] = dataclasses.field(default=(), kw_only=True)
     # An EC2 caller stays inside its project, even if it is an admin.
     confined: bool = False
+    # Servers that were deleted lately still exist for it.
+    sees_ended: bool = False
+
+    def seeing_ended(self) -> 'Caller':
+        return dataclasses.replace(self, sees_ended=True)
 
     @property
     def project_id(self) -> str:

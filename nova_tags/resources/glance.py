@@ -4,6 +4,8 @@ Anyone can choose an image's UUID and offer it to any project. So only what the 
 owns or accepted, and what an admin made public, is near it.
 """
 
+import contextlib
+import json
 from collections.abc import Sequence
 
 from nova_tags.backends import services
@@ -63,3 +65,17 @@ IMAGE = remote_type.RemoteType(
     id_query=lambda uuids: {'id': 'in:' + ','.join([*uuids, *map(str.upper, uuids)])},
     standings=_standings,
 )
+
+
+def volumes_of(image: Item) -> list[Item]:
+    """Return the volumes that Nova noted as it made the image.
+
+    Its owner can write anything there, which must not fail another project's list.
+    """
+    with contextlib.suppress(ValueError, TypeError, AttributeError, RecursionError):
+        return [
+            each
+            for each in json.loads(image.get('block_device_mapping', '[]'))
+            if each.get('destination_type', 'volume') == 'volume'
+        ]
+    return []

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import jinja2
 
+from nova_tags import conf
 from nova_tags.sandbox import layout
 
 STOCK_ETC = Path(sys.prefix, 'etc')
@@ -59,7 +60,8 @@ def install_into_nova(sandbox: layout.Sandbox) -> None:
     )
     if done.returncode:
         raise layout.SandboxError(done.stderr.strip())
-    _append(sandbox.config_file('nova'), render(sandbox, 'nova-tags.conf'))
+    text = render(sandbox, 'nova-tags.conf', actions=conf.OPT_IN_ACTIONS)
+    _append(sandbox.config_file('nova'), text)
 
 
 def install_into_heat(sandbox: layout.Sandbox) -> None:

@@ -205,6 +205,21 @@ class User:
             self.wait_for_server(server)
         return server
 
+    def create_server_on(self, volume, **fields):
+        self.sdk.block_storage.set_volume_bootable_status(volume, True)
+        root = {
+            'boot_index': 0,
+            'uuid': volume,
+            'source_type': 'volume',
+            'destination_type': 'volume',
+        }
+        return self.create_server(imageRef='', block_device_mapping_v2=[root], **fields)
+
+    def server_actions(self, server):
+        """Return what Nova's log has after the server's creation, the oldest first."""
+        logged = self.sdk.compute.server_actions(server)
+        return [each.action for each in logged][-2::-1]
+
     def server(self, server):
         return self.compute.get(f'/servers/{server}').json().get('server')
 

@@ -33,6 +33,30 @@ def tag_writes_failing(sandbox, path=None):
     return _altered(sandbox, trigger, 'DROP TRIGGER broken', path)
 
 
+def key_failing(sandbox, key):
+    """Fail the writes of one key, which leaves other tests alone."""
+    trigger = (
+        f"CREATE TRIGGER {key} BEFORE INSERT ON ec2_tags WHEN NEW.tag_key = '{key}' "
+        "BEGIN SELECT RAISE(ABORT, 'broken'); END"
+    )
+    return _altered(sandbox, trigger, f'DROP TRIGGER {key}')
+
+
+def change_row(sandbox, service, table, where, **values):
+    """Set what no API sets, in a service's own database."""
+    settings, found = (
+        glue.join(f'{name} = :{name}' for name in names)
+        for glue, names in [(', ', values), (' AND ', where)]
+    )
+    with contextlib.closing(
+        sqlite3.connect(sandbox.data(service) / 'main.db', 60, isolation_level=None)
+    ) as database:
+        changed = database.execute(
+            f'UPDATE {table} SET {settings} WHERE {found}', values | where
+        )
+        assert changed.rowcount == 1
+
+
 def reconfigure(sandbox, service, ours=True, settings=''):
     config.write_stock(sandbox)
     for name, install in [

@@ -35,5 +35,5 @@ def test_any_role_will_do_where_nova_keeps_its_old_defaults(nova_conf, enforced)
         each.name for each in policy.list_rules() if enforcer.allows(user, each.name)
     }
     assert allowed - {policy.IDENTIFY} == (
-        set() if enforced else {policy.READ, policy.WRITE}
+        set() if enforced else {policy.ACT, policy.READ, policy.WRITE}
     )

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
+from nova_tags import policy
 from nova_tags.resources.caller import Caller
 from nova_tags.service import Service
 
@@ -21,12 +22,31 @@ class Action:
     rules: Sequence[str]
     # The arguments that ``run`` honours. Any other but DryRun is refused.
     parameters: Collection[str]
-    # For DryRun: raises if another service's policy would refuse the caller.
-    rehearse: Callable[[Caller], None] | None = None
+    # For DryRun: raises what the rules cannot foresee, such as a service's refusal.
+    rehearse: Callable[[Service, Caller, Arguments], object] | None = None
+    # Refused unless [ec2_tags] allowed_actions lists it.
+    is_opt_in: bool = False
 
     def __post_init__(self) -> None:
         if not self.rules:
             raise ValueError(f'{self.name} names no policy rule')
+
+
+def opt_in(
+    name: str,
+    prepare: Callable[[Service, Caller, Arguments], Callable[[], Result]],
+    rules: Sequence[str],
+    parameters: Collection[str],
+) -> Action:
+    """Declare an action that changes more than tags.
+
+    ``prepare`` makes every check, and returns the deed. DryRun stops between the two.
+    """
+
+    def run(service: Service, caller: Caller, arguments: Arguments) -> Result:
+        return prepare(service, caller, arguments)()
+
+    return Action(name, run, [policy.ACT, *rules], parameters, prepare, is_opt_in=True)
 
 
 def by_name(*actions: Action) -> dict[str, Action]:

@@ -11,6 +11,7 @@ import webob
 from oslo_context import context as oslo_context
 from oslo_log import log
 
+from nova_tags import conf as options
 from nova_tags.api.aws import apis, faults
 from nova_tags.api.aws.action import Action, Arguments
 from nova_tags.api.aws.auth import authenticator
@@ -80,18 +81,27 @@ class Endpoint:
             exchange.action = name
 
         action = _action(exchange.api, name)
+        self._check_allowed(action)
         operation = protocol.service.operation_model(name)
         arguments = protocol.arguments(operation, message)
         _check_honoured(action, arguments)
         self._service.access.require(caller, *action.rules)
         if arguments.get('DryRun'):
             if action.rehearse:
-                action.rehearse(caller)
+                action.rehearse(self._service, caller, arguments)
             raise faults.Fault(
                 'DryRunOperation',
                 'Request would have succeeded, but DryRun flag is set.',
             )
         return protocol.answer(operation, action.run(self._service, caller, arguments))
+
+    def _check_allowed(self, action: Action) -> None:
+        allowed = self._service.conf[options.GROUP].allowed_actions
+        if action.is_opt_in and action.name not in allowed:
+            raise errors.Forbidden(
+                f'{action.name} is off in this cloud. Its operator can list it in '
+                f'[ec2_tags] allowed_actions.'
+            )
 
 
 def _action(api: apis.Api, name: str) -> Action:

@@ -5,6 +5,20 @@ import shutil
 
 import pytest
 
+from tests.clients import support
+
+
+@pytest.fixture
+def custodian(shell):
+    assert support.CUSTODIAN.exists(), 'tox -e system installs Cloud Custodian'
+
+    def run(policies):
+        recipe = support.RECIPES / 'custodian' / policies
+        options = '--region=us-east-1', '--cache-period=0', '-s', 'out'
+        shell.run(support.CUSTODIAN, 'run', *options, recipe)
+
+    return run
+
 
 @pytest.fixture
 def tofu(shell, tofu_recipe):

@@ -149,12 +149,7 @@ def test_ansible_keeps_two_servers_of_one_name_apart(project, shell, web, db):
     }
 
 
-def test_custodian_finds_tags_and_marks_each_type(project, shell, web, db):
-    def run(policies):
-        assert support.CUSTODIAN.exists(), 'tox -e system installs Cloud Custodian'
-        recipe = support.RECIPES / 'custodian' / policies
-        shell.run(support.CUSTODIAN, 'run', '--cache-period=0', '-s', 'out', recipe)
-
+def test_custodian_finds_tags_and_marks_each_type(project, custodian, web, db):
     def values(key):
         return {tag.resource_id: tag.value for tag in project.tags.list(key=key)}
 
@@ -163,7 +158,7 @@ def test_custodian_finds_tags_and_marks_each_type(project, shell, web, db):
         return f'Resource does not meet policy: notify@{day:%Y/%m/%d}'
 
     before = mark_in(7)
-    run('mark.yml')
+    custodian('mark.yml')
 
     assert values('backup') == dict.fromkeys(web.values(), 'daily')
     marks = values('maid_status')
@@ -174,7 +169,7 @@ def test_custodian_finds_tags_and_marks_each_type(project, shell, web, db):
     not_yet = mark_in(30)
     for kind, uuid in db.items():
         project.tags.update(kind, uuid, {'maid_status': not_yet})
-    run('review.yml')
+    custodian('review.yml')
 
     assert values('review') == dict.fromkeys(web.values(), 'due')
     assert values('maid_status') == dict.fromkeys(db.values(), not_yet)

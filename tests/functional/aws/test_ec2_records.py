@@ -139,7 +139,6 @@ def check_pages_and_empty_lists(estate):
     assert [] in [each['TagSet'] for each in everything]
     holds(
         instance(estate, estate.twin),
-        BlockDeviceMappings=[],
         SecurityGroups=[],
         NetworkInterfaces=[],
         ProductCodes=[],
@@ -210,7 +209,10 @@ def check_instances(estate):
         Platform='windows',
         BootMode='legacy-bios',
     )
-    (device,) = found['BlockDeviceMappings']
+    root, device = found['BlockDeviceMappings']
+    holds(found, RootDeviceType='ebs', RootDeviceName=root['DeviceName'])
+    holds(root['Ebs'], VolumeId='', DeleteOnTermination=True)
+    assert estate.user.ec2.describe_volumes(VolumeIds=[''])['Volumes'] == []
     (attached,) = only(estate, 'Volumes')['Attachments']
     holds(
         device['Ebs'],

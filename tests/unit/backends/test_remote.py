@@ -132,3 +132,28 @@ def test_many_ids_are_shared_out_over_short_urls(kind):
     texts = [parse.urlencode(each, True) for each in queries]
     assert max(map(len, texts)) < 1600
     assert all(each in ''.join(texts) for each in uuids)
+
+
+def test_a_write_is_never_sent_again(server, services):
+    server.hang_ups = 1
+    with pytest.raises(errors.PartlyDone, match='may have done it'):
+        services.change(NEUTRON, 'POST', '/things', {})
+    assert server.requests == 1
+
+
+@pytest.mark.parametrize(
+    ('status', 'kind'),
+    [(409, remote.Declined), (503, errors.PartlyDone), (307, errors.PartlyDone)],
+)
+def test_only_a_refusal_shows_that_a_write_was_not_made(server, services, status, kind):
+    server.answer = status, 'application/json', b'{"conflict": {"message": "Busy."}}'
+    with pytest.raises(kind, match='Neutron (says: Busy|gave no usable)'):
+        services.change(NEUTRON, 'POST', '/things')
+    assert server.requests == 1
+
+
+def test_a_write_that_was_never_sent_may_be_repeated(server, connections, catalog):
+    out_of_time = remote.Remote(connections, catalog, 'req-1', cloud.Budget(0))
+    with pytest.raises(errors.Unavailable):
+        out_of_time.change(NEUTRON, 'POST', '/things')
+    assert server.requests == 0

@@ -7,10 +7,12 @@ from nova_tags.api.aws.ec2 import (
     instance_types,
     instances,
     interfaces,
+    lifecycle,
     networks,
     places,
     routing,
     security_groups,
+    snapshots,
     tags,
     volumes,
 )
@@ -34,4 +36,6 @@ ACTIONS = by_name(
     volumes.DESCRIBE_SNAPSHOTS,
     volumes.DESCRIBE_VOLUMES,
     *attributes.ACTIONS,
+    *lifecycle.ACTIONS,
+    *snapshots.ACTIONS,
 )

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 
 from nova_tags import policy
-from nova_tags.api.aws import faults
 from nova_tags.api.aws.action import Action, Arguments, Result
 from nova_tags.api.aws.ec2 import (
     finder,
@@ -13,6 +12,7 @@ from nova_tags.api.aws.ec2 import (
     networks,
     volumes,
 )
+from nova_tags.api.aws.ec2.arguments import require
 from nova_tags.api.aws.ec2.fields import Item
 from nova_tags.backends import nova, servers, services
 from nova_tags.model import errors
@@ -29,11 +29,7 @@ def _action(
     id_name = f'{noun}Id'
 
     def run(service: Service, caller: Caller, arguments: Arguments) -> Result:
-        if missing := {id_name, 'Attribute'} - arguments.keys():
-            raise faults.Fault(
-                'MissingParameter',
-                f'The request must contain the parameter {min(missing)}',
-            )
+        require(arguments, id_name, 'Attribute')
         if not (read := readers.get(arguments['Attribute'])):
             raise errors.InvalidInput(
                 f'The attribute {errors.quoted(arguments["Attribute"])} is not served. '
@@ -43,8 +39,9 @@ def _action(
         return {id_name: item[id_name], **read(caller, uuid, item)}
 
     name = f'Describe{noun}Attribute'
-    rehearse = getattr(source.type, 'require_listing', None)
-    return Action(name, run, [policy.READ, *rules], [id_name, 'Attribute'], rehearse)
+    return Action(
+        name, run, [policy.READ, *rules], [id_name, 'Attribute'], source.rehearse
+    )
 
 
 def _field(name: str, field: str | None = None) -> Reader:

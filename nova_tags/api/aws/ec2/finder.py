@@ -35,6 +35,8 @@ class Finder:
     malformed_code: str | None = None
     # AWS leaves 'Tags' out, rather than send it empty, but always sends a 'TagSet'.
     tags_field: str = 'Tags'
+    # Other records can hold an empty id of this type, which tools pass on.
+    has_blank_ids: bool = False
 
     def action(self, name: str, id_argument: str, *parameters: str) -> Action:
         """Declare DescribeThings, for an answer that is just the list of Things."""
@@ -44,11 +46,14 @@ class Finder:
             return {name.removeprefix('Describe'): found, 'NextToken': token}
 
         honoured = [*FILTERS_AND_PAGES, id_argument, *parameters]
-        rehearse = getattr(self.type, 'require_listing', None)
-        return Action(name, run, [policy.READ], honoured, rehearse)
+        return Action(name, run, [policy.READ], honoured, self.rehearse)
+
+    def rehearse(self, service: Service, caller: Caller, arguments: Arguments) -> None:
+        if isinstance(self.type, remote_type.RemoteType):
+            self.type.require_listing(caller)
 
     def one(self, caller: Caller, given: str) -> Found:
-        (holder,) = lookup.resolve_all(caller, references := self._references([given]))
+        (holder,) = lookup.resolve_all(caller, references := self.references([given]))
         for found in self.load(caller, [holder.resource_id], '', 1):
             return found
         raise lookup.not_found(references)
@@ -84,8 +89,9 @@ class Finder:
         uuids: Iterable[str] | None = None
         if tag_filters:
             uuids = service.tags.matching(caller, self.type, tag_filters, after, needed)
-        named = self._named(caller, arguments.get(id_argument), given)
+        named = self._named(caller.seeing_ended(), arguments.get(id_argument), given)
         if named is not None:
+            caller = caller.seeing_ended()
             uuids = sorted(
                 each for each in named.intersection(uuids or named) if each > after
             )
@@ -103,7 +109,8 @@ class Finder:
         """Return the UUIDs that ids narrow the search to, if they do."""
         limits = []
         if named:
-            holders = lookup.resolve_all(caller, self._references(named))
+            ids_given = [each for each in named if each or not self.has_blank_ids]
+            holders = lookup.resolve_all(caller, self.references(ids_given))
             limits.append({holder.resource_id for holder in holders})
         for name, values in given:
             is_id = name == (self.id_filter or f'{self.type.name}-id')
@@ -113,7 +120,7 @@ class Finder:
                 limits.append({holder.resource_id for holder in found})
         return set.intersection(*limits) if limits else None
 
-    def _references(self, named: list[str]) -> list[lookup.Reference]:
+    def references(self, named: list[str]) -> list[lookup.Reference]:
         try:
             return lookup.references([(text, self.type) for text in named])
         except errors.MalformedId as error:

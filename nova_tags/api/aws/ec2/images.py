@@ -1,9 +1,7 @@
 """DescribeImages."""
 
-import contextlib
 import dataclasses
 import functools
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,7 +18,7 @@ from nova_tags.model import errors, filters
 from nova_tags.resources import remote_type
 from nova_tags.resources.caller import Caller
 from nova_tags.resources.cinder import SNAPSHOT
-from nova_tags.resources.glance import IMAGE, OPEN_VISIBILITIES
+from nova_tags.resources.glance import IMAGE, OPEN_VISIBILITIES, volumes_of
 from nova_tags.resources.servers import INSTANCE
 from nova_tags.service import Service
 
@@ -73,7 +71,7 @@ def _listed(caller: Caller, owners: list[str]) -> list[remote_type.Found]:
 
 def _images(caller: Caller, images: list[remote.Item]) -> Iterator[Item]:
     for image in images:
-        devices = _devices(image)
+        devices = volumes_of(image)
         is_on_volume = any(str(each.get('boot_index')) == '0' for each in devices)
         yield {
             'ImageId': IMAGE.ec2_id(image['id']),
@@ -107,20 +105,6 @@ def _images(caller: Caller, images: list[remote.Item]) -> Iterator[Item]:
             else 'disabled',
             'ProductCodes': [],
         }
-
-
-def _devices(image: remote.Item) -> list[Item]:
-    """Return the volumes that Nova noted as it made the image.
-
-    Its owner can write anything there, which must not fail another project's list.
-    """
-    with contextlib.suppress(ValueError, TypeError, AttributeError, RecursionError):
-        return [
-            each
-            for each in json.loads(image.get('block_device_mapping', '[]'))
-            if each.get('destination_type', 'volume') == 'volume'
-        ]
-    return []
 
 
 def _mapping(device: Item) -> Item:
@@ -184,5 +168,5 @@ DESCRIBE_IMAGES = Action(
         # No image is deprecated, so the answer is right either way.
         'IncludeDeprecated',
     ],
-    IMAGE.require_listing,
+    IMAGES.rehearse,
 )

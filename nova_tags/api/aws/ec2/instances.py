@@ -6,7 +6,7 @@ from typing import Any
 
 from nova_tags import policy
 from nova_tags.api.aws.action import Action, Arguments, Result
-from nova_tags.api.aws.ec2 import fields, finder, guests, interfaces, states
+from nova_tags.api.aws.ec2 import disks, fields, finder, guests, interfaces, states
 from nova_tags.api.aws.ec2.arguments import FILTERS_AND_PAGES, NOTHING_IS_MANAGED
 from nova_tags.api.aws.ec2.fields import Field, Item
 from nova_tags.backends import nova, remote, servers
@@ -55,7 +55,8 @@ def _batches(
 ) -> Iterator[list[servers.Server]]:
     if uuids is None:
         uuids = servers.uuids_in(caller.project_id, after, needed)
-    return (servers.load(caller.project_id, b) for b in paging.batches(uuids, needed))
+    for batch in paging.batches(uuids, needed):
+        yield servers.load(caller.project_id, batch, caller.sees_ended)
 
 
 def _load_statuses(
@@ -137,7 +138,7 @@ def _describe(
         'PublicDnsName': '',
         'KeyName': server.key_name,
         'AmiLaunchIndex': server.launch_index,
-        'InstanceType': server.flavor['name'],
+        'InstanceType': server.flavor.get('name'),
         'LaunchTime': server.launched_at,
         'Placement': {'AvailabilityZone': server.availability_zone or ''},
         'SubnetId': primary.get('SubnetId'),
@@ -151,20 +152,9 @@ def _describe(
         'VirtualizationType': guests.virtualization_type(server.vm_mode),
         'BootMode': guests.boot_mode(server.firmware),
         'Platform': guests.platform(server.os_type),
-        'RootDeviceType': 'instance-store' if server.image_ref else 'ebs',
-        'RootDeviceName': server.root_device_name,
-        'BlockDeviceMappings': [
-            {
-                'DeviceName': each.device_name,
-                'Ebs': {
-                    'VolumeId': VOLUME.ec2_id(each.id),
-                    'Status': 'attached',
-                    'AttachTime': each.requested_at,
-                    'DeleteOnTermination': bool(each.delete_on_termination),
-                },
-            }
-            for each in sorted(server.volumes, key=lambda each: each.device_name or '')
-        ],
+        'RootDeviceType': 'ebs',
+        'RootDeviceName': disks.ROOT_NAME,
+        'BlockDeviceMappings': disks.mappings(server),
         'ProductCodes': [],
         'Monitoring': {'State': 'disabled'},
         'EnclaveOptions': {'Enabled': False},

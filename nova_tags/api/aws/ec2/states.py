@@ -2,38 +2,25 @@
 
 from nova_tags.api.aws.ec2.fields import Item
 from nova_tags.backends import servers
+from nova_tags.resources.servers import state_of
 
 _STATE_CODES = {
     'pending': 0,
     'running': 16,
     'shutting-down': 32,
+    'terminated': 48,
     'stopping': 64,
     'stopped': 80,
 }
-_STATES_BY_TASK = {
-    'deleting': 'shutting-down',
-    'soft-deleting': 'shutting-down',
-    'powering-off': 'stopping',
-    'shelving': 'stopping',
-    'powering-on': 'pending',
-    'unshelving': 'pending',
-}
-# In any other state of Nova's, "error" included, a server counts as stopped.
-_STATES = {
-    'building': 'pending',
-    'active': 'running',
-    'rescued': 'running',
-    'resized': 'running',
-}
-
 # Nova's power state of a guest that the hypervisor is running.
 _POWERED = 1
 
 
 def state(server: servers.Server) -> Item:
-    name = _STATES_BY_TASK.get(server.task_state or '') or _STATES.get(
-        server.vm_state, 'stopped'
-    )
+    return named(state_of(server))
+
+
+def named(name: str) -> Item:
     return {'Code': _STATE_CODES[name], 'Name': name}
 
 
@@ -42,7 +29,7 @@ def reasons(server: servers.Server) -> Item:
     if server.vm_state == 'error':
         code, text = 'Server.InternalError', 'Nova reports an error'
         transition = code
-    elif state(server)['Name'] not in ('stopping', 'stopped') or not server.stopped_at:
+    elif state_of(server) in ('pending', 'running') or not server.stopped_at:
         return {'StateTransitionReason': ''}
     else:
         code, text = (
@@ -59,7 +46,7 @@ def reasons(server: servers.Server) -> Item:
 
 def health(server: servers.Server) -> Item:
     """Only what the hypervisor last said. Nothing probes the guest."""
-    if state(server)['Name'] != 'running':
+    if state_of(server) != 'running':
         return {'Status': 'not-applicable'}
     is_sound = server.power_state == _POWERED and server.vm_state != 'rescued'
     return {'Status': 'ok' if is_sound else 'impaired'}

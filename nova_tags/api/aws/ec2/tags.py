@@ -9,6 +9,7 @@ from nova_tags.api.aws.action import Action, Arguments, Result
 from nova_tags.api.aws.ec2.arguments import (
     FILTERS_AND_PAGES,
     given_filters,
+    given_tags,
     page_size,
 )
 from nova_tags.model import errors, rules
@@ -21,15 +22,7 @@ MIN_PAGE_SIZE = 5
 
 def create_tags(service: Service, caller: Caller, arguments: Arguments) -> Result:
     references = _resources(arguments)
-    tags: dict[str, str] = {}
-    for tag in arguments.get('Tags', []):
-        key = tag.get('Key', '')
-        if key in tags:
-            raise errors.InvalidInput(
-                f'The tag key {errors.quoted(key)} is given twice'
-            )
-        tags[key] = tag.get('Value', '')
-    if not tags:
+    if not (tags := given_tags(arguments.get('Tags', []))):
         raise errors.InvalidInput('The request must name at least one tag')
     service.tags.change(caller, references, rules.Edit(tags))
     return {}

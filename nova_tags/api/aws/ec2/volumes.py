@@ -7,7 +7,7 @@ from oslo_utils import timeutils
 from nova_tags import policy
 from nova_tags.api.aws import arns
 from nova_tags.api.aws.action import Action, Arguments, Result
-from nova_tags.api.aws.ec2 import finder
+from nova_tags.api.aws.ec2 import disks, finder
 from nova_tags.api.aws.ec2.arguments import (
     FILTERS_AND_PAGES,
     NOTHING_IS_MANAGED,
@@ -51,9 +51,12 @@ def _volumes(caller: Caller, volumes: list[remote.Item]) -> Iterator[Item]:
     attached = {each['server_id'] for v in volumes for each in v['attachments']} - {
         None
     }
-    # Only Nova knows which volumes go with their servers.
-    doomed = {
-        (server.uuid, each.id): each.delete_on_termination
+    # Only Nova knows which volumes are root disks, and which go with their servers.
+    uses = {
+        (server.uuid, each.id): {
+            'Device': disks.name_of(each),
+            'DeleteOnTermination': each.delete_on_termination,
+        }
         for server in servers.load_many(caller.project_id, attached)
         for each in server.volumes
     }
@@ -78,9 +81,7 @@ def _volumes(caller: Caller, volumes: list[remote.Item]) -> Iterator[Item]:
                     'State': 'attached',
                     'AttachTime': each['attached_at']
                     and timeutils.parse_isotime(each['attached_at']),
-                    'DeleteOnTermination': doomed.get(
-                        (each['server_id'], volume['id'])
-                    ),
+                    **uses.get((each['server_id'], volume['id']), {}),
                 }
                 for each in volume['attachments']
             ],
@@ -92,21 +93,25 @@ def _volumes(caller: Caller, volumes: list[remote.Item]) -> Iterator[Item]:
 
 def _snapshots(caller: Caller, snapshots: list[remote.Item]) -> Iterator[Item]:
     volumes = VOLUME.items(caller, {each['volume_id'] for each in snapshots})
-    for snapshot in snapshots:
-        status = snapshot['status']
-        yield {
-            'SnapshotId': SNAPSHOT.ec2_id(snapshot['id']),
-            'VolumeId': VOLUME.ec2_id(snapshot['volume_id']),
-            'State': 'error'
-            if 'error' in status
-            else _SNAPSHOT_STATES.get(status, 'pending'),
-            'StartTime': timeutils.parse_isotime(snapshot['created_at']),
-            'Progress': snapshot.get('os-extended-snapshot-attributes:progress'),
-            'OwnerId': caller.project_id,
-            'VolumeSize': snapshot['size'],
-            'Description': snapshot['description'] or '',
-            'Encrypted': volumes.get(snapshot['volume_id'], {}).get('encrypted'),
-        }
+    for each in snapshots:
+        yield snapshot_record(caller, each, volumes.get(each['volume_id'], {}))
+
+
+def snapshot_record(caller: Caller, snapshot: remote.Item, volume: remote.Item) -> Item:
+    status = snapshot['status']
+    return {
+        'SnapshotId': SNAPSHOT.ec2_id(snapshot['id']),
+        'VolumeId': VOLUME.ec2_id(snapshot['volume_id']),
+        'State': 'error'
+        if 'error' in status
+        else _SNAPSHOT_STATES.get(status, 'pending'),
+        'StartTime': timeutils.parse_isotime(snapshot['created_at']),
+        'Progress': snapshot.get('os-extended-snapshot-attributes:progress'),
+        'OwnerId': caller.project_id,
+        'VolumeSize': snapshot['size'],
+        'Description': snapshot['description'] or '',
+        'Encrypted': volume.get('encrypted'),
+    }
 
 
 VOLUMES = finder.Finder(
@@ -128,6 +133,7 @@ VOLUMES = finder.Finder(
         'volume-id': Field('VolumeId', VOLUME),
         'volume-type': Field('VolumeType'),
     },
+    has_blank_ids=True,
 )
 SNAPSHOTS = finder.Finder(
     SNAPSHOT,
@@ -150,5 +156,5 @@ DESCRIBE_SNAPSHOTS = Action(
     describe_snapshots,
     [policy.READ],
     [*FILTERS_AND_PAGES, 'SnapshotIds', 'OwnerIds', 'RestorableByUserIds'],
-    SNAPSHOT.require_listing,
+    SNAPSHOTS.rehearse,
 )

@@ -1,0 +1,156 @@
+"""Starting, stopping, rebooting and deleting servers."""
+
+import dataclasses
+import functools
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from nova_tags.backends import nova, remote, servers, services
+from nova_tags.model import errors
+from nova_tags.resources import lookup
+from nova_tags.resources.caller import Caller
+from nova_tags.resources.servers import INSTANCE, state_of
+from nova_tags.service.actions import steps
+
+
+class _Call(NamedTuple):
+    # Of Nova's policy.
+    rule: str
+    # The body of a server action, or None to delete the server.
+    body: remote.Item | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Move:
+    participle: str
+    # The rule of Nova's that even a caller with nothing to do must pass.
+    rule: str
+    # By Nova's vm_state, for a server that is not busy. None stands for any server.
+    calls: Mapping[str | None, _Call]
+    # EC2's states: where it leads at first, and where there is nothing to do.
+    leads_to: str
+    idle_in: Collection[str]
+    refusal_code: str = 'IncorrectInstanceState'
+
+
+_UNSHELVE = _Call(nova.UNSHELVE_SERVER, {'unshelve': None})
+START = Move(
+    'started',
+    nova.START_SERVER,
+    {
+        'stopped': _Call(nova.START_SERVER, {'os-start': None}),
+        'paused': _Call(nova.UNPAUSE_SERVER, {'unpause': None}),
+        'suspended': _Call(nova.RESUME_SERVER, {'resume': None}),
+        'shelved': _UNSHELVE,
+        'shelved_offloaded': _UNSHELVE,
+    },
+    leads_to='pending',
+    idle_in=['pending', 'running'],
+)
+STOP = Move(
+    'stopped',
+    nova.STOP_SERVER,
+    {'active': _Call(nova.STOP_SERVER, {'os-stop': None})},
+    leads_to='stopping',
+    idle_in=['stopping', 'stopped'],
+)
+REBOOT = Move(
+    'rebooted',
+    nova.REBOOT_SERVER,
+    # A hard one would start a server that has stopped since we looked.
+    {'active': _Call(nova.REBOOT_SERVER, {'reboot': {'type': 'SOFT'}})},
+    leads_to='running',
+    idle_in=['shutting-down', 'terminated'],
+    refusal_code='IncorrectState',
+)
+TERMINATE = Move(
+    'terminated',
+    nova.DELETE_SERVER,
+    {None: _Call(nova.DELETE_SERVER, None)},
+    leads_to='shutting-down',
+    idle_in=['shutting-down', 'terminated'],
+)
+
+
+class Transition(NamedTuple):
+    uuid: str
+    before: str
+    after: str
+
+
+class Plan:
+    def __init__(
+        self, caller: Caller, move: Move, references: Sequence[lookup.Reference]
+    ) -> None:
+        self._caller = caller = caller.seeing_ended()
+        self._move = move
+        caller.remote.require_known_region([services.NOVA])
+        holders = lookup.resolve_all(caller, references)
+        named = {h.resource_id: r for h, r in zip(holders, references, strict=True)}
+        found = {each.uuid: each for each in self._load(named)}
+        if missing := [named[uuid] for uuid in named if uuid not in found]:
+            raise lookup.not_found(missing)
+        self._servers = [found[uuid] for uuid in named]
+        self._calls = {each.uuid: self._call_for(each) for each in self._servers}
+
+    def carry_out(self) -> list[Transition]:
+        steps.in_turn(
+            {
+                INSTANCE.ec2_id(uuid): functools.partial(self._send, uuid, call)
+                for uuid, call in self._calls.items()
+                if call
+            }
+        )
+        return [
+            Transition(
+                each.uuid,
+                state_of(each),
+                self._move.leads_to if self._calls[each.uuid] else state_of(each),
+            )
+            for each in self._servers
+        ]
+
+    def _load(self, uuids: Collection[str]) -> list[servers.Server]:
+        return list(servers.load_many(self._caller.project_id, uuids, or_ended=True))
+
+    def _call_for(self, server: servers.Server) -> _Call | None:
+        """Raise what Nova would, since it has no way to ask."""
+        move, context = self._move, self._caller.context
+        if state_of(server) in move.idle_in:
+            return None
+        at_rest = None if server.task_state else server.vm_state
+        if not (call := move.calls.get(at_rest) or move.calls.get(None)):
+            raise errors.Refused(
+                move.refusal_code,
+                f'{self._subject(server.uuid)} while Nova has it as '
+                f'{server.task_state or server.vm_state}',
+            )
+        owner = {'project_id': context.project_id, 'user_id': server.user_id}
+        nova.require(context, call.rule, owner)
+        if server.locked and not context.is_admin:
+            raise errors.Refused(
+                'OperationNotPermitted',
+                f'{self._subject(server.uuid)} while it is locked',
+            )
+        return call
+
+    def _send(self, uuid: str, call: _Call) -> None:
+        method, path = ('POST', '/action') if call.body else ('DELETE', '')
+        try:
+            self._caller.remote.change(
+                services.NOVA, method, f'/servers/{uuid}{path}', call.body
+            )
+        except remote.Declined as declined:
+            # Someone else may have just done the same, or locked it.
+            if declined.status in (404, 409):
+                now = [self._call_for(each) for each in self._load([uuid])]
+                if now == [None]:
+                    return
+            raise steps.refusal(
+                declined, self._move.refusal_code, self._subject(uuid)
+            ) from None
+
+    def _subject(self, uuid: str) -> str:
+        # Cloud Custodian reads the id from between the quotes.
+        ec2_id = INSTANCE.ec2_id(uuid)
+        return f"The instance '{ec2_id}' cannot be {self._move.participle}"
