@@ -7,6 +7,7 @@ from heat.engine.resources.aws.ec2 import instance
 
 from heat_plugins.launching import default_network, zones
 from heat_plugins.launching.member_plan import MemberPlan
+from heat_plugins.resources import guest_access
 from heat_plugins.tagging import declared, metadata, mirrored
 from heat_plugins.tagging.declared import Tags
 
@@ -64,13 +65,14 @@ class _Instance(instance.Instance):
         return True
 
 
-class TaggedInstance(mirrored.TaggedWithCopies, _Instance):
+class TaggedInstance(guest_access.OfInstance, mirrored.TaggedWithCopies, _Instance):
     """A Nova server, with EC2 tags."""
 
     ec2_type = 'instance'
     copies_class = metadata.InServer
     properties_schema = {
         **instance.Instance.properties_schema,
+        **guest_access.OfInstance.properties_schema,
         instance.Instance.TAGS: declared.list_schema(),
     }
 

@@ -4,11 +4,12 @@ from typing import Any
 
 from heat.engine.resources.openstack.nova import server
 
+from heat_plugins.resources import guest_access
 from heat_plugins.tagging import declared, metadata, mirrored
 from heat_plugins.tagging.declared import Tags
 
 
-class Server(mirrored.TaggedWithCopies, server.Server):
+class Server(guest_access.OfServer, mirrored.TaggedWithCopies, server.Server):
     """A Nova server, with EC2 tags."""
 
     ec2_type = 'instance'
@@ -17,6 +18,7 @@ class Server(mirrored.TaggedWithCopies, server.Server):
     stock_copies_all = False
     properties_schema = {
         **server.Server.properties_schema,
+        **guest_access.OfServer.properties_schema,
         tags_property: declared.map_schema(),
     }
 

@@ -52,6 +52,10 @@ class ResourceTags:
     def update(self, tags: Mapping[str, str | None]) -> None:
         self._client.update(self._type, self._subject.resource_id, tags)
 
+    @_retry_briefly
+    def set_guest_access(self, enabled: bool) -> None:
+        self._client.set_guest_access(self._subject.resource_id, enabled)
+
     @property
     def _endpoint(self) -> dict[str, Any]:
         return {

@@ -234,6 +234,16 @@ class Client:
         """Remove every tag but the 'aws:' ones."""
         self._request('DELETE', _path(resource_type, resource_id))
 
+    def guest_access(self, server_id: str) -> records.GuestAccess:
+        """Tell whether a server can read its tags from the metadata service."""
+        path = f'{_path("instance", server_id)}/guest-access'
+        return _record(records.GuestAccess, self._request('GET', path))
+
+    def set_guest_access(self, server_id: str, enabled: bool) -> records.GuestAccess:
+        path = f'{_path("instance", server_id)}/guest-access'
+        answer = self._request('PUT', path, body={'enabled': enabled})
+        return _record(records.GuestAccess, answer)
+
     def change(
         self,
         resources: Iterable[tuple[str, str]],

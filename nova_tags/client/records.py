@@ -25,6 +25,12 @@ class Resource(_ResourceFields):
     project_id: str | None = None
 
 
+class GuestAccess(NamedTuple):
+    enabled: bool
+    # Keys that do not suit a path, and so are not in the list that the guest reads.
+    unlisted_keys: list[str]
+
+
 class Count(NamedTuple):
     key: str
     value: str

@@ -64,6 +64,14 @@ class Checks(UpgradeCommands):
         self._paste().check_filter()
         return self._live.native_api()
 
+    def _metadata_filter(self) -> str | None:
+        if any(self._paste().metadata_pipelines().values()):
+            return None
+        return (
+            'Not in this file, so no guest can read its tags. To allow that, run '
+            '"nova-tags-manage install" on the file of Nova\'s metadata API.'
+        )
+
     def _ec2_endpoint(self) -> None:
         file = self._paste()
         file.check_ec2_endpoint()
@@ -120,6 +128,7 @@ class Checks(UpgradeCommands):
         ('Nova version', _judged(_nova_version)),
         ('Native API filter', _judged(_filter)),
         ('EC2 endpoint', _judged(_ec2_endpoint)),
+        ('Metadata filter', _judged(_metadata_filter)),
         ('Database schema', _judged(_schema)),
         ("Nova's service user", _judged(lambda self: self._live.nova_login())),
         ('Region', _judged(lambda self: self._live.region())),

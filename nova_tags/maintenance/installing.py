@@ -10,6 +10,7 @@ from nova_tags.maintenance.lines import Lines
 from nova_tags.maintenance.paste import APP, FILTER, Paste, PasteError, Place
 
 _FILTER, _PIPELINE, _APP = 'ec2_tags', 'ec2_tags_endpoint', 'ec2_tags_app'
+_METADATA_FILTER = 'ec2_tags_metadata'
 
 
 def install(text: str) -> str:
@@ -38,6 +39,11 @@ def install(text: str) -> str:
     if not our_app:
         add(APP, f'app:{_APP}', 'use', 'egg:nova-tags#ec2')
 
+    if before.metadata_pipelines() and not before.names(
+        FILTER, paste.OUR_METADATA_FILTER
+    ):
+        add(FILTER, f'filter:{_METADATA_FILTER}', 'use', 'egg:nova-tags#metadata')
+
     defined = Paste(str(lines))
     if not defined.ec2_routes():
         if any(route.path == paste.EC2_PATH for route in defined.routes()):
@@ -50,6 +56,10 @@ def install(text: str) -> str:
                 f'no filter can go. Name the app in the pipeline itself.'
             )
         lines.add_before_last_word(place, our_filter)
+    for place, has_filter in defined.metadata_pipelines().items():
+        if not has_filter:
+            name = min(defined.names(FILTER, paste.OUR_METADATA_FILTER))
+            lines.add_before_last_word(place, name)
 
     after = Paste(str(lines))
     after.check_filter()
@@ -60,7 +70,7 @@ def install(text: str) -> str:
 def uninstall(text: str) -> str:
     before, lines = Paste(text), Lines(text)
     before.compute_routes()
-    filters = before.names(FILTER, paste.OUR_FILTER)
+    filters = before.names(FILTER, f'{paste.OUR_FILTER}|{paste.OUR_METADATA_FILTER}')
     apps = set(before.names(APP, paste.OUR_APP))
     while more := _pipelines_to(before, apps) - apps:
         apps |= more
@@ -76,7 +86,8 @@ def uninstall(text: str) -> str:
             lines.remove_section(section)
 
     after = Paste(str(lines))
-    if after.lacking_filter() != after.compute_routes():
+    is_left = after.lacking_filter() != after.compute_routes()
+    if is_left or any(after.metadata_pipelines().values()):
         raise PasteError('A pipeline names the filter by its egg. Remove it by hand.')
     return str(lines)
 

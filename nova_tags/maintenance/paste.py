@@ -18,10 +18,12 @@ FILTER = ('filter',)
 
 # Parts are known by their factories, since an operator may give them any name.
 OUR_FILTER = r'egg:nova[-_]tags#native$|nova_tags\.[\w.]*native\.middleware:'
+OUR_METADATA_FILTER = r'egg:nova[-_]tags#metadata$|nova_tags\.api\.metadata\.'
 OUR_APP = r'egg:nova[-_]tags#ec2$|nova_tags\.[\w.]*\.app:'
 PROXY_HEADERS = 'http_proxy_to_wsgi|HTTPProxyToWSGI'
 CORS = r'[.#]cors\b'
 _COMPUTE_APP = 'APIRouterV21'
+_METADATA_APP = 'MetadataRequestHandler'
 _CONTEXT = 'KeystoneContext'
 _NOT_FOR_EC2 = f'RequestLog|FaultWrapper|SizeLimiter|#sizelimit|auth_token|{_CONTEXT}'
 
@@ -113,6 +115,14 @@ class Paste:
 
     def lacking_filter(self) -> list[Route]:
         return [r for r in self.compute_routes() if not self._filters(r, OUR_FILTER)]
+
+    def metadata_pipelines(self) -> dict[Place, bool]:
+        """Tell of each that ends in Nova's metadata app whether it has our filter."""
+        return {
+            place: any(self._is(FILTER, name, OUR_METADATA_FILTER) for name in steps)
+            for place, steps in self.pipelines().items()
+            if steps and self._is(APP, steps[-1], _METADATA_APP)
+        }
 
     def check_filter(self) -> None:
         for route in self.compute_routes():

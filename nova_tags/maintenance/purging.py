@@ -6,6 +6,7 @@ looked up before anything is removed, so if a service does not answer, nothing i
 
 import collections
 import functools
+import itertools
 from collections.abc import Callable
 
 import tqdm
@@ -35,7 +36,9 @@ def find(
 
     gone = []
     with tqdm.tqdm(desc='Checking', unit=' resources', disable=None) as bar:
-        for batch in service.writer.holders(batch_size):
+        for batch in itertools.chain(
+            service.writer.holders(batch_size), service.guests.never_tagged(batch_size)
+        ):
             by_type = collections.defaultdict(list)
             for holder in batch:
                 type_name = holder.resource_type
@@ -54,6 +57,7 @@ def remove(service: Service, holders: list[Holder], batch_size: int) -> None:
         desc='Removing', total=len(holders), unit=' resources', disable=None
     ) as bar:
         for batch in paging.batches(holders, batch_size):
+            service.guests.forget(batch)
             service.writer.forget(nova.admin_context(), batch)
             bar.update(len(batch))
 

@@ -14,6 +14,7 @@ from nova_tags.resources.caller import Caller
 from nova_tags.service.access import Access
 from nova_tags.service.births import Births
 from nova_tags.service.compliance import ComplianceService
+from nova_tags.service.guests import Guests
 from nova_tags.service.history import HistoryService
 from nova_tags.service.inventory import Inventory
 from nova_tags.service.policies import PolicyService
@@ -39,6 +40,7 @@ class Service:
     births: Births
     history: HistoryService
     usage: UsageService
+    guests: Guests
 
     def caller(
         self,

@@ -11,6 +11,7 @@ from nova_tags.service import Service
 from nova_tags.service.access import Access
 from nova_tags.service.births import Births
 from nova_tags.service.compliance import ComplianceService
+from nova_tags.service.guests import Guests
 from nova_tags.service.history import HistoryService
 from nova_tags.service.inventory import Inventory
 from nova_tags.service.policies import PolicyService
@@ -19,6 +20,7 @@ from nova_tags.service.usage import UsageService
 from nova_tags.service.writer import Writer
 from nova_tags.store import database
 from nova_tags.store.aliases import AliasStore
+from nova_tags.store.guests import GuestStore
 from nova_tags.store.history import HistoryStore
 from nova_tags.store.policies import PolicyStore
 from nova_tags.store.tags import TagStore
@@ -50,4 +52,5 @@ def from_nova_conf() -> Service:
         births=Births(conf, access, policy_store, tags),
         history=history,
         usage=UsageService(access, store, records, history),
+        guests=Guests(access, GuestStore(db), store),
     )

@@ -141,3 +141,6 @@ trims = sa.Table(
     metadata,
     sa.Column('horizon', _Microseconds, primary_key=True, autoincrement=False),
 )
+
+# The servers whose guests may read their tags from the metadata service.
+guests = sa.Table('ec2_tags_guests', metadata, *_resource_columns())

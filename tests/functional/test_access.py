@@ -49,6 +49,7 @@ NATIVE = [
         {'tags': {'k': 'changed', 'aws:k': ''}},
         (401, 403, 403, 403, 403, 200),
     ),
+    ('GET', f'{ONE}/guest-access', None, (401, 200, 200, 404, 200, 200)),
     ('DELETE', ONE, None, (401, 403, 204, 404, 204, 204)),
     ('POST', '/os-ec2-tags', BATCH, (401, 403, 204, 404, 204, 204)),
     # The rest of the server is missing, so Nova refuses what we let through.

@@ -6,6 +6,7 @@ from unittest import mock
 
 import pytest
 
+from nova_tags.maintenance import installing
 from nova_tags.sandbox import cloud as sandbox_cloud
 from tests.support import REPOSITORY, faults
 
@@ -47,6 +48,8 @@ def released(sandbox, cloud, released_code, tmp_path_factory):
                 f'{REPOSITORY}/heat_plugins', f'{released_code}/heat_plugins'
             )
         )
+        paste = sandbox.etc / 'api-paste.ini'
+        paste.write_text(paste.read_text().replace(' ec2_tags_metadata', ''))
         try:
             with mock.patch.dict(os.environ, PYTHONPATH=str(released_code)):
                 sync = [sys.executable, released_code / 'bin' / 'nova-tags-manage']
@@ -56,6 +59,7 @@ def released(sandbox, cloud, released_code, tmp_path_factory):
             yield path
         finally:
             heat_conf.write_text(todays)
+            installing.edit(paste, installing.install, dry_run=False)
         cloud.manage('db', 'sync')
         sandbox_cloud.restart(sandbox, ['nova', 'heat'], str)
 

@@ -14,6 +14,7 @@ from nova_tags.service import Service, history
 
 FEATURES = [
     'expect',
+    'guest-access',
     'history',
     'policies',
     'preview',

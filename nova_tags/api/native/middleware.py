@@ -11,6 +11,7 @@ import webob
 
 from nova_tags import client
 from nova_tags.api.native import (
+    guests,
     history,
     info,
     listing,
@@ -39,6 +40,7 @@ _ROUTES: dict[str, dict[str, Callable[..., webob.Response]]] = {
     'tags/compliance': {'GET': policies.compliance, 'POST': policies.compliance},
     'tags/history': {'GET': history.index},
     'tags/info': {'GET': info.show},
+    'tags/instance/([^/]+)/guest-access': {'GET': guests.show, 'PUT': guests.update},
     'tags/preview': {'POST': tags.preview},
     'tags/resources': {'GET': listing.resources},
     'tags/summary': {'GET': listing.summary},

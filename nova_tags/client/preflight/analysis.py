@@ -31,6 +31,7 @@ _ADDED = {
         for name in ('VPC', 'Subnet', 'SecurityGroup', 'NetworkInterface')
     },
 }
+_GUEST_ACCESS = {_SERVER: 'ec2_tags_guest_access', _INSTANCE: 'MetadataOptions'}
 _STOCK_TAGS = (_INSTANCE, _VOLUME, *_INSTANCE_GROUPS)
 _HAVE_ARN = ('AWS::ElasticLoadBalancing::LoadBalancer', 'OS::Heat::AccessPolicy')
 # Properties in which stock Heat finds only resources of the same stack.
@@ -136,8 +137,9 @@ class Analysis:
             yield Finding('', ON, effect)
 
     def _lacking(self, kind: str, props: Mapping[str, Any]) -> Iterator[str]:
-        if kind in _ADDED and _ADDED[kind] in props:
-            yield f'Stock Heat refuses the property {_ADDED[kind]}: {_REFUSED}'
+        for added in (_ADDED, _GUEST_ACCESS):
+            if kind in added and added[kind] in props:
+                yield f'Stock Heat refuses the property {added[kind]}: {_REFUSED}'
         for entry in tags.entries(props.get('Tags')) if kind in _STOCK_TAGS else ():
             if kind in _INSTANCE_GROUPS and 'PropagateAtLaunch' in entry:
                 yield f'Stock Heat refuses PropagateAtLaunch in Tags: {_REFUSED}'

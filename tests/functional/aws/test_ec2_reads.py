@@ -1,14 +1,11 @@
 """DescribeTags, DescribeInstances and their filters, as AWS defines them."""
 
 import datetime
-import hashlib
-import hmac
 
 import pytest
-import requests
 
-from nova_tags.sandbox import layout
 from tests.support.cloud import aws_filters, aws_tags, ec2_error, ec2_id, wait_for
+from tests.support.guests import Guest
 
 INVALID_VALUE = (400, 'InvalidParameterValue')
 FLEET = {
@@ -297,20 +294,9 @@ def test_tags_come_in_pages_of_5_to_1000_or_all_at_once(project):
 
 
 def test_a_guest_finds_its_tags_by_the_id_from_the_metadata_service(
-    sandbox, module_project, stranger, ec2, fleet
+    module_project, stranger, ec2, fleet
 ):
-    signature = hmac.new(layout.PASSWORD.encode(), fleet['b'].encode(), hashlib.sha256)
-    # These headers are what Neutron's metadata proxy adds to a guest's request.
-    short_id = requests.get(
-        sandbox.url('metadata') + '/latest/meta-data/instance-id',
-        headers={
-            'X-Instance-ID': fleet['b'],
-            'X-Tenant-ID': module_project.project_id,
-            'X-Instance-ID-Signature': signature.hexdigest(),
-            'X-Forwarded-For': '10.128.0.9',
-        },
-        timeout=60,
-    ).text
+    short_id = Guest(module_project, fleet['b']).read('/latest/meta-data/instance-id')
     assert len(short_id) == len('i-00000001')
     by_id = aws_filters({'resource-id': short_id})
     assert {

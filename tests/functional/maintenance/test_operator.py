@@ -71,6 +71,7 @@ def test_the_install_guide_leads_from_stock_to_working_and_back(
         for line in block('keystone = ...').splitlines():
             ending = line.partition('... ')[2]
             text = text.replace(ending.replace('ec2_tags ', ''), ending)
+        text = text.replace(' metaapp', ' ec2_tags_metadata metaapp')
         paste.write_text(text)
         command = block('manage install').replace('/etc/nova', str(sandbox.etc))
         assert 'needs no change' in cloud.admin.run(*command.split()).stdout
@@ -162,7 +163,8 @@ def stored(sandbox, *users):
     with clones.nova_database(sandbox, 'api') as database:
         rows = database.execute(
             'SELECT project_id, resource_id FROM ec2_tags UNION SELECT project_id, '
-            'resource_id FROM ec2_tags_resources'
+            'resource_id FROM ec2_tags_resources UNION SELECT project_id, '
+            'resource_id FROM ec2_tags_guests'
         )
         return {row[1] for row in rows if row[0] in [each.project_id for each in users]}
 
@@ -187,6 +189,10 @@ def test_purge_removes_only_what_is_gone_for_good(sandbox, cloud, project):
     project.tags.change(
         [(kind, each) for kind, some in made.items() for each in some], {'k': 'v'}
     )
+    untagged = project.create_server(wait=False)
+    for each in (untagged, *made['instance']):
+        project.tags.set_guest_access(each, True)
+    project.delete_server(untagged)
     doomed_project.tags.update('image', cloud.image, {'k': 'v'})
     cloud.admin.sdk.identity.delete_project(doomed_project.project_id)
     project.delete_server(made['instance'][0])
@@ -197,6 +203,7 @@ def test_purge_removes_only_what_is_gone_for_good(sandbox, cloud, project):
     receiver.sdk.block_storage.accept_transfer(transfer.id, transfer.auth_key)
     everything = stored(sandbox, project, doomed_project)
     gone = {cloud.image, made['volume'][1], *(some[0] for some in made.values())}
+    gone.add(untagged)
 
     with faults.appended(sandbox, SMALL_PAGES):
         soft_deleted = made['instance'][1]

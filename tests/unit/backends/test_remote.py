@@ -147,7 +147,7 @@ def test_a_write_is_never_sent_again(server, services):
 )
 def test_only_a_refusal_shows_that_a_write_was_not_made(server, services, status, kind):
     server.answer = status, 'application/json', b'{"conflict": {"message": "Busy."}}'
-    with pytest.raises(kind, match='Neutron (says: Busy|gave no usable)'):
+    with pytest.raises(kind, match=r'Neutron (says: Busy|gave no usable)'):
         services.change(NEUTRON, 'POST', '/things')
     assert server.requests == 1
 

@@ -204,3 +204,11 @@ def off(subject):
         lb=resource('AWS::ElasticLoadBalancing::LoadBalancer'),
         zoned=instance(AvailabilityZone='az1'),
     )
+
+
+@pytest.mark.parametrize(
+    'subject', [server(ec2_tags_guest_access=False), instance(MetadataOptions={})]
+)
+def test_stock_heat_has_no_guest_access(subject):
+    name = list(subject['properties'])[-1]
+    assert any(f'refuses the property {name}' in e for e in findings(subject, 'off'))

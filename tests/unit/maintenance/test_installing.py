@@ -25,9 +25,13 @@ pipeline = cors http_proxy_to_wsgi ec2_tags_app
 
 [app:ec2_tags_app]
 use = egg:nova-tags#ec2
+
+[filter:ec2_tags_metadata]
+use = egg:nova-tags#metadata
 """
 ROUTE = '/services/Cloud: ec2_tags_endpoint\n'
 FILTERED = STOCK.replace(' osapi_compute_app_v21', ' ec2_tags osapi_compute_app_v21')
+FILTERED = FILTERED.replace(' metaapp', ' ec2_tags_metadata metaapp')
 INSTALLED = FILTERED.replace(LAST_ROUTE, LAST_ROUTE + ROUTE) + SECTIONS
 BY_HAND = FILTERED.replace(URL_MAP, URL_MAP + ROUTE) + SECTIONS
 AUDIT = '\n# Ours, ask before changing\n[filter:audit]\nuse = egg:Paste#gzip\n'
@@ -106,6 +110,17 @@ def test_any_layout_is_installed_once_and_comes_back_whole(layout, file):
     assert parser['composite:osapi_compute']['/services/Cloud'] == 'ec2_tags_endpoint'
     for name in parser['pipeline:ec2_tags_endpoint']['pipeline'].split()[:-1]:
         assert loadwsgi.ConfigLoader(str(file)).filter_context(name).object
+
+
+def test_an_install_without_the_metadata_filter_gains_it():
+    earlier = INSTALLED.replace(' ec2_tags_metadata', '')
+    earlier = earlier.partition('\n[filter:ec2_tags_metadata]')[0]
+    assert installing.install(earlier) == INSTALLED
+
+
+def test_a_file_without_the_metadata_api_gets_no_filter_for_it():
+    compute_only = STOCK[STOCK.index(URL_MAP) :]
+    assert 'ec2_tags_metadata' not in installing.install(compute_only)
 
 
 def test_a_pipeline_that_is_not_served_is_left_alone():

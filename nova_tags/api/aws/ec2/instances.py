@@ -6,7 +6,15 @@ from typing import Any
 
 from nova_tags import policy
 from nova_tags.api.aws.action import Action, Arguments, Result
-from nova_tags.api.aws.ec2 import disks, fields, finder, guests, interfaces, states
+from nova_tags.api.aws.ec2 import (
+    disks,
+    fields,
+    finder,
+    guests,
+    interfaces,
+    metadata_options,
+    states,
+)
 from nova_tags.api.aws.ec2.arguments import FILTERS_AND_PAGES, NOTHING_IS_MANAGED
 from nova_tags.api.aws.ec2.fields import Field, Item
 from nova_tags.backends import nova, remote, servers
@@ -22,7 +30,8 @@ from nova_tags.service import Service
 def describe_instances(
     service: Service, caller: Caller, arguments: Arguments
 ) -> Result:
-    found, token = INSTANCES.find(service, caller, arguments, 'InstanceIds')
+    whole = metadata_options.added_to(INSTANCES, service)
+    found, token = whole.find(service, caller, arguments, 'InstanceIds')
     reservations = collections.defaultdict(list)
     for instance in found:
         del instance['OwnerId']

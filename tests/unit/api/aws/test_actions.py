@@ -24,6 +24,7 @@ def test_an_action_must_name_a_rule():
 def test_what_changes_more_than_tags_is_off_until_listed():
     actions = [each for api in apis.APIS for each in api.actions.values()]
     harmless = ('Describe', 'Get', 'CreateTags', 'DeleteTags', 'Tag', 'Untag')
+    harmless += ('ModifyInstanceMetadataOptions',)
     others = {each.name for each in actions if not each.name.startswith(harmless)}
     assert {each.name for each in actions if each.is_opt_in} == others
     assert set(conf.OPT_IN_ACTIONS) == others

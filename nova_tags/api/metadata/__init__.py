@@ -1,0 +1,1 @@
+"""The filter through which a guest reads its own tags."""
