@@ -7,7 +7,7 @@ PIP_INSTALL = -m pip install --quiet --disable-pip-version-check -c constraints.
 .PHONY: bench demo down test
 
 demo: .venv/installed
-	@.venv/bin/nova-tags-sandbox up "$(SANDBOX)" $(if $(PORT),--port $(PORT))
+	@.venv/bin/nova-tags-sandbox up "$(SANDBOX)" --with dashboard $(if $(PORT),--port $(PORT))
 	@.venv/bin/nova-tags-sandbox demo "$(SANDBOX)"
 
 down: .venv/installed
@@ -22,7 +22,7 @@ bench: .venv-tox/installed
 .venv/installed: pyproject.toml client-requirements.txt requirements.txt constraints.txt
 	@echo "Installing nova-tags and OpenStack into .venv; this takes a few minutes."
 	$(PYTHON) -m venv .venv
-	.venv/bin/python $(PIP_INSTALL) -e '.[sandbox]'
+	.venv/bin/python $(PIP_INSTALL) -e '.[sandbox,dashboard]'
 	@touch $@
 
 .venv-tox/installed: constraints.txt

@@ -47,6 +47,7 @@ class Client:
         self._compute = compute
         self._options: dict[str, Any] = {'timeout': timeout} if timeout else {}
         self._headers: Mapping[str, str] = {}
+        self._window: records.Window | None = None
 
     @classmethod
     def from_cloud(cls, cloud: str | None = None) -> Self:
@@ -72,6 +73,12 @@ class Client:
     def as_one_request(self) -> Self:
         """Return a copy whose changes can all be undone by its ``request_id``."""
         return self._with_header(_REQUEST_ID_HEADER, f'req-{uuid.uuid4()}')
+
+    def within(self, window: records.Window) -> Self:
+        """Return a copy whose lists hold only this page, and note the next in it."""
+        other = copy.copy(self)
+        other._window = window
+        return other
 
     @property
     def request_id(self) -> str | None:
@@ -375,6 +382,8 @@ class Client:
     ) -> Iterator[Any]:
         method = 'GET' if body is None else 'POST'
         marker: Query = []
+        if window := self._window:
+            marker = _query(limit=str(window.limit), marker=window.marker)
         while True:
             page = self._request(method, path, [*query, *marker], body)
             yield from page[collection]
@@ -382,9 +391,11 @@ class Client:
             if not (urls := [link['href'] for link in links if link['rel'] == 'next']):
                 return
             # Only the marker: behind a proxy, the link may name a host out of reach.
-            marker = _query(
-                marker=parse.parse_qs(parse.urlsplit(urls[0]).query)['marker']
-            )
+            (following,) = parse.parse_qs(parse.urlsplit(urls[0]).query)['marker']
+            if window:
+                window.next_marker = following
+                return
+            marker = _query(marker=following)
 
     def _request(
         self, method: str, path: str, query: Query = (), body: Any = None

@@ -9,7 +9,7 @@ from nova_tags.model import errors, ids, paging
 from nova_tags.model.errors import quoted
 
 # As many as keep a URL under the 4 KiB that uWSGI takes by default.
-_IDS_PER_QUERY = 50
+IDS_PER_QUERY = 50
 
 
 class Plan(NamedTuple):
@@ -89,7 +89,7 @@ class _Catalog:
         self._add(client.resources(kinds, all_projects=all_projects))
         # What is only shared with the project is listed when it is asked for by id.
         others = {_id(row) for row in rows} - set(self._by_id)
-        for some in paging.batches(sorted(filter(ids.parse, others)), _IDS_PER_QUERY):
+        for some in paging.batches(sorted(filter(ids.parse, others)), IDS_PER_QUERY):
             self._add(client.resources(kinds, resource_id=some))
 
     def find(self, row: spreadsheet.Row) -> api.Resource:

@@ -1,6 +1,17 @@
 """The rows that the native API answers with."""
 
+import dataclasses
 from typing import NamedTuple
+
+
+@dataclasses.dataclass
+class Window:
+    """One page of a list."""
+
+    limit: int
+    marker: str | None = None
+    # Known once the page has been read. None is for the last.
+    next_marker: str | None = None
 
 
 class Tag(NamedTuple):

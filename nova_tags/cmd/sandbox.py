@@ -47,7 +47,9 @@ def _run(arguments: argparse.Namespace) -> None:
     if arguments.command == 'demo':
         demo.run(sandbox)
         return
-    services = arguments.service or list(layout.SERVICES)
+    services = arguments.service or [
+        name for name in layout.EVERY_SERVICE if name in sandbox.processes
+    ]
     if arguments.command == 'restart':
         cloud.restart(sandbox, services, report)
     else:
@@ -75,6 +77,12 @@ def _chosen_sandbox(root: Path, arguments: argparse.Namespace) -> layout.Sandbox
         raise layout.SandboxError(
             'Nova is running with other settings. Run "down" first.'
         )
+    if layout.DASHBOARD in arguments.extras:
+        if not importlib.util.find_spec('horizon'):
+            raise layout.SandboxError(
+                'The dashboard needs Horizon: install nova-tags with [dashboard].'
+            )
+        return dataclasses.replace(chosen, has_dashboard=True)
     return chosen
 
 
@@ -98,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             '--service',
             action='append',
-            choices=layout.SERVICES,
+            choices=layout.EVERY_SERVICE,
             help='only this service (repeatable)',
         )
     up.add_argument(
@@ -118,6 +126,14 @@ def _parser() -> argparse.ArgumentParser:
         choices=range(1, MAX_WORKERS + 1),
         metavar='N',
         help='nova-api processes (default 1); several take one more port each',
+    )
+    up.add_argument(
+        '--with',
+        action='append',
+        default=[],
+        dest='extras',
+        choices=[layout.DASHBOARD],
+        help='also start Horizon with our plugin, on one more port',
     )
     up.add_argument(
         '--without',

@@ -10,7 +10,7 @@ from concurrent import futures
 from keystoneauth1 import exceptions as keystone_exceptions
 from openstack import exceptions as sdk_exceptions
 
-from nova_tags.sandbox import config, layout, processes, seed
+from nova_tags.sandbox import config, dashboard, layout, processes, seed
 
 START_TIMEOUT = 600
 # Nova's compute hosts register with Placement as they start.
@@ -38,7 +38,11 @@ def up(sandbox: layout.Sandbox, report: Report, without: Collection[str] = ()) -
         config.install_into_nova(sandbox)
     if 'heat' not in without:
         config.install_into_heat(sandbox)
+    if sandbox.has_dashboard:
+        dashboard.configure(sandbox)
     Launch(sandbox, stopped, report, sync_tag_store='nova' not in without).run()
+    if sandbox.has_dashboard:
+        dashboard.announce(sandbox)
 
 
 def restart(sandbox: layout.Sandbox, services: Collection[str], report: Report) -> None:
@@ -49,7 +53,9 @@ def restart(sandbox: layout.Sandbox, services: Collection[str], report: Report) 
     Launch(sandbox, services, report, sync_tag_store=False).run()
 
 
-def down(sandbox: layout.Sandbox, services: Collection[str] = layout.SERVICES) -> None:
+def down(
+    sandbox: layout.Sandbox, services: Collection[str] = layout.EVERY_SERVICE
+) -> None:
     processes.stop(sandbox, sandbox.processes_of(services))
 
 
@@ -101,7 +107,7 @@ class Launch:
             self._once('users and catalog', seed.identity)
 
     def _start(self, service: str) -> None:
-        is_worker = service not in layout.SERVICES
+        is_worker = service not in layout.EVERY_SERVICE
         if not is_worker:
             self._once(f'{service} database', lambda _: self._create_database(service))
         if service == 'nova' and self._sync_tag_store:

@@ -22,6 +22,7 @@ _templates = jinja2.Environment(
     trim_blocks=True,
 )
 _templates.filters['shell'] = shlex.quote
+_templates.filters['python'] = repr
 
 
 def render(sandbox: layout.Sandbox, template: str, **values: object) -> str:

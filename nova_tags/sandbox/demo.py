@@ -9,7 +9,7 @@ from typing import Any
 from urllib import parse
 
 from nova_tags import client
-from nova_tags.sandbox import clients, config, layout
+from nova_tags.sandbox import clients, config, dashboard, layout
 
 STACK = 'shop'
 
@@ -42,6 +42,10 @@ def run(sandbox: layout.Sandbox) -> None:
             print(f'  {server["id"]}  {server["name"]}')
     print(f'\nNative API: GET /os-ec2-tags/instance/{servers[0]["id"]}')
     _print_tags(client.Client(cloud.compute).get('instance', servers[0]['id']).items())
+
+    if sandbox.has_dashboard:
+        print('\nFor the dashboard: more resources, tag policies and some history')
+        dashboard.furnish(sandbox)
 
     tools = shlex.quote(str(Path(sys.executable).parent))
     print('\n' + config.render(sandbox, 'demo-next.txt', tools=tools), end='')

@@ -24,6 +24,9 @@ SERVICES = {
     'aodh': ['aodh'],
 }
 APIS = [api for apis in SERVICES.values() for api in apis]
+# Horizon, which only some sandboxes have.
+DASHBOARD = 'dashboard'
+EVERY_SERVICE = [*SERVICES, DASHBOARD]
 
 
 class SandboxError(Exception):
@@ -37,6 +40,7 @@ class Sandbox:
     database_url: str | None = None
     # How many nova-api processes share Nova's port.
     workers: int = 1
+    has_dashboard: bool = False
 
     @classmethod
     def load(cls, root: Path) -> Self:
@@ -60,6 +64,8 @@ class Sandbox:
         return self.root / 'etc'
 
     def port(self, api: str) -> int:
+        if api == DASHBOARD:
+            return self.worker_port(self.workers if self.workers > 1 else 0)
         return self.first_port + APIS.index(api)
 
     def worker_port(self, number: int) -> int:
@@ -72,6 +78,8 @@ class Sandbox:
         ports = {name: list(map(self.port, apis)) for name, apis in SERVICES.items()}
         if self.workers > 1:
             ports['nova'].append(self.worker_port(0))
+        if self.has_dashboard:
+            ports[DASHBOARD] = [self.port(DASHBOARD)]
         return ports | {
             f'nova-{n}': [self.worker_port(n)] for n in range(1, self.workers)
         }

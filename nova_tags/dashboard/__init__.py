@@ -1,0 +1,1 @@
+"""A Horizon plugin. It knows the cloud only through ``nova_tags.client``."""

@@ -1,0 +1,1 @@
+"""The files that an operator copies to ``openstack_dashboard/local/enabled``."""

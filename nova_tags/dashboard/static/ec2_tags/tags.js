@@ -1,0 +1,76 @@
+/* The Tags panels and tabs. Handlers are on the document, as tabs load late. */
+(function () {
+  'use strict';
+
+  var completions = null;
+
+  function on(events, selector, handler) {
+    $(document).on(events, '.ec2-tags ' + selector, handler);
+  }
+
+  on('focusin', '[data-complete]', function complete() {
+    var $input = $(this);
+    var $root = $input.closest('.ec2-tags');
+    var $row = $input.closest('[data-row]');
+    var $list = $('#ec2-tags-completions').empty();
+    if (!$list.length) {
+      $list = $('<datalist id="ec2-tags-completions">').appendTo('body');
+    }
+    $input.attr('list', $list.attr('id'));
+    completions = completions || $.getJSON($root.attr('data-completions'));
+    completions.done(function offer(answer) {
+      if (!$input.is(':focus')) { return; }
+      var values = new Map(answer.keys);
+      var key = $row.attr('data-key') || $row.find('[data-complete=key]').val();
+      var isWritten = $input.closest('form[method=get], [role=search]').length === 0;
+      var texts = $input.attr('data-complete') === 'value' ? values.get(key) || [] :
+        Array.from(values.keys()).filter(function (each) {
+          return !(isWritten && /^aws:/i.test(each));
+        });
+      $list.empty().append(texts.map(function (text) { return new Option(text, text); }));
+    });
+  });
+
+  on('click', '[data-add-row]', function addRow() {
+    var $form = $(this).closest('form');
+    var $template = $form.find('template');
+    var $total = $form.find('[name$=TOTAL_FORMS]');
+    $($template.html().trim().replace(/__prefix__/g, $total.val()))
+      .insertBefore($template).find(':input').first().trigger('focus');
+    $total.val(Number($total.val()) + 1);
+  });
+
+  on('change', '[data-select-all], [name=selected]', function select() {
+    var $boxes = $('.ec2-tags [name=selected]');
+    if (this.name !== 'selected') { $boxes.prop('checked', this.checked); }
+    enableForSelection();
+  });
+
+  // Going back brings the ticks back too.
+  $(window).on('pageshow', function () { setTimeout(enableForSelection); });
+
+  function enableForSelection() {
+    $('[data-needs-selection]').prop('disabled', !$('[name=selected]:checked').length);
+  }
+
+  on('input', 'form :input', function dropStalePreview() {
+    $('.ec2-tags [data-preview]').remove();
+  });
+
+  on('submit', 'form[data-save]', function save(event) {
+    var $editor = $(this).closest('[data-editor]');
+    var $button = $(this).find('[type=submit]').prop('disabled', true);
+    event.preventDefault();
+    $.post($(this).attr('action'), $(this).serialize()).done(function show(html) {
+      completions = null;
+      $(html.trim()).replaceAll($editor).find('[data-outcome]').trigger('focus');
+    }).fail(function explain(xhr) {
+      var problem = xhr.responseJSON && xhr.responseJSON.problem ||
+        gettext('Unable to save the tags. Check that you are still logged in.');
+      $button.prop('disabled', false);
+      $editor.find('[data-outcome]')
+        .html($('<div class="notice bg-danger" role="alert">').text(problem))
+        .trigger('focus');
+    });
+  });
+})();

@@ -1,0 +1,41 @@
+from typing import Any
+
+from django.urls import path
+
+from nova_tags.dashboard.views import (
+    changes,
+    completion,
+    compliance,
+    editor,
+    history,
+    policies,
+    resources,
+    usage,
+)
+
+
+def of_both_panels() -> list[Any]:
+    """Return new patterns, as Horizon binds each to its panel in place."""
+    return [
+        path('compliance/', compliance.Index.as_view(), name='compliance'),
+        path('compliance/repair/', compliance.Repair.as_view(), name='repair'),
+        path('policies/', policies.Index.as_view(), name='policies'),
+        path('policies/create/', policies.Edit.as_view(), name='create_policy'),
+        path('policies/<name>/edit/', policies.Edit.as_view(), name='edit_policy'),
+        path('policies/<name>/delete/', policies.Delete.as_view(), name='drop_policy'),
+        path('usage/', usage.Index.as_view(), name='usage'),
+        path('history/', history.Index.as_view(), name='history'),
+        path('completions/', completion.Completions.as_view(), name='completions'),
+        path('resource/<kind>/<uuid>/', editor.Editor.as_view(), name='resource'),
+    ]
+
+
+urlpatterns = [
+    path('', resources.Index.as_view(), name='index'),
+    path('download/', resources.Download.as_view(), name='download'),
+    path('upload/', changes.Upload.as_view(), name='upload'),
+    path('edit/', changes.Edit.as_view(), name='edit'),
+    path('apply/', changes.Apply.as_view(), name='apply'),
+    path('launch/', completion.Launch.as_view(), name='launch'),
+    *of_both_panels(),
+]

@@ -1,0 +1,24 @@
+import os
+import runpy
+import sys
+import types
+
+from nova_tags.sandbox import layout
+from nova_tags.sandbox.hosts import support
+
+
+def prepare(sandbox: layout.Sandbox) -> None:
+    """Horizon has no database."""
+
+
+def serve(sandbox: layout.Sandbox) -> support.Applications:
+    """Give Horizon its settings and enabled files, with no write to its package."""
+    from django.contrib.staticfiles import handlers
+    from django.core import wsgi
+    from openstack_dashboard.local import enabled
+
+    enabled.__path__.append(str(sandbox.etc / 'enabled'))
+    local = sys.modules['local.local_settings'] = types.ModuleType('local_settings')
+    vars(local).update(runpy.run_path(str(sandbox.config_file(layout.DASHBOARD))))
+    os.environ['DJANGO_SETTINGS_MODULE'] = 'openstack_dashboard.settings'
+    return {layout.DASHBOARD: handlers.StaticFilesHandler(wsgi.get_wsgi_application())}
