@@ -53,6 +53,9 @@ class Sandbox:
     def save(self) -> None:
         settings = dataclasses.asdict(self)
         del settings['root']
+        # Earlier releases refuse a setting that they do not know.
+        if not self.has_dashboard:
+            del settings['has_dashboard']
         self.settings_file.write_text(json.dumps(settings))
 
     @property
