@@ -7,12 +7,14 @@ from typing import Any
 
 from django import template, urls
 from django.utils import safestring
+from horizon.utils import filters
 
 from nova_tags.client import records
 from nova_tags.dashboard import api, kinds, search
 from nova_tags.model import rules
 
 register = template.Library()
+register.filter(filters.parse_isotime)
 
 _TAGS_IN_SIGHT = 6
 _STACK_NAME = 'aws:cloudformation:stack-name'
