@@ -5,14 +5,14 @@ import os
 import pathlib
 import tempfile
 
-from bench import against_peers, governance, growth, hanging, stack
+from bench import against_peers, fairness, governance, growth, hanging, stack
 from bench.fleet import Fleet
 from nova_tags.sandbox import cloud as sandbox_cloud
 from nova_tags.sandbox import layout
 from tests.support import peers, servers
 from tests.support.cloud import Cloud
 
-SECTIONS = ('peers', 'stack', 'hanging', 'governance', 'growth')
+SECTIONS = ('peers', 'stack', 'hanging', 'growth', 'fairness', 'governance')
 FIRST_PORT = 18200
 
 
@@ -45,6 +45,8 @@ def main():
                 against_peers.run(fleet, mariadb, peers.HOME)
             if 'growth' in sections:
                 growth.run(fleet)
+            if 'fairness' in sections:
+                fairness.run(cloud)
             if 'governance' in sections:
                 governance.run(cloud)
         finally:

@@ -5,6 +5,7 @@ import functools
 import itertools
 import math
 import timeit
+import types
 
 import requests
 import webob
@@ -16,6 +17,7 @@ from nova_tags.api.aws.auth import signature
 from nova_tags.api.aws.protocols import model
 from nova_tags.api.native import middleware
 from nova_tags.sandbox import clients
+from nova_tags.service import shares
 from tests.support import peers, signing
 from tests.support.cloud import aws_filters, aws_tags, ec2_id
 
@@ -223,8 +225,8 @@ def _native(fleet, ours):
     )
 
     # Too small to see over HTTP, so timed alone, on a request that it must parse.
-    passing = object.__new__(middleware.TagFilter)
-    passing._application = lambda environ, start_response: []
+    service = types.SimpleNamespace(shares=shares.Shares(1, 1))
+    passing = middleware.TagFilter(service, lambda environ, start_response: [])
     environ = webob.Request.blank('/servers/detail?status=ACTIVE&limit=10').environ
     overhead = min(timeit.repeat(lambda: passing(environ, None), number=1000, repeat=5))
     cheapest = timing.measure(

@@ -130,6 +130,24 @@ API_OPTIONS = [
         f'{", ".join(OPT_IN_ACTIONS)}.',
     ),
     cfg.IntOpt(
+        'max_matching_steps',
+        default=5_000_000,
+        min=1,
+        help='How much matching of wildcards one request may do. Trying one pattern on '
+        'one text is a step, and a hard pattern takes more.',
+    ),
+    cfg.IntOpt(
+        'costly_calls_per_project',
+        min=1,
+        help='How many long reads a project may have in each nova-api process. One '
+        'runs, and the others wait for it. Unset, half of the threads.',
+    ),
+    cfg.StrOpt(
+        'metrics_directory',
+        help="Turns metrics on. A directory, on this host, in which nova-api's "
+        'workers keep them.',
+    ),
+    cfg.IntOpt(
         'max_ec2_request_size',
         default=5 * 1024 * 1024,
         min=1,

@@ -38,6 +38,33 @@ def names(uuids: Collection[str]) -> dict[str, str | None]:
     return found | dict(nova.query_cells(queries))
 
 
+def perhaps_called(project_id: str, names: Collection[str]) -> set[str]:
+    """Return the UUIDs of the servers with these names, and of the unscheduled."""
+    requests = nova.build_requests.c
+    # First: Nova drops a build request only after it has mapped the cell.
+    rows = nova.query_api_database(
+        sa.select(requests.instance_uuid).where(requests.project_id == project_id)
+    )
+    query = sa.select(_INSTANCE.uuid).where(_INSTANCE.display_name.in_(names))
+    return {uuid for (uuid,) in rows} | _uuids(project_id, query)
+
+
+def remembering(project_id: str, addresses: Collection[str]) -> set[str]:
+    """Return the UUIDs of the servers whose cached ports mention an address."""
+    cache = nova.instance_info_caches
+    mentions = (cache.c.network_info.contains(f'"{each}"') for each in addresses)
+    query = sa.select(_INSTANCE.uuid).join(
+        cache, cache.c.instance_uuid == _INSTANCE.uuid
+    )
+    return _uuids(project_id, query.where(sa.or_(*mentions)))
+
+
+def _uuids(project_id: str, query: sa.Select[Any]) -> set[str]:
+    query = query.where(_INSTANCE.project_id == project_id, _INSTANCE.deleted == 0)
+    rows = nova.query_cells(dict.fromkeys(servers.cells_of(project_id), query))
+    return {uuid for (uuid,) in rows}
+
+
 def lives(
     project_id: str | None, start: datetime.datetime, end: datetime.datetime
 ) -> tuple[Iterator[Life], list[str]]:

@@ -10,6 +10,7 @@ from oslo_config import cfg
 from oslo_log import log
 
 from nova_tags import conf as options
+from nova_tags import metrics
 from nova_tags.backends import guard, services
 from nova_tags.client import service_login
 from nova_tags.model import errors
@@ -68,7 +69,8 @@ class Cloud:
         self._sessions = {
             each: services.open_session(conf, *each.groups) for each in services.ALL
         }
-        self._guard = guard.Guard(settings.worker_threads or guard.worker_threads())
+        self.threads = settings.worker_threads or guard.worker_threads()
+        self._guard = guard.Guard(self.threads)
 
     def budget(self) -> Budget:
         settings = self._settings
@@ -83,16 +85,17 @@ class Cloud:
         A fresh one has a connection of its own, which cannot have gone stale.
         """
         started = time.monotonic()
-        try:
-            if budget.seconds <= 0:
-                raise _OutOfTime
-            with self._guard.calling(service.name):
-                yield _Call(self._sessions[service], budget, fresh)
-        except (exceptions.ClientException, OSError, ValueError) as error:
-            LOG.error('%s gave no usable answer: %r', service.name, error)
-            raise errors.Unavailable(service.name) from error
-        finally:
-            budget.seconds -= time.monotonic() - started
+        with metrics.call(service.name.lower()):
+            try:
+                if budget.seconds <= 0:
+                    raise _OutOfTime
+                with self._guard.calling(service.name):
+                    yield _Call(self._sessions[service], budget, fresh)
+            except (exceptions.ClientException, OSError, ValueError) as error:
+                LOG.error('%s gave no usable answer: %r', service.name, error)
+                raise errors.Unavailable(service.name) from error
+            finally:
+                budget.seconds -= time.monotonic() - started
 
 
 def send_twice(http: session.Session, url: str, method: str, **arguments: Any) -> Any:

@@ -17,6 +17,7 @@ from nova.db.main import api as cell_db
 from nova.db.main import models as cell_models
 from oslo_context import context as oslo_context
 
+from nova_tags import metrics
 from nova_tags.model import errors
 from nova_tags.store import database
 
@@ -75,6 +76,7 @@ def cell_ids() -> list[int]:
 
 def query_api_database(query: sa.Executable) -> Rows:
     with (
+        metrics.call('nova-api-database'),
         database.unavailable_on_failure("Nova's API database"),
         api_db.get_engine().connect() as connection,
     ):
@@ -94,11 +96,12 @@ def query_cells(queries: Mapping[int, sa.Executable]) -> Rows:
 
     # Nova makes a copy of this the thread's context, which later log lines bear.
     current = oslo_context.get_current() or context.get_admin_context()
-    answers = context.scatter_gather_cells(
-        current, cells.values(), context.CELL_TIMEOUT, run
-    ).values()
-    if any(map(context.is_cell_failure_sentinel, answers)):
-        raise errors.Unavailable('A Nova cell')
+    with metrics.call('nova-cells'):
+        answers = context.scatter_gather_cells(
+            current, cells.values(), context.CELL_TIMEOUT, run
+        ).values()
+        if any(map(context.is_cell_failure_sentinel, answers)):
+            raise errors.Unavailable('A Nova cell')
     return [row for rows in answers for row in rows]
 
 

@@ -15,6 +15,8 @@ from nova_tags.model import errors, paging
 PAGE_SIZE = 1000
 # uWSGI's default buffer holds 4 KiB: the URL, the tokens and all other headers.
 MAX_QUERY_LENGTH = 1500
+# Answers that a request keeps for asking again.
+_REMEMBERED = 40
 
 Item = dict[str, Any]
 Query = Mapping[str, Any]
@@ -154,9 +156,15 @@ class Remote:
     def _get(
         self, service: Service, path: str, absent: tuple[int, ...] = ()
     ) -> Item | None:
-        if (service, path) not in self._answers and not self.catalog_lacks(service):
-            self._answers[service, path] = self._request(service, path, absent)
-        return self._answers.get((service, path))
+        if self.catalog_lacks(service):
+            return None
+        key, answers = (service, path), self._answers
+        # The latest stays last, so that the one used longest ago is dropped.
+        answer = answers.pop(key) if key in answers else self._request(*key, absent)
+        answers[key] = answer
+        if len(answers) > _REMEMBERED:
+            del answers[next(iter(answers))]
+        return answer
 
     def _request(
         self, service: Service, path: str, absent: tuple[int, ...]

@@ -5,8 +5,9 @@ import contextlib
 import copy
 import datetime
 import json
+import time
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self, TypeVar
 from urllib import parse
 
@@ -28,6 +29,8 @@ _TAGS = '/os-ec2-tags'
 _POLICIES = '/os-ec2-tag-policies'
 # Nova takes 112 KiB in a request unless its operator says otherwise.
 _BODY_BYTES = 100_000
+# Seconds that a request may spend waiting as a 429 asks.
+_PATIENCE = 30
 
 Query = Sequence[tuple[str, str]]
 # Several values are alternatives. Each may hold EC2's wildcards, * and ?.
@@ -410,7 +413,9 @@ class Client:
             else path
         )
         try:
-            response = self._compute.request(url, method, raise_exc=False, **options)
+            response = _patiently(
+                self._compute.request, url, method, raise_exc=False, **options
+            )
         except keystone_exceptions.HttpError as error:
             raise _error(error.http_status, f'Keystone: {error}') from error
         except keystone_exceptions.ClientException as error:
@@ -425,6 +430,18 @@ class Client:
         if not response.ok:
             raise _error(status, *_fault(response))
         return response.json() if response.content else None
+
+
+def _patiently(send: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Repeat a request that was throttled, and so did nothing, when the server asks."""
+    left = _PATIENCE
+    while (response := send(*args, **kwargs)).status_code == 429:
+        asked = response.headers.get('Retry-After', '')
+        seconds = max(1, int(asked) if asked.isdecimal() else 0)
+        if (left := left - seconds) < 0:
+            break
+        time.sleep(seconds)
+    return response
 
 
 def _error(

@@ -130,7 +130,7 @@ def _start_service(conf: cfg.ConfigOpts) -> 'Service':
     nova.configure(conf.config_file, conf.config_dir)
     from nova_tags.service import wiring
 
-    return wiring.from_nova_conf()
+    return wiring.from_nova_conf(is_serving=False)
 
 
 def _print_report(conf: cfg.ConfigOpts, report: 'importing.Report') -> None:

@@ -142,6 +142,16 @@ class Refused(TagError):
         self.reason = reason
 
 
+class Throttled(TagError):
+    reason = 'RequestLimitExceeded'
+
+    def __init__(self) -> None:
+        super().__init__(
+            'The project has too many long requests under way. Try again shortly, or '
+            'ask for less with filters or smaller pages.'
+        )
+
+
 class PartlyDone(TagError):
     """The one error after which something has changed. Its message says what."""
 

@@ -2,13 +2,12 @@
 
 import functools
 import re
+import sys
 from collections.abc import Iterable
 
-from nova_tags.model import rules
+from nova_tags.model import rules, work
 
-_ANY_RUN = object()
-_ONE_OR_NONE = object()
-_WILDCARDS = {'*': _ANY_RUN, '?': _ONE_OR_NONE}
+_ANY_LENGTH = sys.maxsize
 # A backslash escapes a wildcard or itself; anywhere else it is an ordinary character.
 _TOKEN = re.compile(r'\\[*?\\]|.', re.S)
 
@@ -20,29 +19,38 @@ def escape(text: str) -> str:
 
 class Pattern:
     def __init__(self, text: str) -> None:
-        self._tokens = [
-            _WILDCARDS.get(token, token[-1]) for token in _TOKEN.findall(text)
-        ]
         # The stretches of plain text around the wildcards, in order.
         self.pieces = ['']
-        for token in self._tokens:
-            if isinstance(token, str):
-                self.pieces[-1] += token
-            elif self.pieces[-1] or len(self.pieces) == 1:
+        # The most characters that can stand between each two of them.
+        self._gaps: list[int] = []
+        for token in _TOKEN.findall(text):
+            if token not in ('*', '?'):
+                self.pieces[-1] += token[-1]
+                continue
+            if self.pieces[-1] or not self._gaps:
                 self.pieces.append('')
+                self._gaps.append(0)
+            self._gaps[-1] = _ANY_LENGTH if token == '*' else self._gaps[-1] + 1
+        self.shortest = sum(map(len, self.pieces))
+        self.longest = self.shortest + sum(self._gaps)
+        # Whatever matches has this in it.
+        self.telltale = max(self.pieces, key=len)
 
     def matches(self, text: str) -> bool:
-        # Bit N of "reached" says that the tokens so far can match text[:N]. Following
+        if not (text.startswith(self.pieces[0]) and text.endswith(self.pieces[-1])):
+            return False
+        if len(self._gaps) == 1:
+            return self.shortest <= len(text) <= self.longest
+        work.spend(self.shortest + 4 * len(self._gaps))
+        # Bit N of "reached" says that the pieces so far can match text[:N]. Following
         # every possibility at once means there is never anything to backtrack over.
         positions = _positions(text)
-        reached = 1
-        for token in self._tokens:
-            if token is _ANY_RUN:
-                reached = -(reached & -reached)
-            elif token is _ONE_OR_NONE:
-                reached |= reached << 1
-            elif not (reached := (reached & positions.get(token, 0)) << 1):
-                return False
+        reached = 1 << len(self.pieces[0])
+        for gap, piece in zip(self._gaps, self.pieces[1:], strict=True):
+            reached = _spread(reached, gap, len(text))
+            for character in piece:
+                if not (reached := (reached & positions.get(character, 0)) << 1):
+                    return False
         return bool(reached >> len(text) & 1)
 
 
@@ -58,13 +66,34 @@ class AnyOf:
         self.wild = [each for each in patterns if len(each.pieces) > 1]
 
     def matches(self, text: str) -> bool:
-        return text in self.exact or any(each.matches(text) for each in self.wild)
+        if text in self.exact or not self.wild:
+            return text in self.exact
+        work.spend(len(self.wild))
+        length = len(text)
+        return any(
+            each.matches(text)
+            for each in self.wild
+            if each.shortest <= length <= each.longest and each.telltale in text
+        )
+
+
+def _spread(reached: int, gap: int, length: int) -> int:
+    """Let each bit move up by as many as ``gap`` places."""
+    if gap >= length:
+        return -(reached & -reached)
+    moved = 0
+    while moved < gap:
+        step = min(moved + 1, gap - moved)
+        reached |= reached << step
+        moved += step
+    return reached
 
 
 @functools.lru_cache(maxsize=256)
-def _positions(text: str) -> dict[object, int]:
+def _positions(text: str) -> dict[str, int]:
     """Map each character to a mask of the places where it stands in ``text``."""
-    masks: dict[object, int] = {}
+    work.spend(len(text))
+    masks: dict[str, int] = {}
     for place, character in enumerate(text):
         masks[character] = masks.get(character, 0) | 1 << place
     return masks

@@ -63,6 +63,10 @@ class ResourceType(abc.ABC):
     def gone(self, admin: Caller, holders: Collection[Holder]) -> list[Holder]:
         """Return those whose resources are surely deleted for good, or transferred."""
 
+    def called(self, caller: Caller, names: Collection[str]) -> Iterable[Resource]:
+        """Return, of what is near, at least those that have one of the names."""
+        return self.named(caller, None)
+
     def in_order(
         self,
         caller: Caller,

@@ -20,6 +20,10 @@ class Caller:
     # The API that it came through, for the history.
     via: str = dataclasses.field(default=history.NATIVE, kw_only=True)
     options: Collection[rules.Option] = dataclasses.field(default=(), kw_only=True)
+    # Given a type's name and stems, returns the UUIDs that were ever tagged by anyone.
+    known: Callable[[str, Collection[str]], set[str]] = dataclasses.field(
+        default=lambda type_name, stems: set(), kw_only=True
+    )
     # An EC2 caller stays inside its project, even if it is an admin.
     confined: bool = False
     # Servers that were deleted lately still exist for it.

@@ -9,6 +9,8 @@ _in_cinder = functools.partial(
     remote_type.RemoteType,
     service=services.CINDER,
     far=[{'all_tenants': 1}],
+    has_name_filter=True,
+    sorting={'sort': 'id:asc'},
 )
 
 VOLUME = _in_cinder(

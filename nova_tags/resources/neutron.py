@@ -52,6 +52,7 @@ _in_neutron = functools.partial(
     near=_near,
     always={'fields': ['id', 'name', 'project_id', 'network_id', *_SHARING_FIELDS]},
     id_query=lambda uuids: {'id': uuids},
+    has_name_filter=True,
 )
 
 VPC = _in_neutron(
@@ -79,7 +80,11 @@ SECURITY_GROUP = _in_neutron(
     standings=_as_marked,
 )
 NETWORK_INTERFACE = _in_neutron(
-    'network-interface', 'eni', 'InvalidNetworkInterfaceID', path='/ports'
+    'network-interface',
+    'eni',
+    'InvalidNetworkInterfaceID',
+    path='/ports',
+    sorting={'sort_key': 'id', 'sort_dir': 'asc'},
 )
 ROUTE_TABLE = _in_neutron(
     'route-table', 'rtb', 'InvalidRouteTableID', path='/routers', is_optional=True
@@ -89,5 +94,6 @@ ELASTIC_IP = _in_neutron(
     'eipalloc',
     'InvalidAllocationID',
     path='/floatingips',
+    has_name_filter=False,
     is_optional=True,
 )

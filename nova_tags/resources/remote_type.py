@@ -3,19 +3,22 @@
 import dataclasses
 import itertools
 import operator
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from nova_tags.backends import remote, services
 from nova_tags.backends.remote import Item, Query
-from nova_tags.model import ids
+from nova_tags.model import ids, paging
 from nova_tags.model.records import Holder
 from nova_tags.resources import base
 from nova_tags.resources.base import Standing
 from nova_tags.resources.caller import Caller
 
-# Past this many, one list is cheaper than a request for each.
-_FETCH_SINGLY = 5
+# Up to this many, a request for each is worth a cost that no project's size changes.
+_FETCH_SINGLY = 16
+_MOST_NAMES = 5
+_MOST_COMPLETED = 100
 
 
 class Found(NamedTuple):
@@ -43,6 +46,10 @@ class RemoteType(base.ResourceType):
     always: Query = dataclasses.field(default_factory=dict)
     # How to ask the collection for given UUIDs, if it can do that.
     id_query: Callable[[Sequence[str]], Query] | None = None
+    # The collection can be asked for an exact ``name``.
+    has_name_filter: bool = False
+    # How to ask for it in order of UUID, if ``near`` is one query.
+    sorting: Query | None = None
     # The standing of each of other projects' items, given whether ``near`` listed
     # them. That the caller sees one does not tell: an admin sees everything.
     standings: Callable[[Caller, Sequence[Item], bool], Iterable[Standing]] | None = (
@@ -90,6 +97,7 @@ class RemoteType(base.ResourceType):
         if stems is None:
             return self.listed(caller, self.near(caller))
         if not self.shares_from_afar:
+            stems = self._completed(caller, stems)
             if self._is_one_request(stems):
                 return self._from_afar(caller, stems)
             if self.id_query and all(map(ids.is_uuid, stems)):
@@ -101,6 +109,25 @@ class RemoteType(base.ResourceType):
         if missing and (all_projects or self.shares_from_afar):
             found += self._from_afar(caller, missing)
         return found
+
+    def pages(self, caller: Caller, after: str, size: int) -> Iterator[list[Found]]:
+        """Yield all that is near and comes after a UUID, the lower UUIDs first."""
+        # A service refuses the marker of something that is deleted.
+        if not self.sorting or (after and not self._can_follow(caller, after)):
+            yield self.records(caller, None)
+            return
+        marker = {'marker': after} if after else {}
+        queries = [{**each, **self.sorting, **marker} for each in self.near(caller)]
+        for batch in paging.batches(self._list(caller, queries, size), size):
+            yield self._judged(caller, batch, is_near=True)
+
+    def called(self, caller: Caller, names: Collection[str]) -> list[base.Resource]:
+        # A service's database may fail on other text.
+        are_plain = all(re.fullmatch(r'[ -~]{1,255}', each) for each in names)
+        if not (self.has_name_filter and are_plain and len(names) <= _MOST_NAMES):
+            return self.named(caller, None)
+        queries = [{**q, 'name': name} for q in self.near(caller) for name in names]
+        return [each.resource for each in self.listed(caller, queries)]
 
     def listed(
         self, caller: Caller, queries: Iterable[Query], is_near: bool = True
@@ -127,6 +154,24 @@ class RemoteType(base.ResourceType):
             if not is_kept(each, listed.get(each.resource_id))
             and not is_kept(each, self._one(admin.remote.probe, each.resource_id))
         ]
+
+    def _can_follow(self, caller: Caller, marker: str) -> bool:
+        parsed = ids.parse(marker)
+        is_uuid = parsed and parsed.prefix is None and parsed.stem == marker
+        return bool(is_uuid and self.records(caller, [marker]))
+
+    def _completed(self, caller: Caller, stems: Collection[str]) -> Collection[str]:
+        """Return whole UUIDs if the store knows them all, which saves a list.
+
+        Sound only where the service makes up the UUIDs, so that no two start alike.
+        """
+        short = {each for each in stems if not ids.is_uuid(each)}
+        if not 0 < len(short) <= _MOST_COMPLETED:
+            return stems
+        known = caller.known(self.name, short)
+        if short != {each[: ids.STEM_LENGTH] for each in known}:
+            return stems
+        return set(stems) - short | known
 
     def _many_by_uuid(
         self, caller: Caller, uuids: Collection[str], all_projects: bool

@@ -64,6 +64,12 @@ class ServerType(base.ResourceType):
                 each.uuid, caller.project_id, Standing.OWN, each.display_name
             )
 
+    def called(self, caller: Caller, names: Collection[str]) -> Iterator[base.Resource]:
+        # Nova's database may fail on other text.
+        if not all(each.isascii() and each.isprintable() for each in names):
+            return self.named(caller, None)
+        return self.named(caller, census.perhaps_called(caller.project_id, names))
+
     def in_order(
         self,
         caller: Caller,

@@ -49,10 +49,11 @@ def write_stock(sandbox: layout.Sandbox) -> None:
 
 
 def install_into_nova(sandbox: layout.Sandbox) -> None:
-    """Install as an operator does, with the healthcheck of docs/operating.md."""
+    """Install as an operator does, with the probes of docs/operating.md."""
     paste_file = sandbox.etc / 'api-paste.ini'
     url_map = '[composite:osapi_compute]\n'
     route = '/healthcheck/ec2-tags: ec2_tags_health\n'
+    route += '/metrics/ec2-tags: ec2_tags_metrics\n'
     paste_file.write_text(paste_file.read_text().replace(url_map, url_map + route))
     _append(paste_file, render(sandbox, 'nova-tags-health.ini'))
     manage = Path(sysconfig.get_path('scripts'), 'nova-tags-manage')

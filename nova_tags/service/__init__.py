@@ -18,6 +18,7 @@ from nova_tags.service.guests import Guests
 from nova_tags.service.history import HistoryService
 from nova_tags.service.inventory import Inventory
 from nova_tags.service.policies import PolicyService
+from nova_tags.service.shares import Shares
 from nova_tags.service.tags import TagService
 from nova_tags.service.usage import UsageService
 from nova_tags.service.writer import Writer
@@ -40,6 +41,7 @@ class Service:
     births: Births
     history: HistoryService
     usage: UsageService
+    shares: Shares
     guests: Guests
 
     def caller(
@@ -51,4 +53,6 @@ class Service:
     ) -> Caller:
         services = remote.Remote(self.cloud, token, context.global_id, budget)
         tagged = functools.partial(self.tags.tagged, context.project_id)
-        return Caller(context, services, self.aliases, tagged, confined)
+        return Caller(
+            context, services, self.aliases, tagged, confined, known=self.history.uuids
+        )

@@ -126,6 +126,10 @@ class HistoryService:
         skipped = [(h, key) for h in sorted(wanted.keys() - alive) for key in wanted[h]]
         return Undone(list(self._store.search(own)), skipped)
 
+    def uuids(self, type_name: str, stems: Collection[str]) -> set[str]:
+        """For looking ids up. Whether a caller may reach one is still to be asked."""
+        return {each.resource_id for each in self._store.holders(type_name, stems)}
+
     def trim(
         self, horizon: datetime.datetime, batch_size: int, dry_run: bool
     ) -> Iterator[int]:
@@ -144,7 +148,7 @@ class HistoryService:
         self._access.require(caller, policy.READ)
         all_projects = self._access.has_privilege(caller, policy.READ_ALL_PROJECTS)
         kind, stem = reference.type, reference.id.stem
-        known = self._store.holders(kind.name, stem) if kind and stem else []
+        known = self._store.holders(kind.name, [stem]) if kind and stem else []
         found = (
             [each for each in known if each.project_id == caller.project_id]
             or list(lookup.resolve(caller, [reference], all_projects).values())

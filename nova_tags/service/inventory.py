@@ -4,7 +4,7 @@ import collections
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from nova_tags.model import filters, paging
+from nova_tags.model import filters, paging, work
 from nova_tags.model.records import Holder, Tags
 from nova_tags.resources import base, lookup, types
 from nova_tags.resources.caller import Caller
@@ -52,7 +52,10 @@ class Inventory:
         def of_type(each_type: base.ResourceType) -> Iterator[Entry]:
             selection = self._tags.select(caller, each_type, tag_filters)
             stems = search.stems if selection.included is None else selection.included
-            listed = list(each_type.named(caller, stems))
+            if names and stems is None:
+                listed = list(work.paced(each_type.called(caller, names)))
+            else:
+                listed = list(work.paced(each_type.named(caller, stems)))
             unwanted = lookup.unsolicited(caller, each_type, listed) - (stems or set())
             found = [
                 (holder, each.name)
@@ -101,7 +104,7 @@ class Inventory:
             found = types.TYPES[name].in_order(
                 caller, search.stems, all_projects, start
             )
-            for batch in paging.batches(found, sql.BATCH_SIZE):
+            for batch in paging.batches(work.paced(found), sql.BATCH_SIZE):
                 names = {Holder(r.owner or '', name, r.id): r.name for r in batch}
                 held = self._tags.held_by(list(filter(search.wants, names)))
                 yield from (Entry(h, names[h], tags) for h, tags in held.items())

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from nova_tags import policy
-from nova_tags.model import errors, filters, paging, rules
+from nova_tags.model import errors, filters, paging, rules, work
 from nova_tags.model.paging import MAX_PAGE_SIZE
 from nova_tags.model.records import Change, Holder, Tag, Tags
 from nova_tags.resources import base, lookup
@@ -142,7 +142,7 @@ class TagService:
         )
         tags = (
             tag
-            for batch in batches
+            for batch in work.paced(batches)
             for tag in _of_live_resources(caller, batch, search, all_projects)
         )
         if not limit:

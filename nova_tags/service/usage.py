@@ -5,7 +5,16 @@ import datetime
 from typing import NamedTuple
 
 from nova_tags.backends import census, nova
-from nova_tags.model import errors, filters, history, patterns, rules, times, usage
+from nova_tags.model import (
+    errors,
+    filters,
+    history,
+    patterns,
+    rules,
+    times,
+    usage,
+    work,
+)
 from nova_tags.resources.caller import Caller
 from nova_tags.resources.servers import INSTANCE
 from nova_tags.service.access import Access
@@ -73,7 +82,7 @@ class UsageService:
         hours: dict[tuple[str, str | None], usage.Hours]
         hours = collections.defaultdict(usage.Hours)
         lives, unsure = census.lives(project_id, start, end)
-        for life in lives:
+        for life in work.paced(lives):
             server = life.project_id, life.uuid
             for value, duration, size in usage.shares(
                 life, values.get(server), records.get(server, ()), start, end, restate

@@ -5,7 +5,7 @@ import functools
 from oslo_config import cfg
 
 from nova_tags import conf as options
-from nova_tags import policy
+from nova_tags import metrics, policy
 from nova_tags.backends import cloud, events
 from nova_tags.service import Service
 from nova_tags.service.access import Access
@@ -15,6 +15,7 @@ from nova_tags.service.guests import Guests
 from nova_tags.service.history import HistoryService
 from nova_tags.service.inventory import Inventory
 from nova_tags.service.policies import PolicyService
+from nova_tags.service.shares import Shares
 from nova_tags.service.tags import TagService
 from nova_tags.service.usage import UsageService
 from nova_tags.service.writer import Writer
@@ -27,10 +28,14 @@ from nova_tags.store.tags import TagStore
 
 
 @functools.cache
-def from_nova_conf() -> Service:
+def from_nova_conf(is_serving: bool = True) -> Service:
     """Build one for the process, so that its endpoints share their connections."""
     conf = cfg.CONF
     options.register(conf)
+    settings, connections = conf[options.GROUP], cloud.Cloud(conf)
+    if settings.metrics_directory and is_serving:
+        metrics.enable(settings.metrics_directory)
+    costly_calls = settings.costly_calls_per_project or max(1, connections.threads // 2)
     db = database.Database.from_config(conf)
     store, policy_store, records = TagStore(db), PolicyStore(db), HistoryStore(db)
     access = Access(policy.Policy(conf))
@@ -41,7 +46,8 @@ def from_nova_conf() -> Service:
     history = HistoryService(access, records, tags, writer)
     return Service(
         conf=conf,
-        cloud=cloud.Cloud(conf),
+        cloud=connections,
+        shares=Shares(costly_calls, settings.max_matching_steps),
         aliases=AliasStore(db),
         access=access,
         writer=writer,

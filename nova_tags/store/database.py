@@ -16,6 +16,7 @@ from oslo_log import log
 
 import db_migrations
 from nova_tags import conf as options
+from nova_tags import metrics
 from nova_tags.model import errors
 
 LOG = log.getLogger(__name__)
@@ -79,7 +80,7 @@ class Database:
     def transaction(self, passing: _Errors = ()) -> Iterator[sa.Connection]:
         """Turn any database error into Unavailable, but for those in ``passing``."""
         try:
-            with unavailable_on_failure(NAME, passing):
+            with metrics.call('tag-database'), unavailable_on_failure(NAME, passing):
                 if not self._reachable:
                     self._connect_alone()
                 with self.engine.begin() as connection:
@@ -154,7 +155,19 @@ def _timeouts(url: sa.URL, seconds: int) -> dict[str, str]:
             'tcp_user_timeout': str(1000 * seconds),
             'options': f'-c statement_timeout={seconds}s',
         }
-    return {f'{step}_timeout': str(seconds) for step in ('connect', 'read', 'write')}
+    # Each server reads only the comment that is meant for it, and so ends a slow
+    # statement itself. The driver gives up later, and only on a server that hangs.
+    limits = (
+        f'SET /*M!100102 max_statement_time = {seconds}, */ '
+        f'/*!50708 max_execution_time = {1000 * seconds}, */ '
+        f'innodb_lock_wait_timeout = {seconds}'
+    )
+    return {
+        'init_command': limits,
+        'connect_timeout': str(seconds),
+        'read_timeout': str(seconds + 2),
+        'write_timeout': str(seconds),
+    }
 
 
 def _alembic_config() -> alembic_config.Config:

@@ -85,12 +85,12 @@ class HistoryStore:
                 return
             after = found[-1].changed_at, found[-1].number
 
-    def holders(self, resource_type: str, stem: str) -> list[Holder]:
+    def holders(self, resource_type: str, stems: Collection[str]) -> list[Holder]:
         """Return those, of any project, that have tags or records."""
         query = sa.union(
             *(
                 sa.select(row.project_id, row.resource_type, row.resource_id).where(
-                    sql.starts_with_any(row.resource_id, [stem])
+                    sql.starts_with_any(row.resource_id, stems)
                 )
                 for row in (_ROW, schema.tags.c)
             )

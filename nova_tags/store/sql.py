@@ -13,6 +13,8 @@ from nova_tags.store import schema
 BATCH_SIZE = 500
 # More cost a planner more than they save.
 _MAX_LIKE_PIECES = 4
+# Past this many patterns, the database gets only their starts, which an index serves.
+_MAX_WHOLE_LIKES = 10
 
 
 def starts_with_any(
@@ -60,13 +62,17 @@ def may_match(
     """
     if wanted is None:
         return sa.true()
+    is_few = len(wanted.wild) <= _MAX_WHOLE_LIKES
+    likes = {_like(p.pieces if is_few else [p.pieces[0], '']) for p in wanted.wild}
+    if '%' in likes:
+        return sa.true()
     return sa.or_(
         column.in_(sorted(wanted.exact)) if wanted.exact else sa.false(),
-        *(column.like(_like(pattern), escape='!') for pattern in wanted.wild),
+        *(column.like(each, escape='!') for each in sorted(likes)),
     )
 
 
-def _like(pattern: patterns.Pattern) -> str:
-    *leading, last = pattern.pieces
+def _like(pieces: Sequence[str]) -> str:
+    *leading, last = pieces
     specials = {ord(character): '!' + character for character in '!%_'}
     return '%'.join(p.translate(specials) for p in [*leading[:_MAX_LIKE_PIECES], last])

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 import sqlalchemy as sa
 
-from nova_tags.model import filters, paging, times
+from nova_tags.model import filters, paging, times, work
 from nova_tags.model.history import Origin
 from nova_tags.model.records import Change, Holder, Tag, Tags
 from nova_tags.store import database, history, schema, sql
@@ -77,7 +77,8 @@ class TagStore:
                 texts = connection.scalars(page.limit(batch_size)).all()
             found = rows = [Tag._make(text.split(_SEPARATOR)) for text in texts]
             for each in conditions:
-                found = [tag for tag in found if each.matches(tag.key, tag.value)]
+                tried = work.paced(found) if each.is_wild else found
+                found = [tag for tag in tried if each.matches(tag.key, tag.value)]
             yield found
             if len(rows) < batch_size:
                 return
@@ -105,8 +106,8 @@ class TagStore:
             with self._db.transaction() as connection:
                 page = query.where(_TAG.resource_id > after).limit(batch_size)
                 candidates = found = list(connection.scalars(page))
-                for condition in unsure:
-                    found = _meeting(connection, scope, condition, found)
+            for condition in unsure:
+                found = _meeting(self._db, scope, condition, found)
             yield from found
             if len(candidates) < batch_size:
                 return
@@ -127,7 +128,9 @@ class TagStore:
         # One order for all writers keeps them from deadlocking.
         ordered = sorted(set(holders))
 
-        def work(connection: sa.Connection) -> tuple[list[Change], datetime.datetime]:
+        def transact(
+            connection: sa.Connection,
+        ) -> tuple[list[Change], datetime.datetime]:
             # First, so that the snapshot and the time are taken under the locks.
             _lock(connection, ordered)
             changes = [
@@ -139,7 +142,7 @@ class TagStore:
             history.record(connection, changes, changed_at, origin)
             return changes, changed_at
 
-        return self._db.write(work)
+        return self._db.write(transact)
 
     def holders(self, batch_size: int) -> Iterator[list[Holder]]:
         """Yield, in batches, everything whose tags were ever written."""
@@ -186,7 +189,7 @@ def _grown(batch_size: int) -> int:
 
 
 def _meeting(
-    connection: sa.Connection,
+    db: database.Database,
     scope: Iterable[sa.ColumnElement[bool]],
     condition: filters.TagCondition,
     resource_ids: Sequence[str],
@@ -194,14 +197,11 @@ def _meeting(
     query = sa.select(_TAG.resource_id, _TAG.tag_key, _TAG.tag_value).where(
         *scope, _may_meet(condition)
     )
-    met = {
-        resource_id
-        for batch in paging.batches(resource_ids, sql.BATCH_SIZE)
-        for resource_id, key, value in connection.execute(
-            query.where(_TAG.resource_id.in_(batch))
-        )
-        if condition.matches(key, value)
-    }
+    met: set[str] = set()
+    for batch in paging.batches(resource_ids, sql.BATCH_SIZE):
+        with db.transaction() as connection:
+            rows = connection.execute(query.where(_TAG.resource_id.in_(batch))).all()
+        met.update(row[0] for row in work.paced(rows) if condition.matches(*row[1:]))
     return [each for each in resource_ids if each in met]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from nova_tags.sandbox import clients
 from tests.support import clones, servers
-from tests.support.cloud import aws_filters, aws_tags, ec2_id, unique
+from tests.support.cloud import aws_filters, aws_tags, ec2_id, unique, wait_for
 
 
 @pytest.fixture(scope='module')
@@ -151,3 +151,38 @@ def test_no_describe_call_costs_more_for_more_resources(cloud, project, nova_url
         )
     # The first round fills caches.
     assert counts[1] == counts[2]
+
+
+def test_a_small_answer_lists_no_whole_collection(project, nova_url):
+    cinder = project.sdk.block_storage
+    volumes = sorted(cinder.create_volume(size=1, name=f'v{n}').id for n in range(7))
+    (port,) = project.create_ports(1)
+    server = project.create_server(networked=True, name='v3')
+    ids = [ec2_id(volumes[0], 'volume'), ec2_id(port, 'network-interface')]
+    write = {'Resources': ids, 'Tags': aws_tags({'k': ''})}
+    project.ec2.create_tags(**write)
+    first, second = urls(project, nova_url, 'create_tags', **write)
+    assert (first.endswith(volumes[0]), f'id={port}' in second) == (True, True)
+
+    (page,) = urls(project, nova_url, 'describe_volumes', MaxResults=5)
+    assert 'limit=6' in page
+    token = project.ec2.describe_volumes(MaxResults=5)['NextToken']
+    for _ in ('with its marker', 'once that is deleted'):
+        rest = project.ec2.describe_volumes(MaxResults=5, NextToken=token)['Volumes']
+        assert [v['VolumeId'] for v in rest] == [
+            ec2_id(v, 'volume') for v in volumes[5:]
+        ]
+        cinder.delete_volume(volumes[4])
+        wait_for(lambda: volumes[4] not in [each.id for each in cinder.volumes()])
+
+    (address,) = next(iter(project.server(server)['addresses'].values()))
+    by_address = aws_filters({'private-ip-address': address['addr']})
+    (found,) = project.ec2.describe_instances(Filters=by_address)['Reservations']
+    assert found['Instances'][0]['InstanceId'] == ec2_id(server)
+    named = project.compute.get(
+        f'{nova_url}/v2.1/os-ec2-tags/resources?name=v3'
+        '&resource_type=instance&resource_type=volume&resource_type=network-interface'
+    )
+    lists = [each for each in named.headers['X-Urls'].split() if 'limit=' in each]
+    assert ['name=v3' in each for each in lists] == [True, True]
+    assert server in [each['resource_id'] for each in named.json()['resources']]

@@ -70,3 +70,21 @@ def clone(sandbox, original, count, cell='main', **mapping):
             ]
             _copy(source, target, table, 'instance_uuid', original, changes)
     return made
+
+
+def volumes(sandbox, original, count):
+    """Return a volume and its copies in Cinder's database, ``count`` in all."""
+    made = [str(uuid.uuid4()) for _ in range(count - 1)]
+    path = sandbox.data('cinder') / 'main.db'
+    with contextlib.closing(sqlite3.connect(path, 60)) as database, database:
+        database.row_factory = sqlite3.Row
+        row = dict(
+            database.execute(
+                'SELECT * FROM volumes WHERE id = ?', [original]
+            ).fetchone()
+        )
+        database.executemany(
+            f'INSERT INTO volumes VALUES ({", ".join("?" * len(row))})',
+            (list({**row, 'id': each}.values()) for each in made),
+        )
+    return [original, *made]

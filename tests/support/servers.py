@@ -220,7 +220,7 @@ class PostgreSQL(_Database):
 
 @contextlib.contextmanager
 def own_nova(sandbox, module, directory, package='tests.support'):
-    """Run a nova-api from a module of ``package`` beside the sandbox's; yield its URL."""
+    """Run a nova-api from ``package`` beside the sandbox's; yield its URL."""
     port = free_port()
     command = [sys.executable, '-m', f'{package}.{module}', str(port)]
     environment = {**os.environ, 'OS_NOVA_CONFIG_DIR': str(sandbox.etc)}

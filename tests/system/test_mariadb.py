@@ -4,6 +4,7 @@ import itertools
 import os
 import pathlib
 import random
+import re
 import sys
 import threading
 import time
@@ -11,6 +12,7 @@ from concurrent import futures
 
 import psutil
 import pytest
+import requests
 from keystoneauth1 import adapter
 
 from nova_tags import client
@@ -119,6 +121,18 @@ def test_a_hanging_database_does_not_use_up_novas_threads(
     assert workers[0].get(*fleet[0]) == {}
 
 
+def test_metrics_add_up_over_the_workers(two_workers, workers):
+    def count():
+        text = requests.get(f'{two_workers.url("nova")}/metrics/ec2-tags').text
+        found = re.search(r'_count\{action="info.show".*"OK"\} (\S+)', text)
+        return float(found[1]) if found else 0
+
+    before = count()
+    for each in workers:
+        each.info()
+    assert count() == before + len(workers) == before + 2
+
+
 def serving(sandbox, command, port, tmp_path):
     environment = {**os.environ, 'OS_NOVA_CONFIG_DIR': str(sandbox.etc)}
     return servers.running(command, port, tmp_path / 'nova.log', env=environment)
@@ -202,6 +216,10 @@ def test_killing_a_worker_100_times_loses_no_write_and_splits_no_batch(
         for each in writers:
             each.result()
     assert len(cut_short) >= 50
+    for kind, uuid in fleet[:4]:
+        records = list(workers[0].history(uuid, key='a'))
+        assert records[0].after == workers[0].get(kind, uuid)['a']
+        assert all(new.before == old.after for new, old in itertools.pairwise(records))
 
 
 def test_a_database_that_is_not_migrated_recovers_once_it_is(

@@ -12,6 +12,7 @@ from oslo_context import context as oslo_context
 from oslo_log import log
 
 from nova_tags import conf as options
+from nova_tags import metrics
 from nova_tags.api.aws import apis, faults
 from nova_tags.api.aws.action import Action, Arguments
 from nova_tags.api.aws.auth import authenticator
@@ -48,9 +49,13 @@ class Endpoint:
         # Or this thread's log lines would bear the previous request's user.
         nova.RequestContext(request_id=exchange.request_id, is_admin=False)
         try:
-            response = self._answer(exchange)
+            with self._service.shares.passing():
+                response, outcome = self._answer(exchange), metrics.OK
         except Exception as error:
-            response = exchange.protocol.refusal(_as_fault(error))
+            fault = _as_fault(error)
+            response, outcome = exchange.protocol.refusal(fault), fault.code
+        action = exchange.action if exchange.action in exchange.api.actions else '-'
+        metrics.request(exchange.api.name, action, outcome, exchange.started)
         LOG.info(
             'EC2 action=%s project=%s status=%d time=%.3f request_id=%s',
             exchange.action,
@@ -93,7 +98,9 @@ class Endpoint:
                 'DryRunOperation',
                 'Request would have succeeded, but DryRun flag is set.',
             )
-        return protocol.answer(operation, action.run(self._service, caller, arguments))
+        with self._service.shares.serving(caller.project_id):
+            result = action.run(self._service, caller, arguments)
+            return protocol.answer(operation, result)
 
     def _check_allowed(self, action: Action) -> None:
         allowed = self._service.conf[options.GROUP].allowed_actions

@@ -11,6 +11,7 @@ _STATUSES = {
     'DryRunOperation': 412,
     'RequestEntityTooLarge': 413,
     'InternalError': 500,
+    'RequestLimitExceeded': 503,
     'Unavailable': 503,
 }
 

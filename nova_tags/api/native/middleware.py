@@ -3,13 +3,14 @@
 import dataclasses
 import functools
 import re
+import time
 from collections.abc import Callable, Iterable
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import webob
 
-from nova_tags import client
+from nova_tags import client, metrics
 from nova_tags.api.native import (
     guests,
     history,
@@ -23,10 +24,12 @@ from nova_tags.api.native import (
 )
 from nova_tags.client.api import OPTIONS_HEADER
 from nova_tags.model import errors
+from nova_tags.model.history import NATIVE
 from nova_tags.resources.caller import Caller
 from nova_tags.service import Service, wiring
 
-Handler = Callable[[Service, webob.Request, Caller], webob.Response]
+# Called with the service, the request and the caller.
+Handler = functools.partial[webob.Response]
 
 # Nova allows a project id before any path, and a format and even a newline after it.
 _PATH = re.compile(
@@ -40,19 +43,22 @@ _ROUTES: dict[str, dict[str, Callable[..., webob.Response]]] = {
     'tags/compliance': {'GET': policies.compliance, 'POST': policies.compliance},
     'tags/history': {'GET': history.index},
     'tags/info': {'GET': info.show},
-    'tags/instance/([^/]+)/guest-access': {'GET': guests.show, 'PUT': guests.update},
+    'tags/instance/(?P<server_id>[^/]+)/guest-access': {
+        'GET': guests.show,
+        'PUT': guests.update,
+    },
     'tags/preview': {'POST': tags.preview},
     'tags/resources': {'GET': listing.resources},
     'tags/summary': {'GET': listing.summary},
     'tags/undo': {'POST': history.undo},
     'tags/usage': {'GET': history.usage},
-    'tags/([^/]+)/([^/]+)': {
+    'tags/(?P<type_name>[^/]+)/(?P<resource_id>[^/]+)': {
         'GET': tags.show,
         'PATCH': tags.update,
         'DELETE': tags.clear,
     },
     'tag-policies': {'GET': policies.index},
-    'tag-policies/([^/]+)': {
+    'tag-policies/(?P<name>[^/]+)': {
         'GET': policies.show,
         'PUT': policies.put,
         'DELETE': policies.delete,
@@ -68,21 +74,37 @@ class TagFilter:
     def __call__(
         self, environ: WSGIEnvironment, start_response: StartResponse
     ) -> Iterable[bytes]:
-        path = _PATH.fullmatch(environ.get('PATH_INFO', ''))
-        if not (path and (handler := self._route(path, environ))):
-            return self._application(environ, start_response)
-        try:
-            caller = self._caller(environ, path['project'])
-            response = handler(self._service, webob.Request(environ), caller)
-        except errors.TagError as error:
-            response = wire.refusal(error)
+        with self._service.shares.passing():
+            path = _PATH.fullmatch(environ.get('PATH_INFO', ''))
+            if not (path and (handler := self._route(path, environ))):
+                return self._application(environ, start_response)
+            response = self._answer(handler, environ, path['project'])
         response.headers[client.MARK_HEADER] = '1'
         return response(environ, start_response)
 
+    def _answer(
+        self, handler: Handler, environ: WSGIEnvironment, project_in_path: str | None
+    ) -> webob.Response:
+        started, outcome = time.monotonic(), 'InternalError'
+        try:
+            caller = self._caller(environ, project_in_path)
+            with self._service.shares.serving(caller.project_id):
+                response = handler(self._service, webob.Request(environ), caller)
+            status = response.status_code
+            outcome = metrics.OK if status < 400 else str(status)
+            return response
+        except errors.TagError as error:
+            outcome = error.reason
+            return wire.refusal(error)
+        finally:
+            module = handler.func.__module__.rpartition('.')[2]
+            action = f'{module}.{handler.func.__name__}'
+            metrics.request(NATIVE, action, outcome, started)
+
     def _route(self, path: re.Match[str], environ: WSGIEnvironment) -> Handler | None:
-        if path['ours'] is not None:
-            return functools.partial(_dispatch, path['ours'])
         method, query = environ['REQUEST_METHOD'], environ.get('QUERY_STRING', '')
+        if path['ours'] is not None:
+            return _ours(path['ours'], method)
         is_list = method == 'GET' and path['servers'] is not None
         if is_list and server_list.has_tag_parameters(query):
             action = 'detail' if path['servers'] else 'index'
@@ -110,26 +132,28 @@ class TagFilter:
         return dataclasses.replace(caller, options=wire.options(header))
 
 
-def _dispatch(
-    path: str, service: Service, request: webob.Request, caller: Caller
-) -> webob.Response:
+def _ours(path: str, method: str) -> Handler:
     for pattern, methods in _ROUTES.items():
         if found := re.fullmatch(pattern, path):
-            if handler := methods.get(request.method):
-                # WSGI hands a path over as Latin-1.
-                parts = (
-                    each.encode('latin-1').decode(errors='replace')
-                    for each in found.groups()
-                )
-                return handler(service, request, caller, *parts)
-            response = wire.fault(
-                405,
-                'InvalidHttpRequest',
-                'The method is not allowed for this resource.',
-            )
-            response.allow = list(methods)
-            return response
-    return wire.fault(404, 'InvalidAction', 'The resource could not be found.')
+            if method not in methods:
+                return functools.partial(unknown, methods=list(methods))
+            # WSGI hands a path over as Latin-1.
+            parts = {
+                name: text.encode('latin-1').decode(errors='replace')
+                for name, text in found.groupdict().items()
+            }
+            return functools.partial(methods[method], **parts)
+    return functools.partial(unknown, methods=[])
+
+
+def unknown(*_: Any, methods: list[str]) -> webob.Response:
+    if not methods:
+        return wire.fault(404, 'InvalidAction', 'The resource could not be found.')
+    response = wire.fault(
+        405, 'InvalidHttpRequest', 'The method is not allowed for this resource.'
+    )
+    response.allow = methods
+    return response
 
 
 def filter_factory(global_conf: Any, **local_conf: str) -> Callable[..., TagFilter]:

@@ -27,6 +27,7 @@ _FAULT_NAMES = {
     404: 'itemNotFound',
     405: 'badMethod',
     409: 'conflictingRequest',
+    429: 'overLimit',
     500: 'computeFault',
     503: 'serviceUnavailable',
 }
@@ -34,6 +35,7 @@ _STATUSES = {
     errors.Forbidden: 403,
     errors.NotFound: 404,
     errors.Conflict: 409,
+    errors.Throttled: 429,
     errors.PartlyDone: 500,
     errors.Unavailable: 503,
 }
@@ -51,7 +53,7 @@ def fault(status: int, reason: str, message: str) -> webob.Response:
 def refusal(error: errors.TagError) -> webob.Response:
     status = next((s for kind, s in _STATUSES.items() if isinstance(error, kind)), 400)
     response = fault(status, error.reason, str(error))
-    if status == 503:
+    if status in (429, 503):
         response.retry_after = 1
     return response
 

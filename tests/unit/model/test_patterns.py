@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from nova_tags.model import patterns
+from nova_tags.model import errors, patterns, work
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ def test_wildcards(pattern, matching, others):
 
 
 @settings(max_examples=1000)
-@given(st.text('ab*?', max_size=7), st.text('ab', max_size=7))
+@given(st.text('ab*??', max_size=10), st.text('ab', max_size=10))
 def test_matching_agrees_with_a_regular_expression(pattern, text):
     expression = pattern.replace('?', '.?').replace('*', '.*')
     assert patterns.AnyOf([pattern]).matches(text) == bool(
@@ -41,3 +41,12 @@ def test_matching_agrees_with_a_regular_expression(pattern, text):
 def test_an_escaped_text_matches_only_itself(text):
     wanted = patterns.AnyOf([patterns.escape(text)])
     assert (wanted.exact, wanted.wild) == ({text}, [])
+
+
+def test_a_run_of_wildcards_is_one_step_and_the_steps_are_limited():
+    wanted = patterns.AnyOf('?' * length for length in range(55, 255))
+    with work.limited(400, lambda: None):
+        assert (wanted.matches('x' * 254), wanted.matches('x' * 255)) == (True, False)
+        with pytest.raises(errors.TooManyFilters, match='more work than one request'):
+            wanted.matches('x')
+    assert wanted.matches('x')

@@ -45,7 +45,7 @@ def test_every_filter_and_page(db):
     assert count(keys=patterns.AnyOf(['N'])) == count(resource_types=['volume']) == 0
     assert count(user_ids=[f'a{project}']) == count(until=moments[0]) == 4
     assert count(request_ids=[f'b{project}']) == count(since=moments[1]) == 6
-    assert records.holders('instance', some[0].resource_id) == some[:1]
+    assert records.holders('instance', [some[0].resource_id]) == some[:1]
 
 
 def test_trimming(new_database):

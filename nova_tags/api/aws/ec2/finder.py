@@ -1,7 +1,9 @@
 """What the actions that describe tagged resources have in common."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+
+from oslo_utils import netutils
 
 from nova_tags import policy
 from nova_tags.api.aws import faults
@@ -13,11 +15,14 @@ from nova_tags.api.aws.ec2.arguments import (
     page_size,
 )
 from nova_tags.backends import remote
-from nova_tags.model import errors, filters, ids, paging, patterns
+from nova_tags.model import errors, filters, ids, paging, patterns, work
 from nova_tags.resources import base, lookup, remote_type
 from nova_tags.resources.caller import Caller
 from nova_tags.service import Service
 from nova_tags.store import sql
+
+# These fit one URL.
+_MOST_ADDRESSES = 25
 
 Found = tuple[str, fields.Item]
 # Yields the caller's resources in order of UUID: those with the given UUIDs or, if
@@ -37,6 +42,10 @@ class Finder:
     tags_field: str = 'Tags'
     # Other records can hold an empty id of this type, which tools pass on.
     has_blank_ids: bool = False
+    # For a filter on IPv4 addresses, what finds at least the UUIDs that pass it.
+    address_filters: Mapping[str, Callable[[Caller, Collection[str]], set[str]]] = (
+        dataclasses.field(default_factory=dict)
+    )
 
     def action(self, name: str, id_argument: str, *parameters: str) -> Action:
         """Declare DescribeThings, for an answer that is just the list of Things."""
@@ -95,9 +104,10 @@ class Finder:
             uuids = sorted(
                 each for each in named.intersection(uuids or named) if each > after
             )
-        found: Iterable[Found] = (
-            each for each in self.load(caller, uuids, after, needed) if passes(each[1])
-        )
+        elif (near := self._addressed(caller, given)) is not None:
+            uuids = sorted(u for u in near.intersection(uuids or near) if u > after)
+        loaded = work.paced(self.load(caller, uuids, after, needed))
+        found: Iterable[Found] = (each for each in loaded if passes(each[1]))
         token = None
         if limit:
             found, token = paging.take(found, limit, lambda each: each[:1])
@@ -119,6 +129,16 @@ class Finder:
                 found = lookup.resolve(caller, list(wanted)).values()
                 limits.append({holder.resource_id for holder in found})
         return set.intersection(*limits) if limits else None
+
+    def _addressed(
+        self, caller: Caller, given: Sequence[filters.Filter]
+    ) -> set[str] | None:
+        for name, values in given:
+            is_few = 0 < len(values) <= _MOST_ADDRESSES
+            is_exact = is_few and all(map(netutils.is_valid_ipv4, values))
+            if name in self.address_filters and is_exact:
+                return self.address_filters[name](caller, values)
+        return None
 
     def references(self, named: list[str]) -> list[lookup.Reference]:
         try:
@@ -153,19 +173,21 @@ def remote_loader(
     def load(
         caller: Caller, uuids: Iterable[str] | None, after: str, needed: int
     ) -> Iterator[Found]:
-        if uuids is None and everything:
-            records = everything(caller)
+        batches: Iterable[Iterable[remote_type.Found]]
+        if uuids is not None:
+            batches = [resource_type.records(caller, {*uuids})]
+        elif everything:
+            batches = [everything(caller)]
         else:
-            records = resource_type.records(
-                caller, uuids if uuids is None else {*uuids}
-            )
-        kept = {
-            resource.id: item
-            for resource, item in sorted(records, key=lambda each: each.resource.id)
-            if resource.id > after and lookup.tag_project(caller, resource, False)
-        }
-        if kept:
-            yield from zip(kept, describe(caller, list(kept.values())), strict=True)
+            batches = resource_type.pages(caller, after, needed)
+        for records in batches:
+            kept = {
+                resource.id: item
+                for resource, item in sorted(records, key=lambda each: each.resource.id)
+                if resource.id > after and lookup.tag_project(caller, resource, False)
+            }
+            if kept:
+                yield from zip(kept, describe(caller, list(kept.values())), strict=True)
 
     return load
 

@@ -1,7 +1,7 @@
 """DescribeInstances and DescribeInstanceStatus."""
 
 import collections
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from nova_tags import policy
@@ -17,8 +17,8 @@ from nova_tags.api.aws.ec2 import (
 )
 from nova_tags.api.aws.ec2.arguments import FILTERS_AND_PAGES, NOTHING_IS_MANAGED
 from nova_tags.api.aws.ec2.fields import Field, Item
-from nova_tags.backends import nova, remote, servers
-from nova_tags.model import filters, paging
+from nova_tags.backends import census, nova, remote, servers
+from nova_tags.model import filters, paging, work
 from nova_tags.resources.caller import Caller
 from nova_tags.resources.cinder import VOLUME
 from nova_tags.resources.glance import IMAGE
@@ -32,22 +32,24 @@ def describe_instances(
 ) -> Result:
     whole = metadata_options.added_to(INSTANCES, service)
     found, token = whole.find(service, caller, arguments, 'InstanceIds')
-    reservations = collections.defaultdict(list)
-    for instance in found:
+    # Each is grouped as a page would be, so an unpaged answer is never all in memory.
+    pages = paging.batches(found, paging.MAX_PAGE_SIZE)
+    reservations = (each for page in pages for each in _reservations(caller, page))
+    return {'Reservations': reservations, 'NextToken': token}
+
+
+def _reservations(caller: Caller, instances: Iterable[Item]) -> Iterator[Item]:
+    members = collections.defaultdict(list)
+    for instance in instances:
         del instance['OwnerId']
-        reservations[instance.pop('ReservationId')].append(instance)
-    return {
-        'Reservations': [
-            {
-                'ReservationId': reservation_id,
-                'OwnerId': caller.project_id,
-                'Groups': [],
-                'Instances': instances,
-            }
-            for reservation_id, instances in reservations.items()
-        ],
-        'NextToken': token,
-    }
+        members[instance.pop('ReservationId')].append(instance)
+    for reservation_id, its in work.paced(members.items()):
+        yield {
+            'ReservationId': reservation_id,
+            'OwnerId': caller.project_id,
+            'Groups': [],
+            'Instances': its,
+        }
 
 
 def describe_instance_status(
@@ -97,7 +99,7 @@ def _load(
         describer = interfaces.Describer(caller, ports.values(), has_public)
         described = {
             uuid: describer.interface(ports.get(uuid) or _as_port(vif))
-            for uuid, vif in cached.items()
+            for uuid, vif in work.paced(cached.items())
         }
         names = {each.hostname for each in batch if each.hostname}
         repeated = servers.repeated_hostnames(caller.project_id, names)
@@ -107,6 +109,14 @@ def _load(
                 server.uuid,
                 _describe(caller, server, its, server.hostname in repeated),
             )
+
+
+def _with_addresses(caller: Caller, addresses: Collection[str]) -> set[str]:
+    """Ask both of the sources that ``_load`` takes an address from."""
+    query = {'fixed_ips': [f'ip_address={each}' for each in addresses]}
+    ports = interfaces.PORTS.listed(caller, [query])
+    devices = {each.item['device_id'] for each in ports}
+    return devices | census.remembering(caller.project_id, addresses)
 
 
 def _ips(vif: Mapping[str, Any]) -> list[Any]:
@@ -229,6 +239,10 @@ INSTANCES = finder.Finder(
         'subnet-id': Field('SubnetId', SUBNET),
         'virtualization-type': Field('VirtualizationType'),
         'vpc-id': Field('VpcId', VPC),
+    },
+    address_filters={
+        'private-ip-address': _with_addresses,
+        'network-interface.addresses.private-ip-address': _with_addresses,
     },
 )
 _STATUSES = finder.Finder(

@@ -33,6 +33,7 @@ _CODES = {
     'MissingAuthenticationToken': 'MissingAuthenticationTokenException',
     'RequestEntityTooLarge': 'RequestEntityTooLargeException',
     'RequestExpired': 'InvalidSignatureException',
+    'RequestLimitExceeded': 'ThrottledException',
     'UnauthorizedOperation': 'AccessDeniedException',
     'Unavailable': 'InternalServiceException',
 }

@@ -3,8 +3,9 @@
 import functools
 import io
 import re
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import IO, Any
 
 from botocore import model
 
@@ -15,6 +16,8 @@ _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 # A parser would turn a bare carriage return into a line feed.
 _ENTITIES = {'&': '&amp;', '<': '&lt;', '>': '&gt;', '\r': '&#13;'}
 _NEEDS_ESCAPE = re.compile(f'[{"".join(_ENTITIES)}]|{rules.UNSTORABLE.pattern}')
+# Bytes. A larger answer waits in a file.
+_IN_MEMORY = 2 * 1024 * 1024
 
 Renderer = Callable[[Any], str]
 
@@ -24,11 +27,11 @@ def answer(
     version: str,
     request_id: str,
     result: Mapping[str, Any],
-) -> bytes:
+) -> IO[bytes]:
     """Lists in ``result`` may be any iterables; members that are None are left out."""
     root = f'{operation.name}Response'
-    # Encoding as it goes keeps one emoji from making the whole text four times larger.
-    buffer = io.BytesIO()
+    # Not sent as it is made: a failure on the way must still become an error.
+    buffer = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
     text = io.TextIOWrapper(buffer, encoding='utf-8', newline='')
     text.write(
         f'{_DECLARATION}<{root} xmlns="http://ec2.amazonaws.com/doc/{version}/">'
@@ -43,8 +46,8 @@ def answer(
                 _pieces(members[name], name, value) if name in members else ()
             )
     text.write(f'</{root}>')
-    text.flush()
-    return buffer.getvalue()
+    text.seek(0)
+    return text.detach()
 
 
 def error(code: str, message: str, request_id: str) -> bytes:
@@ -69,7 +72,7 @@ def _replacement(found: re.Match[str]) -> str:
 
 
 def _pieces(shape: Any, name: str, value: Any) -> Iterator[str]:
-    """Yield a list item by item, so that a large one is in memory only once."""
+    """Yield a list item by item, so that a large one is never in memory."""
     if value is not None and shape.type_name == 'list':
         start, end = _tags(shape, name)
         yield start

@@ -2,11 +2,13 @@
 
 import contextlib
 import datetime
+import os
 from collections.abc import Mapping
 from typing import Any
 
 import webob
 from botocore import model
+from webob import static
 
 from nova_tags.api.aws import faults
 from nova_tags.api.aws.message import Message
@@ -40,7 +42,12 @@ class Ec2Query(base.Protocol):
     def answer(
         self, operation: model.OperationModel, result: Mapping[str, Any]
     ) -> webob.Response:
-        return xml(document.answer(operation, self._version, self.request_id, result))
+        body = document.answer(operation, self._version, self.request_id, result)
+        response, length = xml(b''), body.seek(0, os.SEEK_END)
+        body.seek(0)
+        response.app_iter = static.FileIter(body)
+        response.content_length = length
+        return response
 
     def refusal(self, fault: faults.Fault) -> webob.Response:
         body = document.error(fault.code, str(fault), self.request_id)

@@ -65,7 +65,7 @@ def test_requests_round_trip(action, data):
 def test_answers_round_trip(action, data):
     operation = model.load('ec2').operation_model(action)
     result = data.draw(values_of(operation.output_shape, XML_TEXT))
-    body = document.answer(operation, '2016-11-15', 'req-1', result)
+    body = document.answer(operation, '2016-11-15', 'req-1', result).read()
     parsed = parse_response(body, operation.output_shape)
     assert parsed.pop('ResponseMetadata')['RequestId'] == 'req-1'
     assert parsed == result

@@ -1,0 +1,61 @@
+import itertools
+import threading
+from concurrent import futures
+
+import pytest
+
+from nova_tags.model import errors, work
+from nova_tags.service import shares
+
+
+@pytest.fixture
+def limits():
+    """Each look at the clock finds a request 0.06 s further: costly at its second."""
+    local = threading.local()
+
+    def clock():
+        return next(local.__dict__.setdefault('ticks', itertools.count(0, 0.06)))
+
+    return shares.Shares(2, 1, clock)
+
+
+def read(limits, project, items, at_the_end=lambda: None):
+    with limits.passing(), limits.serving(project):
+        found = list(work.paced(range(items)))
+        at_the_end()
+    return len(found)
+
+
+def test_only_the_same_projects_costly_requests_wait_or_are_refused(limits):
+    running, release = threading.Event(), threading.Event()
+    with futures.ThreadPoolExecutor() as pool:
+        try:
+            first = pool.submit(
+                read, limits, 'p', 2, lambda: (running.set(), release.wait())
+            )
+            assert running.wait(30)
+            others = [pool.submit(read, limits, 'p', 2) for _ in range(2)]
+            (refused,), (waiting,) = futures.wait(others, 30, futures.FIRST_COMPLETED)
+            assert isinstance(refused.exception(), errors.Throttled)
+            assert (read(limits, 'p', 1), read(limits, 'other', 3)) == (1, 3)
+            assert not waiting.done()
+        finally:
+            release.set()
+        assert (first.result(), waiting.result()) == (2, 2)
+    assert read(limits, 'p', 5) == 5
+
+
+def test_a_turn_is_not_waited_for_without_end(limits, monkeypatch):
+    monkeypatch.setattr(shares, 'PATIENCE', 0.01)
+    with futures.ThreadPoolExecutor() as pool, pytest.raises(errors.Throttled):
+        read(limits, 'p', 2, lambda: pool.submit(read, limits, 'p', 2).result())
+    assert read(limits, 'p', 2) == 2
+
+
+def test_a_costly_request_pauses_for_an_ordinary_one(limits, monkeypatch):
+    monkeypatch.setattr(shares, 'PAUSE_FACTOR', 1000)
+    with futures.ThreadPoolExecutor() as pool:
+        with limits.passing():
+            costly = pool.submit(read, limits, 'p', 2)
+            assert futures.wait([costly], 0.2).not_done
+        assert costly.result(30) == 2
