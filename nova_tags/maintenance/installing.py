@@ -71,11 +71,12 @@ def uninstall(text: str) -> str:
     before, lines = Paste(text), Lines(text)
     before.compute_routes()
     filters = before.names(FILTER, f'{paste.OUR_FILTER}|{paste.OUR_METADATA_FILTER}')
-    apps = set(before.names(APP, paste.OUR_APP))
+    our_apps = f'{paste.OUR_APP}|{paste.OUR_METRICS}'
+    apps = set(before.names(APP, our_apps))
     while more := _pipelines_to(before, apps) - apps:
         apps |= more
 
-    for route in before.ec2_routes():
+    for route in before.routes_to(our_apps):
         in_maps = [place for place in route.places if '/' in place.key]
         lines.remove_option(in_maps[-1])
     for place, steps in before.pipelines().items():

@@ -20,6 +20,7 @@ FILTER = ('filter',)
 OUR_FILTER = r'egg:nova[-_]tags#native$|nova_tags\.[\w.]*native\.middleware:'
 OUR_METADATA_FILTER = r'egg:nova[-_]tags#metadata$|nova_tags\.api\.metadata\.'
 OUR_APP = r'egg:nova[-_]tags#ec2$|nova_tags\.[\w.]*\.app:'
+OUR_METRICS = r'egg:nova[-_]tags#metrics$'
 PROXY_HEADERS = 'http_proxy_to_wsgi|HTTPProxyToWSGI'
 CORS = r'[.#]cors\b'
 _COMPUTE_APP = 'APIRouterV21'
@@ -110,8 +111,11 @@ class Paste:
                 )
         return found
 
+    def routes_to(self, factory: str) -> list[Route]:
+        return [r for r in self.routes() if self._is(APP, r.app, factory)]
+
     def ec2_routes(self) -> list[Route]:
-        return [r for r in self.routes() if self._is(APP, r.app, OUR_APP)]
+        return self.routes_to(OUR_APP)
 
     def lacking_filter(self) -> list[Route]:
         return [r for r in self.compute_routes() if not self._filters(r, OUR_FILTER)]

@@ -1,12 +1,12 @@
 import contextlib
 import os
+import re
 import subprocess
 import sys
 from unittest import mock
 
 import pytest
 
-from nova_tags.maintenance import installing
 from nova_tags.sandbox import cloud as sandbox_cloud
 from tests.support import REPOSITORY, faults
 
@@ -49,7 +49,9 @@ def released(sandbox, cloud, released_code, tmp_path_factory):
             )
         )
         paste = sandbox.etc / 'api-paste.ini'
-        paste.write_text(paste.read_text().replace(' ec2_tags_metadata', ''))
+        todays_paste = paste.read_text()
+        # The released code has neither.
+        paste.write_text(re.sub('/metrics.*\n| ec2_tags_metadata', '', todays_paste))
         try:
             with mock.patch.dict(os.environ, PYTHONPATH=str(released_code)):
                 sync = [sys.executable, released_code / 'bin' / 'nova-tags-manage']
@@ -59,7 +61,7 @@ def released(sandbox, cloud, released_code, tmp_path_factory):
             yield path
         finally:
             heat_conf.write_text(todays)
-            installing.edit(paste, installing.install, dry_run=False)
+            paste.write_text(todays_paste)
         cloud.manage('db', 'sync')
         sandbox_cloud.restart(sandbox, ['nova', 'heat'], str)
 

@@ -1,12 +1,14 @@
 """What the released commit stored opens, updates and deletes with today's code."""
 
 import contextlib
+import datetime
 import json
 import sqlite3
 import types
 
 import pytest
 
+from nova_tags.store.database import Database
 from tests.support import faults, stacks
 from tests.support.cloud import ec2_id
 from tests.support.stacks import Stack, hot, instance, resource, user_tags
@@ -98,7 +100,10 @@ def old(sandbox, cloud, released):
         made.drifted = Stack(users[3], hot({'box': instance({'a': '1'})}))
         made.resources = made.user.create_one_of_each()
         del made.resources['route-table'], made.resources['elastic-ip']
-        made.user.tags.change(made.resources.items(), AWKWARD)
+        made.user.tags.change(made.resources.items(), {**AWKWARD, 'env': 'early'})
+        # As in a rolling upgrade: released workers go on writing to today's schema.
+        Database(f'sqlite:///{store}?timeout=60').migrate()
+        made.user.tags.change(made.resources.items(), {'env': AWKWARD['env']})
         with contextlib.closing(sqlite3.connect(store, 60)) as database, database:
             database.execute(
                 'INSERT INTO ec2_tags_aliases VALUES (?, ?)',
@@ -118,6 +123,7 @@ def test_tags_and_old_ids_are_whole_and_can_be_changed(old):
     tags = old.user.tags
     for kind, uuid in old.resources.items():
         assert tags.get(kind, ec2_id(uuid, kind)) == AWKWARD
+        assert tags.get(kind, uuid, at=datetime.datetime(2000, 1, 1)) == AWKWARD
     assert len(old.user.ec2.describe_tags()['Tags']) == len(AWKWARD) * len(
         old.resources
     )

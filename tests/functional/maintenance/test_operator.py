@@ -233,6 +233,14 @@ def test_purge_removes_only_what_is_gone_for_good(sandbox, cloud, project):
         project.wait_for_server(soft_deleted)
         assert project.tags.get('instance', soft_deleted) == {'k': 'v'}
 
+    purged, written = project.tags.history(made['instance'][0])
+    assert (purged.via, purged.before, written.after) == ('purge', 'v', 'v')
+    assert 'Removed 0 changes' in cloud.manage('trim-history', '--days', '1')
+    assert 'Would remove 0 ' not in cloud.manage(
+        'trim-history', '--days=0', '--dry-run'
+    )
+    assert len(list(project.tags.history(made['instance'][0]))) == 2
+
 
 @disruptive
 def test_hanging_services_and_the_healthcheck(sandbox, project):
@@ -307,6 +315,8 @@ def test_two_cells(sandbox, cloud, project, tmp_path):
         with clones.nova_database(sandbox, name) as other:
             other.execute('ALTER TABLE instances RENAME TO away')
         assert ec2_error(project.ec2.describe_instances)[:2] == (503, 'Unavailable')
+        with pytest.raises(client.Unavailable, match='cell'):
+            project.tags.usage('k')
     finally:
         with clones.nova_database(sandbox, 'api') as api:
             api.execute('DELETE FROM instance_mappings WHERE cell_id = ?', [cell_id])

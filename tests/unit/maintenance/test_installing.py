@@ -147,6 +147,12 @@ def test_half_an_install_is_finished(half):
     assert installing.install(half) == INSTALLED
 
 
+def test_the_uninstall_takes_the_metrics_too():
+    text = INSTALLED.replace(URL_MAP, f'{URL_MAP}/metrics: figures\n')
+    text += '\n[app:figures]\nuse = egg:nova-tags#metrics\n'
+    assert installing.uninstall(text) == STOCK
+
+
 def test_what_the_operator_added_since_outlives_the_uninstall():
     later = INSTALLED.replace('ec2_tags osapi', 'ec2_tags audit osapi') + AUDIT
     expected = STOCK.replace(' osapi_compute_app', ' audit osapi_compute_app') + AUDIT
