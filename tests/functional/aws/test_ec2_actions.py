@@ -191,7 +191,7 @@ def test_a_snapshot_is_born_with_its_tags_or_not_at_all(sandbox, project):
 
     delete, named = ec2.delete_snapshot, {'SnapshotId': made['SnapshotId']}
     image = project.create_image(
-        block_device_mapping=json.dumps([{'snapshot_id': found.id}])
+        block_device_mapping=json.dumps([{'snapshot_id': found.id}]), os_hidden=True
     )
     assert refusal(delete, **named) == 'InvalidSnapshot.InUse'
     project.sdk.image.delete_image(image)
