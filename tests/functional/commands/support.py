@@ -1,0 +1,20 @@
+import json
+import re
+
+
+def tag(user, *arguments, status=0):
+    return user.openstack('ec2', 'tag', *arguments, status=status)
+
+
+def table(user, *arguments, status=0):
+    return rows(tag(user, *arguments, '-f', 'json', status=status))
+
+
+def rows(result, *columns):
+    found = json.loads(result.stdout)
+    return [tuple(row[each] for each in columns) for row in found] if columns else found
+
+
+def undo_id(result):
+    (found,) = re.findall(r': openstack ec2 tag undo (\S+)', result.stderr)
+    return found
