@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import pathlib
 import re
 import subprocess
@@ -25,6 +26,7 @@ def test_from_a_required_tag_to_a_bill(cloud, project, tmp_path):
     project.create_server(name='legacy')
     environment = project.colleague('manager').environment | {
         'PATH': f'{pathlib.Path(sys.executable).parent}:/usr/bin:/bin',
+        'PYTHONPATH': os.environ.get('PYTHONPATH', ''),
         'HOME': str(tmp_path),
         'IMAGE': cloud.image,
         'FLAVOR': cloud.flavor,
@@ -48,7 +50,7 @@ def test_from_a_required_tag_to_a_bill(cloud, project, tmp_path):
     assert cells(printed)[0] == cells(shown)[0]
     assert {row[0] for row in cells(printed)} == {row[0] for row in cells(shown)}
     assert re.search(r'% #+ +\|\n', printed)
-    assert re.search(r'^From \S+Z to \S+Z\. Total: 0\.00 EUR$', printed, re.M)
+    assert re.search(r'^From \S+-01 00:00 to .* UTC\. Total: 0\.00 EUR$', printed, re.M)
 
     with (tmp_path / 'so-far.csv').open() as file:
         red, blue = csv.DictReader(file)
