@@ -72,7 +72,12 @@ def read(content: bytes) -> Sheet:
         if name and count > 1
     ]
     keys = {name: name[len(_TAG) :] for name in columns if name.startswith(_TAG)}
-    if not keys:
+    ignored = [
+        cell
+        for cell, name in zip(header, columns, strict=True)
+        if name and name not in (_TYPE, _ID, _NAME, _PROJECT, *keys)
+    ]
+    if ignored and not keys:
         problems.append((header_line, f'No column is named {_TAG}KEY.'))
     rows = []
     for line, record in records:
@@ -98,8 +103,7 @@ def read(content: bytes) -> Sheet:
     warnings = [
         f'The column {errors.quoted(cell)} is ignored. '
         f'For a tag, name it {errors.quoted(_TAG + cell.strip())}.'
-        for cell, name in zip(header, columns, strict=True)
-        if name and name not in (_TYPE, _ID, _NAME, _PROJECT) and name not in keys
+        for cell in ignored
     ]
     return Sheet(rows, warnings)
 

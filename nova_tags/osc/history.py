@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterable
 from typing import Any
 
+from nova_tags import client
 from nova_tags.client import dates, hints, records
 from nova_tags.model import errors, ids
 from nova_tags.osc import base
@@ -78,8 +79,8 @@ class History(base.TagLister):
         )
         if resource is None and parsed_args.type:
             self.warn('--type is ignored: it only says what a name belongs to.')
-        if resource is not None and not ids.parse(resource):
-            resource = self.tags.find(resource, parsed_args.type).resource_id
+        if resource is not None:
+            resource = self._id_of(resource, parsed_args.type)
         if until and (warning := dates.about_end(until)):
             self.warn(warning)
         found = self.tags.history(
@@ -99,6 +100,17 @@ class History(base.TagLister):
         columns += ['Via', 'Service User ID'] * parsed_args.long
         columns += ['Project ID'] * parsed_args.all_projects
         return _table(changes, columns, parsed_args.formatter)
+
+    def _id_of(self, name_or_id: str, kind: str | None) -> str:
+        # Looked up even if it has the form of an id, as the name web-20260301 has.
+        try:
+            return self.tags.find(name_or_id, kind).resource_id
+        except client.Refused as error:
+            if ids.parse(name_or_id):
+                return name_or_id
+            if isinstance(error, client.NotFound):
+                self.warn('A deleted resource is known only by its id.')
+            raise
 
 
 class Undo(base.TagLister):

@@ -56,9 +56,14 @@ class Import(changing.Change):
         return parser
 
     def plan(self, parsed_args: argparse.Namespace) -> list[bulk.Step]:
-        steps, warnings = importing.plan(
-            self.tags, base.read(parsed_args.file), parsed_args.all_projects
-        )
+        content = base.read(parsed_args.file)
+        try:
+            steps, warnings = importing.plan(
+                self.tags, content, parsed_args.all_projects
+            )
+        except spreadsheet.BadRows:
+            self.warn_of_one_project(parsed_args)
+            raise
         self.warn(*warnings)
         if not steps:
             self.warn('Nothing to change: the tags are as the file has them.')

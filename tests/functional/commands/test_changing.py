@@ -71,6 +71,11 @@ def test_history_and_undo_of_a_command_that_took_several_requests(project):
         {'Env': 'b'},
     ]
 
+    project.sdk.network.update_port(made[0], name='web-20260301')
+    (last,) = table(
+        project, 'history', 'web-20260301', '--type', 'port', '--limit', '1'
+    )
+    assert (last['Resource ID'], last['Request ID']) == (made[0], undone)
     project.sdk.network.delete_port(made[1])
     history = tag(
         project,

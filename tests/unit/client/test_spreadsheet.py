@@ -35,7 +35,7 @@ def meaning(content):
 
 
 @given(
-    st.dictionaries(texts.filter(bool), texts, min_size=1, max_size=4),
+    st.dictionaries(texts.filter(bool), texts, max_size=4),
     texts,
     st.sampled_from(',;\t'),
 )
@@ -109,7 +109,7 @@ def test_a_file_means_the_same_however_it_was_saved(content):
         (saved(CLEAN[1:]), 'no header line'),
         (saved(CLEAN, 'cp1252'), 'not UTF-8'),
         (saved(CLEAN, 'utf-16'), 'not UTF-8'),
-        (saved(row[:3] for row in CLEAN), 'Line 1: No column is named tag:KEY'),
+        (b'resource_id,env', 'Line 1: No column is named tag:KEY'),
         (saved([*r, r[3]] for r in CLEAN), "Line 1: There are 2 columns 'tag:env'"),
         (saved([*CLEAN, [], [*CLEAN[1], 'more']]), 'Line 5: A cell is in a column'),
         (saved(CLEAN) + b'instance,x,"open\r\n,,\r\n', 'Line 4: Its quotes'),
