@@ -49,7 +49,8 @@ def test_export_edit_import_and_undo(project, tmp_path):
             for each in tag(project, 'import', path, status=1).stderr.splitlines()
             if each.startswith('Line')
         ]
-        assert line.startswith('Line 4: ') and cause in line
+        # The row before it takes two lines.
+        assert line.startswith('Line 5: ') and cause in line
     save(emptied, filled)
     preview = tag(project, 'import', path, '--dry-run', '-f', 'json')
     assert rows(preview, 'Change', 'Was', 'Result')[0] == (
