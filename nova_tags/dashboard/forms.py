@@ -103,6 +103,14 @@ class RuleForm(forms.Form):
 RuleForms = forms.formset_factory(RuleForm, extra=1, max_num=policies.MAX_KEYS)
 
 
+def can_hold(policy: policies.Policy) -> bool:
+    return all(
+        text.splitlines() == [text.strip()]
+        for key, rule in policy.keys.items()
+        for text in (key, *(rule.values or ()), *filter(None, [rule.default]))
+    )
+
+
 def document(form: PolicyForm, rules: Any) -> dict[str, Any]:
     """Return the POLICY that valid forms describe."""
     keys: dict[str, Any] = {}

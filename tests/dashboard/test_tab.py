@@ -9,11 +9,19 @@ from tests.support import faults, stacks
 from tests.support.cloud import unique, wait_for
 
 _WITH_NO_TAB = ('image', 'security-group', 'elastic-ip')
+_ADMINS_PAGES = {
+    'volume': 'volumes/{}/',
+    'snapshot': 'snapshots/{}',
+    'vpc': 'networks/{}/detail',
+    'subnet': 'networks/subnets/{}/detail',
+    'network-interface': 'networks/ports/{}/detail',
+    'route-table': 'routers/{}/',
+}
 
 
-def test_each_type_links_to_its_page_and_can_be_edited(visit, project):
-    user = visit(project)
-    for kind, uuid in project.create_one_of_each().items():
+def test_each_type_links_to_its_page_and_can_be_edited(visit, cloud, project):
+    user, made = visit(project), project.create_one_of_each()
+    for kind, uuid in made.items():
         project.tags.update(kind, uuid, {'kind': kind})
         user.go(f'{PANEL}?tag:kind={kind}')
         user.follow(user.row(kind).get_by_role('link').first)
@@ -30,6 +38,12 @@ def test_each_type_links_to_its_page_and_can_be_edited(visit, project):
         user.sees('The tags were saved')
         user.picture(f'tab-{kind}')
         assert project.tags.get(kind, uuid) == {'kind': 'edited'}
+
+    admin = visit(cloud.admin, 'admin/ec2_tags/policies/')
+    for kind, page in _ADMINS_PAGES.items():
+        admin.go('admin/' + page.format(made[kind]))
+        admin.open_tab()
+        expect(admin.field('kind')).to_have_value('edited')
 
 
 def test_editing_locks_and_roles(visit, cloud, project):
