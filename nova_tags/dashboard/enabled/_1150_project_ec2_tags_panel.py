@@ -20,6 +20,5 @@ EXTRA_TABS = {
         'networks.subnets.tabs.SubnetDetailTabs': 'SubnetTab',
         'networks.ports.tabs.PortDetailTabs': 'PortTab',
         'routers.tabs.RouterDetailTabs': 'RouterTab',
-        'routers.ports.tabs.PortDetailTabs': 'PortTab',
     }.items()
 }

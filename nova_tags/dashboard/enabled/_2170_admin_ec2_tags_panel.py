@@ -13,6 +13,5 @@ EXTRA_TABS = {
         'networks.views.NetworkDetailsTabs': 'NetworkTab',
         'networks.ports.tabs.PortDetailTabs': 'PortTab',
         'routers.tabs.RouterDetailTabs': 'RouterTab',
-        'routers.ports.tabs.PortDetailTabs': 'PortTab',
     }.items()
 }
