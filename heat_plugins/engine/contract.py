@@ -60,6 +60,7 @@ PRIVATE_NAMES = {
         '_get_conf_properties': '()',
         '_get_resource_definition': '()',
         '_lb_reload': '(exclude=, refresh_data=)',
+        '_nested_output_defns': '(resource_names, get_attr_fn, get_res_fn)',
         '_tags': '()',
     },
     'resources.openstack.heat.resource_chain:ResourceChain': {
@@ -74,6 +75,10 @@ PRIVATE_NAMES = {
     'resources.openstack.heat.wait_condition:HeatWaitCondition': {
         '_get_handle_resource': '()',
         '_wait': '(handle, started_at, timeout_in)',
+    },
+    'resources.openstack.nova.server:Server': {'_data_get_ports': '(port_type=)'},
+    'resources.stack_resource:StackResource': {
+        '_child_parsed_template': '(child_template, child_env)',
     },
     'resources.stack_user:StackUser': {
         '_create_keypair': '()',

@@ -33,6 +33,13 @@ def root(stack: Any) -> Any:
     return stack.object_path_in_stack()[0][1]
 
 
+def way_to(subject: Any) -> Iterator[tuple[Any, str]]:
+    """Yield each stack from the root down, with the name in it that leads on."""
+    path = [each for _, each in subject.stack.object_path_in_stack()]
+    names = [each.parent_resource_name for each in path[1:]]
+    return zip(path, [*names, subject.name], strict=True)
+
+
 def rows(context: Any, stack_id: str | None) -> list[Any]:
     """Return a stack's stored resources, the oldest first."""
     if stack_id is None:

@@ -1,6 +1,7 @@
 """The only code that touches Heat's private names. ``contract`` lists each of them."""
 
 import copy
+import functools
 import traceback
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
@@ -60,6 +61,25 @@ def batches(
 
 def member_tags(group: resource.Resource) -> list[dict[str, Any]]:
     return group._tags()
+
+
+def with_one_member(group: resource.Resource) -> Any:
+    return group._create_template(1)
+
+
+def member_outputs(group: resource.Resource, template: Any) -> Iterable[Any]:
+    """Return the outputs that an instance group needs of its CFN template."""
+    attribute, reference = (
+        functools.partial(template.functions[name], None, name)
+        for name in ('Fn::GetAtt', 'Ref')
+    )
+    names = list(template.t[template.RESOURCES])
+    return group._nested_output_defns(names, attribute, reference)
+
+
+def internal_ports(server: resource.Resource) -> list[str]:
+    """Return the ports that Heat itself has made for an OS::Nova::Server."""
+    return [each['id'] for each in server._data_get_ports()]
 
 
 def handle_of(wait_condition: Any) -> Any:

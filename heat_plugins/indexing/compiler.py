@@ -1,6 +1,7 @@
 """Parses a snippet so that its functions read the index variables from a scope."""
 
 import dataclasses
+import itertools
 import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -24,6 +25,7 @@ _REPLACING: dict[str, tuple[Any, Any]] = {
 }
 
 N = TypeVar('N', bound=nodes.Node)
+L = TypeVar('L', bound=nodes.Lookup)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -99,9 +101,9 @@ class Compiler:
         if name == 'get_resource':
             return self.definition.t.parse(self.definition, {name: args})
         if name in _ATTRIBUTE and is_list:
-            return self._node(nodes.Attribute, name, self._parts(args))
+            return self._lookup(nodes.Attribute, name, args)
         if name in ('get_param', 'Ref') and mentions(args, self.variables):
-            parameter = self._node(nodes.Parameter, name, self._parts(args))
+            parameter = self._lookup(nodes.Parameter, name, args)
             parameter.written = args
             return parameter
         stock = self._functions[name]
@@ -116,6 +118,13 @@ class Compiler:
             call.stock = stock
             return call
         return stock(self.definition, name, self._parts(args))
+
+    def _lookup(self, kind: type[L], name: str, args: Any) -> L:
+        node = self._node(kind, name, self._parts(args))
+        keys = reversed(args) if isinstance(args, list) else ()
+        fixed = itertools.takewhile(lambda key: not self._varies(key), keys)
+        node.optional = len(list(fixed))
+        return node
 
     def _choice(self, name: str, args: list[Any]) -> Any:
         condition, *branches = [self._inlined(args[0]), *args[1:], ...][:3]

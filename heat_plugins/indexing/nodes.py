@@ -89,8 +89,15 @@ class Choice(Node):
                 yield from function.dependencies(branch, path)
 
 
-class Parameter(Node):
-    """``get_param`` or ``Ref``, for which a missing entry is an error."""
+class Lookup(Node):
+    """Follows a path, in which a missing entry is an error as far as the index."""
+
+    # How many of the last keys do not depend on it. They are as optional as in Heat.
+    optional = 0
+
+
+class Parameter(Lookup):
+    """``get_param`` or ``Ref``."""
 
     # The arguments as they were written.
     written: Any = None
@@ -104,8 +111,10 @@ class Parameter(Node):
             return self.scope.missing('The list of parameters', name)
         if value is None:
             return None
-        for key in path:
+        for place, key in enumerate(path, -len(path)):
             if (value := _entry(value, key)) is _ABSENT:
+                if -place <= self.optional:
+                    return ''
                 return self.scope.missing(f'The parameter "{name}"', key)
         return value
 
@@ -162,7 +171,7 @@ class Selection(Call):
         return found
 
 
-class Attribute(Node):
+class Attribute(Lookup):
     """``get_attr`` or ``Fn::GetAtt``, asked of the resource itself."""
 
     def result(self) -> Any:
@@ -178,9 +187,10 @@ class Attribute(Node):
             return value
         # Heat also answers None for a path that leads nowhere, or to a list by '0'.
         value = target.FnGetAtt(path[0])
-        for key in path[1:]:
+        for place, key in enumerate(path[1:], 1 - len(path)):
             if value is not None and (value := _entry(value, key)) is _ABSENT:
-                self.scope.missing(f'The attribute "{path[0]}" of "{name}"', key)
+                if -place > self.optional:
+                    self.scope.missing(f'The attribute "{path[0]}" of "{name}"', key)
                 return None
         return value
 

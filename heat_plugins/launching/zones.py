@@ -37,3 +37,20 @@ def spread(
             result[member] = min(zones, key=counts.__getitem__)
             counts[result[member]] += 1
     return result
+
+
+def thin_out(
+    placed: Mapping[str, str | None], size: int, zones: Sequence[str]
+) -> list[str]:
+    """Return the members that stay, of those given with the oldest first.
+
+    Those outside the zones go first, and then the oldest of the fullest zones.
+    """
+    # A member goes before all that have fewer younger ones in their zone.
+    counts: collections.Counter[str | None] = collections.Counter()
+    rank = {}
+    for member, zone in reversed(list(placed.items())):
+        counts[zone] += 1
+        rank[member] = (zone not in zones, counts[zone])
+    staying = set(sorted(rank, key=rank.__getitem__)[:size])
+    return [member for member in placed if member in staying]

@@ -19,9 +19,11 @@ from heat_plugins.resources import (
     alarms,
     group_holders,
     group_references,
+    group_tags,
     iam,
     instance,
     load_balancer,
+    native_networking,
     networking,
     neutron,
     resource_groups,
@@ -42,23 +44,42 @@ NATIVE_GROUP = 'OS::Heat::AutoScalingGroup'
 RESOURCE_CHAIN = 'OS::Heat::ResourceChain'
 RESOURCE_GROUP = 'OS::Heat::ResourceGroup'
 
+_OF_INSTANCES = (
+    scaling_groups.TagsMembers,
+    group_tags.JudgedWhenEmpty,
+    group_tags.TellsItsName,
+)
 # By feature, what it adds to each type. The first feature's methods run first.
 _PARTS: dict[str, dict[str, tuple[type, ...]]] = {
     'tags': {
-        AWS_GROUP: (scaling_groups.TagsMembers, nested.ScalesDespiteTags),
+        AWS_GROUP: (*_OF_INSTANCES, nested.ScalesDespiteTags),
         AWS_POLICY: (nested.RecoversItsGroup,),
         NATIVE_POLICY: (nested.RecoversItsGroup,),
         INSTANCE: (instance.TaggedInstance,),
-        INSTANCE_GROUP: (scaling_groups.TagsMembers,),
-        NATIVE_GROUP: (nested.ScalesDespiteTags,),
+        INSTANCE_GROUP: _OF_INSTANCES,
+        NATIVE_GROUP: (
+            group_tags.TagsAllBelow,
+            group_tags.JudgedWhenEmpty,
+            group_tags.TellsItsNativeName,
+            nested.ScalesDespiteTags,
+        ),
         RESOURCE_CHAIN: (nested.KeepsMembers,),
-        RESOURCE_GROUP: (nested.KeepsMembers,),
+        RESOURCE_GROUP: (group_tags.TagsAllBelow, nested.KeepsMembers),
+        'AWS::EC2::EIP': (networking.ElasticIp,),
+        'AWS::EC2::InternetGateway': (networking.InternetGateway,),
         'AWS::EC2::NetworkInterface': (networking.NetworkInterface,),
+        'AWS::EC2::RouteTable': (networking.RouteTable,),
         'AWS::EC2::SecurityGroup': (networking.SecurityGroup,),
         'AWS::EC2::Subnet': (networking.Subnet,),
         'AWS::EC2::VPC': (networking.VPC,),
         'AWS::EC2::Volume': (volumes.Volume,),
         'OS::Cinder::Volume': (volumes.CinderVolume,),
+        'OS::Neutron::FloatingIP': (native_networking.FloatingIP,),
+        'OS::Neutron::Net': (native_networking.Net,),
+        'OS::Neutron::Port': (native_networking.Port,),
+        'OS::Neutron::Router': (native_networking.Router,),
+        'OS::Neutron::SecurityGroup': (native_networking.SecurityGroup,),
+        'OS::Neutron::Subnet': (native_networking.Subnet,),
         'OS::Nova::Server': (server.Server,),
     },
     'zones': {
@@ -119,8 +140,9 @@ def _joined(*parts: Any) -> type:
     """Cached, since Heat replaces a resource whose class is another object."""
     if len(parts) == 1:
         return parts[0]
-    schema = dict(parts[-1].properties_schema)
-    for part in reversed(parts):
-        schema |= vars(part).get('properties_schema', {})
-    members = {'__doc__': parts[-1].__doc__, 'properties_schema': schema}
+    members = {'__doc__': parts[-1].__doc__}
+    for name in 'properties_schema', 'attributes_schema':
+        members[name] = dict(getattr(parts[-1], name))
+        for part in reversed(parts):
+            members[name] |= vars(part).get(name, {})
     return type(parts[-1].__name__, parts, members)

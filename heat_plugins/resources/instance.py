@@ -8,7 +8,7 @@ from heat.engine.resources.aws.ec2 import instance
 from heat_plugins.launching import default_network, zones
 from heat_plugins.launching.member_plan import MemberPlan
 from heat_plugins.resources import guest_access
-from heat_plugins.tagging import declared, metadata, mirrored
+from heat_plugins.tagging import attachments, companions, declared, servers
 from heat_plugins.tagging.declared import Tags
 
 # In the resource's data: the port that stock Heat made for SubnetId, and such ports
@@ -65,15 +65,15 @@ class _Instance(instance.Instance):
         return True
 
 
-class TaggedInstance(guest_access.OfInstance, mirrored.TaggedWithCopies, _Instance):
+class TaggedInstance(guest_access.OfInstance, servers.TaggedServer, _Instance):
     """A Nova server, with EC2 tags."""
 
-    ec2_type = 'instance'
-    copies_class = metadata.InServer
+    propagation_property = 'PropagateTagsToVolumeOnCreation'
     properties_schema = {
         **instance.Instance.properties_schema,
         **guest_access.OfInstance.properties_schema,
         instance.Instance.TAGS: declared.list_schema(),
+        propagation_property: servers.propagation_schema(),
     }
 
     def added_tags(self) -> Tags:
@@ -81,6 +81,17 @@ class TaggedInstance(guest_access.OfInstance, mirrored.TaggedWithCopies, _Instan
 
     def _get_nova_metadata(self, properties: Any) -> Tags | None:
         return self.copies_at_create()
+
+    def find_companions(self, props: Any, is_new: bool) -> companions.Companions:
+        if port := self.data().get(_PORT):
+            ports = {port: companions.PORT}
+        else:
+            ports = attachments.ports(
+                self, (), 0 if props[self.NETWORK_INTERFACES] else 1
+            )
+        handed = [each[self.VOLUME_ID] for each in props[self.VOLUMES] or ()]
+        asked = len(props[self.BLOCK_DEVICE_MAPPINGS] or ())
+        return ports | attachments.volumes(self, handed, asked, is_new)
 
 
 class PlacedInstance(_Instance):

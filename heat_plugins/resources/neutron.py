@@ -1,15 +1,18 @@
 """Neutron types that wait for the subnets and interfaces of other stacks."""
 
+import contextlib
+import functools
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Mapping
 from typing import Any, NamedTuple
 
 from heat.common import exception
-from heat.engine import resource
+from heat.engine import function, resource
 from heat.engine.resources.openstack.neutron import floatingip, port, router, subnet
+from oslo_utils import uuidutils
 
 from heat_plugins import conf
-from heat_plugins.engine import events
+from heat_plugins.engine import events, private
 from heat_plugins.references import pending, resolver
 
 _POLL_STEPS = 2
@@ -25,6 +28,9 @@ class _Obstacle(NamedTuple):
     fatal: bool = True
 
 
+_Look = Callable[[], _Obstacle | None]
+
+
 class _Waits(resource.Resource):
     # The property that, when it is set or changed, may need something to wait for.
     waits_on: str
@@ -38,14 +44,16 @@ class _Waits(resource.Resource):
         if action in (self.CREATE, self.UPDATE):
             given = self.properties if action == self.CREATE else args[-1]
             if value := given.get(self.waits_on):
-                yield from self._wait_for(value)
+                yield from self._wait_for(
+                    self.waits_on, functools.partial(self.obstacle, value)
+                )
         yield from super().action_handler_task(action, args, action_prefix)
 
-    def _wait_for(self, value: Any) -> Generator[int, None, None]:
+    def _wait_for(self, name: str, look: _Look) -> Generator[int, None, None]:
         seconds = conf.settings.cross_stack_wait
         deadline, reported = time.monotonic() + seconds, False
-        while obstacle := self._look(value):
-            reason = f'{self.waits_on} {obstacle.reason}'
+        while obstacle := self._try(look):
+            reason = f'{name} {obstacle.reason}'
             if time.monotonic() >= deadline:
                 if obstacle.fatal:
                     raise NotReady(seconds=seconds, reason=reason)
@@ -56,9 +64,9 @@ class _Waits(resource.Resource):
                 reported = True
             yield _POLL_STEPS
 
-    def _look(self, value: Any) -> _Obstacle | None:
+    def _try(self, look: _Look) -> _Obstacle | None:
         try:
-            return self.obstacle(value)
+            return look()
         except Exception as error:
             # Stock Heat does not look, so this must not be what fails the resource.
             events.warn(self, f'could not look for other stacks to wait for: {error}')
@@ -79,6 +87,52 @@ class _Waits(resource.Resource):
         return None
 
 
+class _NamesSubnets(_Waits):
+    """Heat looks a subnet's name up before it starts on the resource, so wait first."""
+
+    subnets_property: str
+
+    def fixed_ips(self, value: Any) -> Any:
+        """Return the entries in the property that may name a subnet."""
+        return value
+
+    def validate(self) -> Any:
+        given = self.properties.data
+        with contextlib.suppress(Exception):
+            if self._named_subnet_to_come(self.t):
+                # It is validated once the wait is over.
+                self.properties.data = {**given, self.subnets_property: None}
+        try:
+            return super().validate()
+        finally:
+            self.properties.data = given
+
+    def create(self) -> Generator[Any, None, None]:
+        yield from self._wait_for_named(self.t)
+        yield from super().create()
+
+    def update(self, after: Any, *args: Any, **kwargs: Any) -> Any:
+        yield from self._wait_for_named(after)
+        yield from super().update(after, *args, **kwargs)
+
+    def _wait_for_named(self, definition: Any) -> Generator[int, None, None]:
+        look = functools.partial(self._named_subnet_to_come, definition)
+        return self._wait_for(self.subnets_property, look)
+
+    def _named_subnet_to_come(self, definition: Any) -> _Obstacle | None:
+        written = private.parsed_properties(definition) or {}
+        entries = self.fixed_ips(function.resolve(written.get(self.subnets_property)))
+        for entry in entries if isinstance(entries, list) else ():
+            name = entry.get('subnet') if isinstance(entry, Mapping) else None
+            if not name or uuidutils.is_uuid_like(name):
+                continue
+            awaited = pending.described(self, subnet.Subnet, subnet.Subnet.NAME, [name])
+            if awaited and not self.client().list_subnets(name=name)['subnets']:
+                # At the end, Heat's own lookup fails the resource.
+                return _Obstacle(f'names "{name}", which is to be {awaited}', False)
+        return None
+
+
 class _WaitsForRouter(_Waits):
     waits_on = 'port_id'
 
@@ -93,10 +147,11 @@ class _WaitsForRouter(_Waits):
         return None
 
 
-class Port(_Waits, port.Port):
+class Port(_NamesSubnets, port.Port):
     """A Neutron port, made once its network has its subnets."""
 
     waits_on = port.Port.NETWORK
+    subnets_property = port.Port.FIXED_IPS
 
     def obstacle(self, value: str) -> _Obstacle | None:
         return (
@@ -104,10 +159,13 @@ class Port(_Waits, port.Port):
         )
 
 
-class Router(_Waits, router.Router):
+class Router(_NamesSubnets, router.Router):
     """A Neutron router, whose gateway is set once its network has its subnets."""
 
-    waits_on = router.Router.EXTERNAL_GATEWAY
+    waits_on = subnets_property = router.Router.EXTERNAL_GATEWAY
+
+    def fixed_ips(self, value: Any) -> Any:
+        return value and value.get(self.EXTERNAL_GATEWAY_FIXED_IPS)
 
     def obstacle(self, value: dict[str, Any]) -> _Obstacle | None:
         return self._subnets_to_come(value[self.EXTERNAL_GATEWAY_NETWORK])

@@ -13,7 +13,7 @@ from heat.engine.resources.openstack.heat import instance_group
 from heat_plugins.engine import events, nesting, private, stacks
 from heat_plugins.launching import zones
 from heat_plugins.launching.member_plan import REF_KEYS, MemberPlan
-from heat_plugins.tagging import declared, failures, nested
+from heat_plugins.tagging import declared, failures, nested, omissions
 
 _STOCK = instance_group.InstanceGroup
 
@@ -54,7 +54,7 @@ class _Plans(resource.Resource):
             self.plan_for(_members(template)).put_in(template)
 
 
-class TagsMembers(_Plans, nested.KeepsMembers):
+class TagsMembers(omissions.OmitsTags, _Plans, nested.KeepsMembers):
     """A group of instances, which get its tags."""
 
     properties_schema = {
@@ -129,6 +129,46 @@ class SpreadsMembers(_Plans):
     """A group of instances, spread over zones."""
 
     properties_schema = {_STOCK.AVAILABILITY_ZONES: _changeable_zones()}
+    # Not in a rolling update, which counts on the oldest members being the ones to go.
+    _is_resizing = False
+
+    def resize(self, new_capacity: int) -> None:
+        self._is_resizing = True
+        try:
+            super().resize(new_capacity)
+        finally:
+            self._is_resizing = False
+
+    def _create_template(self, num_instances: int, *args: Any, **kwargs: Any) -> Any:
+        template = super()._create_template(num_instances, *args, **kwargs)
+        if self._is_resizing and num_instances and self.resource_id:
+            self._keep_zones_even(template)
+        return template
+
+    def _keep_zones_even(self, template: Any) -> None:
+        """Choose again which members stay. Heat lets the failed go, then the oldest."""
+        rows = {row.name: row for row in nesting.rows(self.context, self.resource_id)}
+        size = len(_members(template))
+        sound = {name for name, row in rows.items() if row.status != self.FAILED}
+        if len(sound) <= size or not self._usable_zones:
+            return
+        planned = MemberPlan.of(self._old_template()).zones
+        members = dict(grouputils.get_member_definitions(self))
+        placed = {
+            name: planned.get(name)
+            or zones.of_server(self, rows[name].physical_resource_id)
+            for name in members
+        }
+        staying = zones.thin_out(placed, size, self._usable_zones)
+        if len(staying) == size and set(staying) != _members(template).keys():
+            template.remove_all_resources()
+            for name in staying:
+                template.add_resource(members[name], name)
+            for output in private.member_outputs(self, template):
+                template.add_output(output)
+
+    def _old_template(self) -> Any:
+        return grouputils.GroupInspector.from_parent_resource(self).template()
 
     def plan_for(self, members: dict[str, Any]) -> MemberPlan:
         placed = zones.spread(members, self._staying(members), self._usable_zones)
@@ -138,7 +178,7 @@ class SpreadsMembers(_Plans):
         """Return the zones of the members that keep their place."""
         if self.resource_id is None or not self._usable_zones:
             return {}
-        old_template = grouputils.GroupInspector.from_parent_resource(self).template()
+        old_template = self._old_template()
         old_members, planned = _members(old_template), MemberPlan.of(old_template).zones
         staying = {}
         rows = {row.name: row for row in nesting.rows(self.context, self.resource_id)}

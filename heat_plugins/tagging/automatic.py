@@ -1,5 +1,7 @@
 """The ``aws:`` tags, which say what stack and group a resource is in."""
 
+from typing import Any
+
 from heat.common import context as heat_context
 from heat.engine import resource
 from heat.objects import stack as stack_objects
@@ -11,7 +13,9 @@ STACK_NAME = 'aws:cloudformation:stack-name'
 STACK_ID = 'aws:cloudformation:stack-id'
 LOGICAL_ID = 'aws:cloudformation:logical-id'
 GROUP_NAME = 'aws:autoscaling:groupName'
-KEYS = (STACK_NAME, STACK_ID, LOGICAL_ID, GROUP_NAME)
+ROOT_STACK_NAME = 'aws:cloudformation:root-stack-name'
+ROOT_STACK_ID = 'aws:cloudformation:root-stack-id'
+KEYS = (STACK_NAME, STACK_ID, LOGICAL_ID, GROUP_NAME, ROOT_STACK_NAME, ROOT_STACK_ID)
 
 
 def tags(subject: resource.Resource, region: str) -> dict[str, str]:
@@ -23,14 +27,23 @@ def tags(subject: resource.Resource, region: str) -> dict[str, str]:
             named_stack, logical_id = parent, child.parent_resource_name
         if stacks.is_a(holder, nesting.SCALING_GROUP):
             found.setdefault(GROUP_NAME, child.name)
-    start = f'arn:aws:cloudformation:{region}:{named_stack.tenant_id}:stack/'
-    end = f'/{named_stack.id}'
+    root = nesting.root(subject.stack)
+    found |= {
+        STACK_ID: _arn(named_stack, region),
+        STACK_NAME: named_stack.name,
+        LOGICAL_ID: logical_id,
+        ROOT_STACK_ID: _arn(root, region),
+        ROOT_STACK_NAME: root.name,
+    }
+    return {key: rules.UNSTORABLE.sub('\ufffd', value) for key, value in found.items()}
+
+
+def _arn(stack: Any, region: str) -> str:
+    start = f'arn:aws:cloudformation:{region}:{stack.tenant_id}:stack/'
+    end = f'/{stack.id}'
     # Heat allows longer stack names than fit. Billing needs the end, not the name.
     room = rules.MAX_VALUE_LENGTH - len(start + end)
-    found[STACK_ID] = start + named_stack.name[:room] + end
-    found[STACK_NAME] = named_stack.name
-    found[LOGICAL_ID] = logical_id
-    return {key: rules.UNSTORABLE.sub('\ufffd', value) for key, value in found.items()}
+    return start + stack.name[:room] + end
 
 
 def stack_uuid(arn: str) -> str:

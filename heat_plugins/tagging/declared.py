@@ -14,6 +14,9 @@ Tags = dict[str, str]
 
 KEY, VALUE, PROPAGATE_AT_LAUNCH = 'Key', 'Value', 'PropagateAtLaunch'
 
+# The parameter of a group's hidden template whose default is the group's ec2_tags.
+GROUP_TAGS = 'nova_tags:ec2_tags'
+
 
 def list_schema(**more_fields: properties.Schema) -> properties.Schema:
     """Return the schema of the AWS types' ``Tags``."""
@@ -34,11 +37,11 @@ def list_schema(**more_fields: properties.Schema) -> properties.Schema:
     )
 
 
-def map_schema() -> properties.Schema:
+def map_schema(subject: str = 'EC2 tags') -> properties.Schema:
     """Return the schema of the native types' ``ec2_tags``."""
     return properties.Schema(
         properties.Schema.MAP,
-        'EC2 tags, as a map of key to value.',
+        f'{subject}, as a map of key to value.',
         update_allowed=True,
     )
 
@@ -75,7 +78,7 @@ class Due(NamedTuple):
 def for_resource(
     subject: resource.Resource, own: Iterable[tuple[Any, Any]], lenient: bool = False
 ) -> Due:
-    """Check a resource's own tags, and add those of its stacks that suit it."""
+    """Check a resource's own tags, and add those of its groups and stacks that suit."""
     given = list(own)
     skipped: list[str] = []
     try:
@@ -84,12 +87,22 @@ def for_resource(
         if not lenient:
             raise invalid(subject, str(error)) from None
         tags = {}
-        named = {errors.quoted(str(pair[0])): [pair] for pair in given}
-        skipped += _add_suitable(tags, named, 'tag')
+        skipped += _add_suitable(tags, _named(given), 'tag')
     asked = dict(tags)
     for _, stack in reversed(subject.stack.object_path_in_stack()):
+        skipped += _add_suitable(tags, _named(_of_group(stack)), "group's tag")
         skipped += _add_suitable(tags, _by_key(stack.tags), 'stack tag')
     return Due(tags, asked, skipped)
+
+
+def _of_group(stack: Any) -> list[tuple[Any, Any]]:
+    handed = (stack.t.t.get('parameters') or {}).get(GROUP_TAGS) or {}
+    given = handed.get('default')
+    return pairs(given) if isinstance(given, Mapping) else []
+
+
+def _named(given: Iterable[tuple[Any, Any]]) -> dict[str, list[tuple[Any, Any]]]:
+    return {errors.quoted(str(pair[0])): [pair] for pair in given}
 
 
 def _checked(given: Iterable[tuple[Any, Any]]) -> Tags:

@@ -5,35 +5,49 @@ a user asked for, and that is to deliver it. Any other trouble is a warning.
 """
 
 import contextlib
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from typing import Any
 
 from heat.common import exception
-from heat.engine import resource
 
 from heat_plugins.engine import events, nesting
-from heat_plugins.tagging import abandonment, declared, failures, keeper, restoring
+from heat_plugins.tagging import (
+    abandonment,
+    declared,
+    failures,
+    foresight,
+    omissions,
+    policies,
+    restoring,
+)
 from heat_plugins.tagging.declared import Due, Tags
+from heat_plugins.tagging.keeper import Keeper
 from nova_tags import client
 from nova_tags.model import errors, rules
+from nova_tags.model.rules import Option
 
 Task = Generator[Any, None, None]
 
 
-class Tagged(resource.Resource):
+class Tagged(omissions.OmitsTags):
     """List it before the stock class. A resource with ``external_id`` is left alone."""
 
     # The resource's type in the tag API.
     ec2_type: str
-    tags_property = 'Tags'
+    # Whether a failure has been let pass with a warning.
+    tagging_has_failed = False
 
     # Noted as an update starts, since Heat then overwrites the last failure's reason.
     _repairs_tags = False
     _is_retagged = False
 
     @property
-    def keeper(self) -> keeper.Keeper:
-        return keeper.Keeper(self, self.ec2_type)
+    def keeper(self) -> Keeper:
+        return Keeper(self, self.ec2_type)
+
+    def keepers(self) -> list[Keeper]:
+        """Return the keepers of all that has this resource's ``aws:`` tags."""
+        return [self.keeper]
 
     def added_tags(self) -> Tags:
         """Return the tags in the property that a group, and no user, put there."""
@@ -53,7 +67,9 @@ class Tagged(resource.Resource):
         result = super().validate_template()
         try:
             known = declared.known_pairs(self, self.tags_property)
-            self.validate_tags(declared.for_resource(self, known).own)
+            due = declared.for_resource(self, known)
+            self.validate_tags(due.own)
+            foresight.check(self, due.tags)
         except exception.StackValidationFailed:
             if not nesting.is_scaling(self.stack):
                 raise
@@ -99,17 +115,38 @@ class Tagged(resource.Resource):
 
     def _create_tagged(self, stock: Task) -> Task:
         due, at_stake = self._planned(self.properties, {})
-        next(stock)
-        # As soon as the resource has an id, so that a guest finds its tags as it boots.
+        options = self._admit(due.tags)
+        has_tags = yield from self.begin_create(stock, due.tags, options)
         # A failure waits for the build to end, so that the next update can keep it.
         try:
             with self.tolerating(at_stake):
-                self.keeper.write_first(due.tags)
+                if not has_tags:
+                    self.keeper.write_first(due.tags, options)
         except failures.TagFailure:
             yield from stock
             raise
         yield from stock
         self.after_tagging(self.properties, at_stake)
+
+    def _admit(self, tags: Tags) -> list[Option]:
+        """Refuse a new resource that breaks a policy. Return its write's options."""
+        broken = policies.broken_by_new(self, tags)
+        brings_back = nesting.root(self.stack).action in ('RESTORE', 'ROLLBACK')
+        if not (brings_back or nesting.is_scaling(self.stack)):
+            policies.refuse(self, broken)
+            return [Option.DEFAULTS]
+        for each in broken:
+            events.warn(self, f'going on, out of compliance. {each.message}')
+        return [Option.DEFAULTS, Option.REPORT]
+
+    def begin_create(
+        self, stock: Task, tags: Tags, options: Collection[Option]
+    ) -> Generator[Any, None, bool]:
+        """Run until the resource has an id, and tell whether that has tagged it."""
+        # Heat's step that makes it yields None. A wait before that yields a period.
+        while (period := next(stock)) is not None:
+            yield period
+        return False
 
     def _adopt_tagged(self, stock: Task) -> Task:
         due, at_stake = self._planned(self.properties, {})
@@ -136,7 +173,7 @@ class Tagged(resource.Resource):
         So a tag that predates us, has drifted or comes from the stack never makes it
         update a resource, which may be locked, gone, or restricted by the environment.
         """
-        self._is_retagged = False
+        self._is_retagged = self.tagging_has_failed = False
         yield from super().update(after, *args, **kwargs)
         if self._is_retagged or not self._is_ours or nesting.is_scaling(self.stack):
             return
@@ -156,18 +193,19 @@ class Tagged(resource.Resource):
         self.before_retagging(self.properties)
         with self.tolerating(at_stake):
             tags = self.keeper
-            lost = tags.written.keys() - {
-                *due.tags,
-                *self.due_tags(self.properties).own,
-            }
-            if tags.is_behind(due.tags) or tags.drifted():
-                tags.write(due.tags, sorted(due.tags.keys() - due.own.keys()))
-            if rules.count_user_tags(lost) and not nesting.root(self.stack).tags:
-                names = sorted(key for key in lost if not rules.is_reserved(key))
+            if not (tags.is_behind(due.tags) or tags.drifted()):
+                return
+            inherited = tags.written.keys() - self.due_tags(self.properties).own.keys()
+            removed = tags.write(
+                due.tags, sorted(due.tags.keys() - due.own.keys()), at_stake
+            )
+            names = [k for k in removed if k in inherited and not rules.is_reserved(k)]
+            if names and not nesting.root(self.stack).tags:
                 events.warn(
                     self,
-                    f'removed {", ".join(map(errors.quoted, names))}, as the stack no '
-                    f'longer has tags. An update keeps them with --tags or --existing.',
+                    f'removed {", ".join(map(errors.quoted, names))}, which neither a '
+                    f'group nor the stack has any longer. An update keeps a '
+                    f"stack's tags with --tags or --existing.",
                 )
 
     def before_retagging(self, props: Any) -> None:
@@ -204,8 +242,12 @@ class Tagged(resource.Resource):
                 + ', '.join(map(errors.quoted, keys))
             )
 
+    @property
+    def is_retained(self) -> bool:
+        return self.abandon_in_progress or self.t.deletion_policy() == self.t.RETAIN
+
     def delete(self) -> Task:
-        if self.abandon_in_progress or self.t.deletion_policy() == self.t.RETAIN:
+        if self.is_retained:
             self.release_tags()
         yield from super().delete()
 
@@ -216,14 +258,17 @@ class Tagged(resource.Resource):
 
     def release_tags(self) -> None:
         """Take the ``aws:`` tags off a resource that is leaving Heat's care."""
-        if not self._is_ours:
-            return
+        if self._is_ours:
+            self.release(self.keepers())
+
+    def release(self, keepers: Iterable[Keeper]) -> None:
         try:
-            self.keeper.release()
-        except client.ClientError as error:
-            # A resource that is gone has none, and nor has a cloud without the API.
-            if not isinstance(error, client.NotFound | client.NotInstalled):
-                events.warn(self, f"the 'aws:' tags could not be removed: {error}")
+            for each in keepers:
+                # What is gone has none, and nor has a cloud without the API.
+                with contextlib.suppress(client.NotFound, client.NotInstalled):
+                    each.release()
+        except Exception as error:
+            events.warn(self, f"the 'aws:' tags could not be removed: {error}")
 
     @contextlib.contextmanager
     def tolerating(
@@ -235,6 +280,7 @@ class Tagged(resource.Resource):
         except Exception as error:
             reason = f'Tags could not be {done}: {error}'
             if not at_stake:
+                self.tagging_has_failed = True
                 events.warn(self, f'{reason.rstrip(".")}. The next update tries again.')
             elif self.action != self.CREATE and self._is_gone(error):
                 # A failure that should replace it.

@@ -18,6 +18,9 @@ TAGS = 'ec2_tags'
 UNSURE = 'ec2_tags_unsure'
 # Copies of tags in the resource's metadata.
 METADATA = 'ec2_tags_metadata'
+# Unlike the others: the type, by id, of each resource made on this one's behalf. Each
+# has the first two records of its own, with a colon and its id after their names.
+COMPANIONS = 'ec2_tags_companions'
 
 Fingerprints = dict[str, str]
 

@@ -9,7 +9,7 @@ import pytest
 
 from nova_tags import client
 from nova_tags.client import bulk
-from tests.support import faults
+from tests.support import faults, stacks
 from tests.support.cloud import ec2_id
 
 PORT = 'network-interface'
@@ -266,6 +266,8 @@ def test_a_cloud_without_the_extension_says_so_and_lists_nothing(sandbox, projec
     project.create_server()
     with faults.reconfigured(sandbox, 'nova', ours=False):
         assert project.compute.get('/servers?tag:a=b').json()['servers']
+        stack = stacks.Stack(project, stacks.hot({'box': stacks.server()}), tags='a=b')
+        assert 'nova-tags extension' in stack.warnings('box')[0]
         for microversion in ('2.1', '2.75'):
             project.compute.default_microversion = microversion
             with pytest.raises(client.NotInstalled):

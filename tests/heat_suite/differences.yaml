@@ -65,3 +65,7 @@ openstack.aodh.test_alarm: {}
 openstack.neutron.test_neutron_port: {}
 openstack.neutron.test_neutron_router: {}
 openstack.neutron.test_neutron_floating_ip: {}
+openstack.neutron.test_neutron_net: {}
+openstack.neutron.test_neutron_subnet: {}
+openstack.neutron.test_neutron_security_group: {}
+aws.test_eip: {}

@@ -66,6 +66,8 @@ def _answer(request):
         changed = tags[path] | json.loads(request.body or '{"tags": {}}')['tags']
         tags[path] = {key: value for key, value in changed.items() if value is not None}
         return {'tags': tags[path]}
+    if re.fullmatch(r'GET .*/os-ec2-tag-policies', call):
+        return {'policies': []}
     if re.fullmatch(r'GET .*/os-availability-zone', call):
         return ZONES
     if re.fullmatch(r'GET .*/networks', call) and 'fields=shared' in request.url:

@@ -10,6 +10,8 @@ from tests.support.cloud import aws_tags, unique, wait_for
 STACK_NAME = 'aws:cloudformation:stack-name'
 STACK_ID = 'aws:cloudformation:stack-id'
 LOGICAL_ID = 'aws:cloudformation:logical-id'
+ROOT_STACK_NAME = 'aws:cloudformation:root-stack-name'
+ROOT_STACK_ID = 'aws:cloudformation:root-stack-id'
 GROUP_NAME = 'aws:autoscaling:groupName'
 
 LAUNCH = {'ImageId': 'F19-x86_64', 'InstanceType': 'm1.small'}
@@ -205,7 +207,13 @@ class Stack:
         arn = (
             f'arn:aws:cloudformation:RegionOne:{self.user.project_id}:stack/{self.path}'
         )
-        return {STACK_NAME: self.name, STACK_ID: arn, LOGICAL_ID: logical_id}
+        return {
+            STACK_NAME: self.name,
+            STACK_ID: arn,
+            LOGICAL_ID: logical_id,
+            ROOT_STACK_NAME: self.name,
+            ROOT_STACK_ID: arn,
+        }
 
     def wait_for_resource(self, name, status):
         wait_for(

@@ -23,17 +23,41 @@ _RESOURCE_GROUP = 'OS::Heat::ResourceGroup'
 _CHAIN = 'OS::Heat::ResourceChain'
 GROUPS = (*_INSTANCE_GROUPS, _NATIVE_GROUP, _RESOURCE_GROUP, _CHAIN)
 
-# By type, the property for tags that stock Heat refuses.
-_ADDED = {
-    **dict.fromkeys([_SERVER, 'OS::Cinder::Volume'], 'ec2_tags'),
-    **{
-        f'AWS::EC2::{name}': 'Tags'
-        for name in ('VPC', 'Subnet', 'SecurityGroup', 'NetworkInterface')
-    },
+_AWS_NETWORKING = [
+    f'AWS::EC2::{name}'
+    for name in (
+        'VPC',
+        'Subnet',
+        'SecurityGroup',
+        'NetworkInterface',
+        'RouteTable',
+        'EIP',
+    )
+]
+_NATIVE = [
+    _SERVER,
+    'OS::Cinder::Volume',
+    *(
+        f'OS::Neutron::{name}'
+        for name in ('Net', 'Subnet', 'Port', 'SecurityGroup', 'Router', 'FloatingIP')
+    ),
+]
+_TAGGED = (_INSTANCE, _VOLUME, *_AWS_NETWORKING, *_NATIVE)
+# The properties and the attributes that stock Heat lacks, each with its types.
+_ADDED_PROPERTIES = {
+    'Tags': [*_AWS_NETWORKING, 'AWS::EC2::InternetGateway'],
+    'ec2_tags': [*_NATIVE, _NATIVE_GROUP, _RESOURCE_GROUP],
+    'PropagateTagsToVolumeOnCreation': [_INSTANCE],
+    'propagate_ec2_tags_to_volumes': [_SERVER],
+    'MetadataOptions': [_INSTANCE],
+    'ec2_tags_guest_access': [_SERVER],
 }
-_GUEST_ACCESS = {_SERVER: 'ec2_tags_guest_access', _INSTANCE: 'MetadataOptions'}
+_ADDED_ATTRIBUTES = {
+    'Arn': ['AWS::ElasticLoadBalancing::LoadBalancer', 'OS::Heat::AccessPolicy'],
+    'GroupName': [*_INSTANCE_GROUPS],
+    'group_name': [_NATIVE_GROUP],
+}
 _STOCK_TAGS = (_INSTANCE, _VOLUME, *_INSTANCE_GROUPS)
-_HAVE_ARN = ('AWS::ElasticLoadBalancing::LoadBalancer', 'OS::Heat::AccessPolicy')
 # Properties in which stock Heat finds only resources of the same stack.
 _REFERENCES = {
     **dict.fromkeys(_INSTANCE_GROUPS, ('LaunchConfigurationName', 'LoadBalancerNames')),
@@ -91,6 +115,9 @@ class Analysis:
         props = {key: template.resolve(value) for key, value in written.items()}
         for effect in self._lacking(kind, props):
             yield Finding(where, OFF, effect)
+        if kind in _STOCK_TAGS and tags.omits(written.get('Tags'), props.get('Tags')):
+            effect = f'Stock Heat refuses AWS::NoValue or null in Tags: {_REFUSED}'
+            yield Finding(where, OFF, effect)
         for effect in self._attributes(definition) if name else ():
             yield Finding(where, OFF, effect)
         if section(definition, 'external_id') is None:
@@ -118,7 +145,7 @@ class Analysis:
     def _tagging(
         self, where: str, kind: str, props: Mapping[str, Any]
     ) -> Iterator[Finding]:
-        if kind not in (_INSTANCE, _VOLUME, *_ADDED):
+        if kind not in _TAGGED:
             return
         own = tags.known_pairs(props.get('Tags')) if kind in _STOCK_TAGS else []
         if reason := tags.fault(own) or tags.metering_fault(own):
@@ -137,9 +164,9 @@ class Analysis:
             yield Finding('', ON, effect)
 
     def _lacking(self, kind: str, props: Mapping[str, Any]) -> Iterator[str]:
-        for added in (_ADDED, _GUEST_ACCESS):
-            if kind in added and added[kind] in props:
-                yield f'Stock Heat refuses the property {added[kind]}: {_REFUSED}'
+        for name, kinds in _ADDED_PROPERTIES.items():
+            if kind in kinds and name in props:
+                yield f'Stock Heat refuses the property {name}: {_REFUSED}'
         for entry in tags.entries(props.get('Tags')) if kind in _STOCK_TAGS else ():
             if kind in _INSTANCE_GROUPS and 'PropagateAtLaunch' in entry:
                 yield f'Stock Heat refuses PropagateAtLaunch in Tags: {_REFUSED}'
@@ -178,7 +205,7 @@ class Analysis:
             name, attribute = map(str, parts(args)[:2])
             target = template.resources.get(name)
             kind = template.type_of(target, name)
-            if (attribute == 'Arn' and kind in _HAVE_ARN) or (
+            if kind in _ADDED_ATTRIBUTES.get(attribute, ()) or (
                 (kind, attribute) == (_INSTANCE, 'AvailabilityZone')
                 and template.resolve(template.properties_of(target).get(attribute))
             ):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from nova_tags.client.preflight.template import call, parts
+from nova_tags.client.preflight.template import call, calls, parts
 from nova_tags.model import errors, rules
 
 METERING_PREFIX = 'metering.'
@@ -20,6 +20,16 @@ def entries(value: Any) -> list[Mapping[str, Any]]:
     """Return the entries of a ``Tags`` property that are written out."""
     listed = value if isinstance(value, list) else []
     return [e for e in listed if isinstance(e, Mapping) and not call(e)[0]]
+
+
+def omits(written: Any, resolved: Any) -> bool:
+    """Tell whether ``Tags`` leaves one out, other than by an ``if`` with one branch."""
+    if ('Ref', 'AWS::NoValue') in calls(resolved):
+        return True
+    has_null = any(
+        None in parts(each) for each in [written, *(args for _, args in calls(written))]
+    )
+    return has_null and None in parts(resolved)
 
 
 def known_pairs(value: Any) -> Pairs:

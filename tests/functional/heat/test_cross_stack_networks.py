@@ -24,7 +24,9 @@ def held_back(user, resources, held):
 
 def network_with_late_subnet(user, **value_specs):
     net = resource('OS::Neutron::Net', value_specs=value_specs)
-    subnet = resource('OS::Neutron::Subnet', network=NET, cidr='10.5.0.0/24')
+    subnet = resource(
+        'OS::Neutron::Subnet', name=user.project_id, network=NET, cidr='10.5.0.0/24'
+    )
     return held_back(user, {'net': net, 'subnet': subnet}, 'subnet')
 
 
@@ -35,6 +37,11 @@ def waiting(user, subject):
 
 
 def test_a_port_waits_for_a_subnet(project):
+    def on_subnet(name):
+        return resource(
+            'OS::Neutron::Port', network=source['net'], fixed_ips=[{'subnet': name}]
+        )
+
     source, let_go = network_with_late_subnet(project)
     Stack(
         project,
@@ -47,10 +54,14 @@ def test_a_port_waits_for_a_subnet(project):
         ),
     )
     stack = waiting(project, resource('OS::Neutron::Port', network=source['net']))
+    named = waiting(project, on_subnet(project.project_id))
+    assert 'no-such' in stacks.refusal(project, hot({'it': on_subnet('no-such')}))
     let_go()
-    stack.wait('CREATE_COMPLETE')
-    (address,) = project.sdk.network.get_port(stack['it']).fixed_ips
-    assert address['subnet_id'] == source['subnet']
+    for each in stack, named:
+        each.wait('CREATE_COMPLETE')
+        (address,) = project.sdk.network.get_port(each['it']).fixed_ips
+        assert address['subnet_id'] == source['subnet']
+        assert each.tags('it', 'network-interface') == each.automatic_tags('it')
 
 
 def test_gateways_wait_for_a_subnet(project):
@@ -60,7 +71,11 @@ def test_gateways_wait_for_a_subnet(project):
     new = waiting(
         admin,
         resource(
-            'OS::Neutron::Router', external_gateway_info={'network': source['net']}
+            'OS::Neutron::Router',
+            external_gateway_info={
+                'network': source['net'],
+                'external_fixed_ips': [{'subnet': admin.project_id}],
+            },
         ),
     )
     old = waiting(

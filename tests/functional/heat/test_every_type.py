@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import stacks
 from tests.support.cloud import aws_tags
 from tests.support.stacks import Stack, hot, resource
@@ -10,11 +12,21 @@ TYPES = {
     'subnet': 'subnet',
     'group': 'security-group',
     'port': 'network-interface',
+    'table': 'route-table',
+    'Net': 'vpc',
+    'Subnet': 'subnet',
+    'Port': 'network-interface',
+    'SecurityGroup': 'security-group',
+    'Router': 'route-table',
+    'FloatingIP': 'elastic-ip',
 }
 
 
 def everything(tags):
-    listed = tags and aws_tags(tags)
+    def native(name, **properties):
+        return {name: resource(f'OS::Neutron::{name}', ec2_tags=tags, **properties)}
+
+    listed, net = tags and aws_tags(tags), {'get_resource': 'Net'}
     return hot(
         {
             'server': stacks.server(ec2_tags=tags, metadata={'own': '1'}),
@@ -33,6 +45,16 @@ def everything(tags):
                 SubnetId={'get_resource': 'subnet'},
                 Tags=listed,
             ),
+            'table': resource(
+                'AWS::EC2::RouteTable', VpcId={'get_resource': 'vpc'}, Tags=listed
+            ),
+            'gateway': resource('AWS::EC2::InternetGateway', Tags=listed),
+            **native('Net', tags=['string']),
+            **native('Subnet', network=net, cidr='10.8.0.0/24'),
+            **native('Port', network=net),
+            **native('SecurityGroup'),
+            **native('Router'),
+            **native('FloatingIP', floating_network='public'),
         }
     )
 
@@ -56,6 +78,16 @@ def test_every_type_carries_its_own_its_stacks_and_the_automatic_tags(project):
     assert_all_have({'env': 'own', 'metering.m': '1', 'team': 'a=b'})
     assert metadata() == ({'own': '1', 'metering.m': '1'}, {'metering.m': '1'})
 
+    assert 'Tags has no effect' in stack.warnings('gateway')[0]
+    (vpcs_router,) = {each.resource_id for each in project.tags.list('route-table')} - {
+        *ids.values()
+    }
+    assert project.tags.get('route-table', vpcs_router) == {
+        'env': 'stack',
+        'team': 'a=b',
+        **stack.automatic_tags('vpc'),
+    }
+
     project.tags.change(
         [(kind, ids[name]) for name, kind in TYPES.items()], {'theirs': 'x'}
     )
@@ -73,4 +105,15 @@ def test_every_type_carries_its_own_its_stacks_and_the_automatic_tags(project):
 
     stack.update(everything(None))
     assert_all_have({'theirs': 'x'})
+    assert project.sdk.network.get_network(ids['Net']).tags == ['string']
     stack.delete()
+
+
+# Alone, before other tests have added external networks.
+@pytest.mark.disruptive
+def test_an_elastic_ip_is_tagged(project):
+    if len(list(project.sdk.network.networks(is_router_external=True))) > 1:
+        pytest.skip("Heat's AWS::EC2::EIP needs a cloud with one external network")
+    address = resource('AWS::EC2::EIP', Tags=aws_tags({'a': '1'}))
+    stack = Stack(project, hot({'it': address}))
+    assert stack.tags('it', 'elastic-ip') == {'a': '1', **stack.automatic_tags('it')}

@@ -28,7 +28,13 @@ def fixed(size, zones, tags=None):
         Size=size,
         Tags=tags,
     )
-    return hot({'launch': stacks.launch_configuration(), 'group': group})
+    return hot(
+        {'launch': stacks.launch_configuration(), 'group': group},
+        {
+            'name': {'get_attr': ['group', 'GroupName']},
+            'addresses': {'get_attr': ['group', 'InstanceList']},
+        },
+    )
 
 
 def zones(stack):
@@ -103,7 +109,7 @@ def test_running_members_take_new_tags_but_not_a_new_launch_configuration(projec
     ] * 2
 
 
-def test_a_group_spreads_as_it_grows_and_moves_no_one(project):
+def test_a_group_stays_spread_as_it_grows_and_shrinks_and_moves_no_one(project):
     stack = Stack(project, fixed(2, ['az1'], [{'Key': 'a', 'Value': '1'}]))
     first = zones(stack)
     assert list(first.values()) == ['az1', 'az1']
@@ -113,13 +119,20 @@ def test_a_group_spreads_as_it_grows_and_moves_no_one(project):
     }
     assert stack.warnings('group') == []
 
-    stack.update(fixed(5, ['us-east-1a', 'az1', ' az2']))
+    stack.update(fixed(4, ['us-east-1a', 'az1', ' az2']))
     grown = zones(stack)
     assert first.items() <= grown.items()
-    assert collections.Counter(grown.values()) == {'az1': 3, 'az2': 2}
+    assert collections.Counter(grown.values()) == {'az1': 2, 'az2': 2}
     assert common_tags(stack)[stacks.LOGICAL_ID] == 'group'
     (warning,) = stack.warnings('group')
     assert 'us-east-1a' in warning
+
+    stack.update(fixed(2, ['az1', 'az2']))
+    shrunk = zones(stack)
+    assert shrunk.items() < grown.items()
+    assert sorted(shrunk.values()) == ['az1', 'az2']
+    assert stack.output('name') == common_tags(stack)[GROUP_NAME]
+    assert len(stack.output('addresses').split(',')) == 2
 
 
 def test_with_only_junk_zones_nova_chooses(project):
@@ -185,6 +198,8 @@ def test_members_of_native_groups_name_the_group_and_nested_templates_themselves
     tags = project.tags.get('security-group', only_member(nested))
     assert tags.pop(stacks.STACK_ID).endswith(f'/{stack_name(nested)}/{nested}')
     assert tags == {
+        stacks.ROOT_STACK_NAME: stack.name,
+        stacks.ROOT_STACK_ID: stack.automatic_tags('')[stacks.STACK_ID],
         stacks.STACK_NAME: stack_name(nested),
         stacks.LOGICAL_ID: 'inner',
         GROUP_NAME: stack_name(stack['templated']),

@@ -118,7 +118,7 @@ def test_while_the_tag_api_is_down_only_stacks_that_ask_for_tags_fail(sandbox, p
     assert (plain['box'], retried['box']) == servers
     assert plain.tags('box') == plain.automatic_tags('box')
     assert retried.tags('box') == {'a': '1', **retried.automatic_tags('box')}
-    assert len(list(project.tags.list(key=stacks.GROUP_NAME))) == 1
+    assert len(list(project.tags.list('instance', key=stacks.GROUP_NAME))) == 1
 
 
 def test_with_no_compute_endpoint_only_stacks_that_ask_for_tags_fail(cloud):

@@ -74,6 +74,18 @@ def test_members_made_while_the_tag_api_is_down_count(sandbox, project):
     assert {tag.resource_id for tag in project.tags.list(key='a')} == two
 
 
+@pytest.mark.disruptive
+def test_a_server_whose_tags_cannot_be_stored_is_made_all_the_same(cloud, project):
+    template = hot({'box': stacks.instance(SubnetId=cloud.subnet)})
+    with faults.tag_writes_failing(cloud.sandbox):
+        stack = Stack(project, template)
+    (only,) = project.sdk.compute.servers()
+    assert (only.id, list(only.addresses)) == (stack['box'], ['private'])
+    stack.update()
+    tagged = project.tags.list(key=stacks.LOGICAL_ID)
+    assert sorted(e.resource_type for e in tagged) == ['instance', 'network-interface']
+
+
 @pytest.mark.parametrize('size', [0, 1])
 def test_a_group_outlives_another_stacks_launch_configuration(project, size):
     def offering(flavor):

@@ -209,6 +209,11 @@ def switching_on(cloud):
     stack = Stack(
         user, hot({'deep': resource('inner.yaml')}), files={'inner.yaml': inner}
     )
+    disk = {'image': 'F19-x86_64', 'volume_size': 1}
+    booted = server(
+        image=None, block_device_mapping_v2=[disk], networks=[{'network': 'private'}]
+    )
+    old = Stack(user, hot({'box': booted}))
     firewall = hot({'firewall': stacks.security_group()})
     odd = Stack(user, firewall, tags='role=web,role=cache')
     Stack(user, firewall, tags='role=web')
@@ -222,6 +227,14 @@ def switching_on(cloud):
     yield
     stack.update()
     assert values() == {'picked': 'ant', 'joined': 'web-0'}
+    user.sdk.compute.create_volume_attachment(old['box'], user.create_volume())
+    old.update()
+    tagged = user.tags.list(key=stacks.ROOT_STACK_NAME, value=old.name)
+    assert sorted(each.resource_type for each in tagged) == [
+        'instance',
+        'network-interface',
+        'volume',
+    ]
     odd.update()
     assert 'skipping the stack tag' in odd.warnings('firewall')[0]
     with pytest.raises(Exception, match='aws:mine'):
@@ -239,8 +252,12 @@ def backing_out(cloud):
         else:
             member = server(user_data='none', user_data_update_policy='IGNORE')
         rolling = {'update_policy': {'rolling_update': {'max_batch_size': 1}}}
+        tier = {'tier': 'web'} if ours else None
         return hot(
-            {'fixed': resource_group(2, member) | rolling, **native_group(firewall)},
+            {
+                'fixed': resource_group(2, member, ec2_tags=tier) | rolling,
+                **native_group(firewall),
+            },
             parameters={'roles': {'type': 'json', 'default': ['web', 'cache']}},
         )
 

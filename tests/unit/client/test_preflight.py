@@ -172,6 +172,15 @@ def test_a_guest_may_read_tags_in_metadata():
         (stacks.scaling_policy({'get_attr': ['nested', 'group']}), 'another stack'),
         (server(name={'get_attr': ['lb', 'Arn']}), 'attribute Arn'),
         (server(name={'Fn::GetAtt': ['zoned', 'AvailabilityZone']}), 'attribute Av'),
+        (resource('OS::Neutron::Router', ec2_tags={}), 'property ec2_tags'),
+        (resource_group(0, server(), ec2_tags={}), 'property ec2_tags'),
+        (resource('AWS::EC2::InternetGateway', Tags=[]), 'property Tags'),
+        (resource('AWS::EC2::EIP', Tags=[]), 'property Tags'),
+        (server(propagate_ec2_tags_to_volumes=False), 'property propagate'),
+        (instance(SubnetId='s', PropagateTagsToVolumeOnCreation=1), 'property Prop'),
+        (server(name={'get_attr': ['tier', 'group_name']}), 'attribute group_name'),
+        (stacks.volume([{'if': ['never', {}, {'Ref': 'AWS::NoValue'}]}]), 'NoValue'),
+        (stacks.volume([{'if': ['never', {}, None]}]), 'or null'),
     ],
 )
 def test_what_stock_heat_lacks(subject, effect):
@@ -189,6 +198,7 @@ def test_what_stock_heat_lacks(subject, effect):
         resource('AWS::IAM::User', Policies=[{'PolicyName': 'p', 'Document': {}}]),
         resource('nested.yaml', ec2_tags={'a': '1'}),
         server(name={'get_attr': ['lb', 'DNSName']}),
+        stacks.volume([{'if': ['never', {}]}]),
     ],
 )
 def test_what_stock_heat_has(subject):
@@ -202,6 +212,7 @@ def off(subject):
         registry={'My::*': 'OS::Nova::*'},
         launch=stacks.launch_configuration(),
         lb=resource('AWS::ElasticLoadBalancing::LoadBalancer'),
+        tier=native_group(server()),
         zoned=instance(AvailabilityZone='az1'),
     )
 

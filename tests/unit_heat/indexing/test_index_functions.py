@@ -10,6 +10,7 @@ PARAMETERS = {
     'by_key': {'node-0': {'ip': 'a'}, 'node-1': {'ip': 'b'}},
     'literal': {'%index%': 'as written'},
     'matrix': [['a', 'b', 'c'], ['d', 'e', 'f']],
+    'settings': [{'flavor': 'big'}, {}],
     'order': [1, 0],
     'text0': 'first',
     'text1': 'second-%index%',
@@ -269,6 +270,16 @@ def test_validation_names_what_is_missing_but_no_value(document, message):
         engine.load(document).validate()
     assert message in str(caught.value)
     assert 'ann' not in str(caught.value).replace('cannot', '')
+
+
+def test_a_key_after_the_index_is_optional_and_can_have_a_default():
+    flavor = {'get_param': ['settings', '%index%', 'flavor']}
+    assert values(hot(group(flavor))) == ['big', '']
+    or_small = {'if': [{'equals': [flavor, '']}, 'small', flavor]}
+    assert values(hot(group(or_small))) == ['big', 'small']
+    for subject in group(flavor, 3), group({'get_param': ['by_key', 'x', '%index%']}):
+        with pytest.raises(exception.StackValidationFailed, match='has no entry'):
+            values(hot(subject))
 
 
 def test_only_the_indexes_in_use_need_entries():

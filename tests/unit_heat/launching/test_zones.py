@@ -21,3 +21,21 @@ def test_a_new_member_goes_to_the_first_of_the_emptiest(placed, usable, expected
 
 def test_without_zones_nova_chooses():
     assert zones.spread('ab', {'a': 'x'}, []) == {'a': 'x'}
+
+
+@pytest.mark.parametrize(
+    ('placed', 'size', 'expected'),
+    [
+        ('xxyy', 2, 'bd'),
+        ('xxyy', 3, 'bcd'),
+        ('xyyy', 2, 'ad'),
+        ('xxxx', 2, 'cd'),
+        ('xyxy', 1, 'd'),
+        ('xxzy', 3, 'abd'),
+    ],
+)
+def test_the_oldest_of_the_fullest_goes_after_those_of_other_zones(
+    placed, size, expected
+):
+    members = dict(zip('abcd', placed, strict=True))
+    assert zones.thin_out(members, size, 'xy') == list(expected)

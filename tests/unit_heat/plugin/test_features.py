@@ -31,7 +31,7 @@ def test_with_no_feature_no_type_is_overridden(types_with):
 
 def test_tags_can_be_had_without_the_rest(types_with):
     types = types_with('tags')
-    assert not {'OS::Neutron::Port', 'AWS::IAM::User'} & types.keys()
+    assert not {'OS::Neutron::RouterGateway', 'AWS::IAM::User'} & types.keys()
     assert 'indexing' not in packages_in(types['OS::Heat::ResourceGroup'])
     schema = types['AWS::AutoScaling::AutoScalingGroup'].properties_schema
     assert schema['Tags'].update_allowed

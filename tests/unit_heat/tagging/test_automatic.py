@@ -54,6 +54,8 @@ def test_a_group_hides_its_stack_and_the_nearest_names_it(
         'aws:cloudformation:stack-name': f'stack{n}',
         'aws:cloudformation:stack-id': arn,
         'aws:cloudformation:logical-id': logical_id,
+        'aws:cloudformation:root-stack-name': 'stack0',
+        'aws:cloudformation:root-stack-id': arn.replace(str(n), '0'),
     } | ({'aws:autoscaling:groupName': group} if group else {})
 
 

@@ -1,10 +1,12 @@
 import pytest
 
-from heat_plugins.tagging import api, automatic, keeper, record
+from heat_plugins.tagging import api, automatic, keeper, policies, record
 from nova_tags import client
+from nova_tags.model.policies import Policy
 
 OWN = {automatic.STACK_ID: 'arn/ours', automatic.STACK_NAME: 'ours'}
 LOST, REFUSED = client.Unavailable('no answer'), client.Refused('no', 403)
+POLICY = Policy('p', None, {'projects': ['*'], 'keys': {'env': {'values': ['prod']}}})
 
 
 class Cloud:
@@ -17,19 +19,21 @@ class Cloud:
         self.calls += 1
         return dict(self.tags)
 
-    def update(self, tags):
+    def update(self, tags, options=()):
         self.calls += 1
         error, self.error = self.error, None
         if error is not REFUSED:
             self.tags = {k: v for k, v in (self.tags | tags).items() if v is not None}
         if error:
             raise error
+        return self.tags
 
 
 @pytest.fixture
 def cloud(monkeypatch):
     cloud = Cloud()
     monkeypatch.setattr(api, 'ResourceTags', lambda *_: cloud)
+    monkeypatch.setattr(policies, 'enforced', lambda _: [POLICY])
     monkeypatch.setattr(automatic, 'tags', lambda *_: OWN)
     monkeypatch.setattr(automatic, 'is_live', lambda stack_id: stack_id == 'live')
     return cloud
@@ -113,3 +117,18 @@ def test_a_deleted_stacks_claim_is_taken_over(kept, cloud):
 def test_release_leaves_the_users_tags(kept, cloud):
     kept.release()
     assert cloud.tags == {'a': '1', 'b': '2'}
+
+
+def test_a_key_that_a_policy_refuses_holds_up_no_other(kept, cloud, subject):
+    kept.write({'env': 'prd', 'a': '2'})
+    assert cloud.tags == {'a': '2', **OWN}
+    assert "skipping the tag 'env'" in subject._add_event.call_args.args[-1]
+    # One that the operation stands on is for the API to refuse.
+    kept.write({'env': 'prd'}, at_stake=['env'])
+    assert cloud.tags == {'env': 'prd', **OWN}
+
+
+def test_a_companion_has_a_record_of_its_own(kept, subject):
+    keeper.Keeper(subject, 'volume', 'other').write_first({'c': '3'})
+    assert not kept.is_behind({'a': '1', 'b': '2'})
+    assert not keeper.Keeper(subject, 'volume', 'other').is_behind({'c': '3'})
