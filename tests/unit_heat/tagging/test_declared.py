@@ -11,9 +11,11 @@ from tests.support import engine
 @pytest.fixture
 def in_stacks(subject):
     def in_stacks(*outermost_first):
+        plain = types.SimpleNamespace(t={})
         subject.name, subject.stack.t.RESOURCES = 'web', 'resources'
         subject.stack.object_path_in_stack.return_value = [
-            (None, types.SimpleNamespace(tags=tags)) for tags in outermost_first
+            (None, types.SimpleNamespace(tags=tags, t=plain))
+            for tags in outermost_first
         ]
         return subject
 
