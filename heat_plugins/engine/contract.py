@@ -61,6 +61,7 @@ PRIVATE_NAMES = {
         '_get_resource_definition': '()',
         '_lb_reload': '(exclude=, refresh_data=)',
         '_nested_output_defns': '(resource_names, get_attr_fn, get_res_fn)',
+        '_resolve_attribute': '(name)',
         '_tags': '()',
     },
     'resources.openstack.heat.resource_chain:ResourceChain': {
@@ -79,6 +80,7 @@ PRIVATE_NAMES = {
     'resources.openstack.nova.server:Server': {'_data_get_ports': '(port_type=)'},
     'resources.stack_resource:StackResource': {
         '_child_parsed_template': '(child_template, child_env)',
+        '_resolve_attribute': '(name)',
     },
     'resources.stack_user:StackUser': {
         '_create_keypair': '()',

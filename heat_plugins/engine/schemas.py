@@ -13,7 +13,7 @@ class Attributes(dict[str, Any]):
 
     def __init__(self, stock: Mapping[str, Any], added: Mapping[str, Any]) -> None:
         super().__init__({**stock, **added})
-        self._stock = stock
+        self.stock = stock
 
     def copy(self) -> dict[str, Any]:
-        return dict(self._stock)
+        return dict(self.stock)

@@ -15,6 +15,7 @@ from heat.engine.resources.openstack.heat import (
 )
 
 from heat_plugins import conf
+from heat_plugins.engine import schemas
 from heat_plugins.resources import (
     alarms,
     group_holders,
@@ -140,9 +141,16 @@ def _joined(*parts: Any) -> type:
     """Cached, since Heat replaces a resource whose class is another object."""
     if len(parts) == 1:
         return parts[0]
-    members = {'__doc__': parts[-1].__doc__}
-    for name in 'properties_schema', 'attributes_schema':
-        members[name] = dict(getattr(parts[-1], name))
-        for part in reversed(parts):
-            members[name] |= vars(part).get(name, {})
-    return type(parts[-1].__name__, parts, members)
+    base = parts[-1]
+    members = {
+        '__doc__': base.__doc__,
+        'properties_schema': base.properties_schema | _own(parts, 'properties_schema'),
+        'attributes_schema': schemas.Attributes(
+            base.attributes_schema, _own(parts[:-1], 'attributes_schema')
+        ),
+    }
+    return type(base.__name__, parts, members)
+
+
+def _own(parts: tuple[type, ...], schema: str) -> dict[str, Any]:
+    return {k: v for p in reversed(parts) for k, v in vars(p).get(schema, {}).items()}

@@ -62,24 +62,28 @@ class JudgedWhenEmpty(stack_resource.StackResource):
         return super().child_template()
 
 
-def _name_schema(attribute: str) -> dict[str, attributes.Schema]:
-    description = f"The value of its members' tag {automatic.GROUP_NAME}."
-    return {attribute: attributes.Schema(description, type=attributes.Schema.STRING)}
+_NAME = attributes.Schema(
+    f"The value of its members' tag {automatic.GROUP_NAME}.",
+    type=attributes.Schema.STRING,
+)
 
 
 class TellsItsName(stack_resource.StackResource):
-    name_attribute = 'GroupName'
-    attributes_schema = _name_schema(name_attribute)
+    attributes_schema = {'GroupName': _NAME}
+
+    def _resolve_attribute(self, name: str) -> Any:
+        return _name(self) if name == 'GroupName' else super()._resolve_attribute(name)
+
+
+class TellsItsNativeName(stack_resource.StackResource):
+    attributes_schema = {'group_name': _NAME}
 
     def get_attribute(self, key: str, *path: Any) -> Any:
-        if key != self.name_attribute:
-            return super().get_attribute(key, *path)
-        members = self.resource_id and stack_objects.Stack.get_by_id(
-            self.context, self.resource_id, eager_load=False
-        )
-        return members.name if members else None
+        return _name(self) if key == 'group_name' else super().get_attribute(key, *path)
 
 
-class TellsItsNativeName(TellsItsName):
-    name_attribute = 'group_name'
-    attributes_schema = _name_schema(name_attribute)
+def _name(group: stack_resource.StackResource) -> str | None:
+    members = group.resource_id and stack_objects.Stack.get_by_id(
+        group.context, group.resource_id, eager_load=False
+    )
+    return members.name if members else None

@@ -16,7 +16,7 @@ from heat.engine.resources.aws.iam import user as stock
 from heat.engine.resources.openstack.heat import access_policy
 from keystoneauth1 import exceptions as keystone_exceptions
 
-from heat_plugins.engine import private, stacks
+from heat_plugins.engine import private, schemas, stacks
 from heat_plugins.references import portable, resolver
 
 # In a policy's data, before a user's id: the names of all of that user's policies.
@@ -42,7 +42,7 @@ def _all_allow(stack: Any, policy_names: list[Any], resource_name: str) -> bool:
 class AccessPolicy(portable.HasArn, access_policy.AccessPolicy):
     """The resources of this stack that users, of any stack, may describe."""
 
-    attributes_schema = dict(portable.SCHEMA)
+    attributes_schema = schemas.Attributes({}, portable.SCHEMA)
     properties_schema = copy.deepcopy(access_policy.AccessPolicy.properties_schema)
     # A replacement would not know the users in other stacks.
     properties_schema[

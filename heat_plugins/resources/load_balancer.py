@@ -5,6 +5,7 @@ from typing import Any
 from heat.engine import function
 from heat.engine.resources.aws.lb import loadbalancer
 
+from heat_plugins.engine import schemas
 from heat_plugins.references import portable
 
 # In the resource's data, followed by a group's UUID: that group's members.
@@ -14,10 +15,9 @@ _MEMBERS = 'members:'
 class LoadBalancer(portable.HasArn, loadbalancer.LoadBalancer):
     """A load balancer that groups in other stacks can keep their members in."""
 
-    attributes_schema = {
-        **loadbalancer.LoadBalancer.attributes_schema,
-        **portable.SCHEMA,
-    }
+    attributes_schema = schemas.Attributes(
+        loadbalancer.LoadBalancer.attributes_schema, portable.SCHEMA
+    )
 
     # The group on whose behalf the next update lists its Instances.
     updated_by: str | None = None

@@ -40,16 +40,21 @@ openstack.nova.test_server:
   ServerInternalPortTest.test_server_check_snapshot_complete_fail: *data
   ServerInternalPortTest.test_server_check_snapshot_complete_image_in_deleted: *data
   ServerInternalPortTest.test_server_check_snapshot_complete_image_in_error: *data
+  ServerInternalPortTest.test_server_create_with_str_network: &calls
+    Counts the calls to a service, which we also ask what was made for the resource.
   ServerInternalPortTest.test_server_snapshot: *data
   ServersTest.test_server_check_snapshot_complete_fail: *data
   ServersTest.test_server_check_snapshot_complete_image_in_deleted: *data
   ServersTest.test_server_check_snapshot_complete_image_in_error: *data
+  ServersTest.test_server_create_with_str_network: *calls
   ServersTest.test_server_snapshot: *data
 test_nokey: {}
 test_server_tags:
   ServerTagsTest.test_instance_tags: *metadata
   ServerTagsTest.test_instance_tags_updated: *metadata
-test_vpc: {}
+test_vpc:
+  SubnetTest.test_subnet: *calls
+  VPCTest.test_vpc: *calls
 autoscaling.test_heat_scaling_policy:
   TestAutoScalingPolicy.test_scaling_policy_bad_group: *wording
 autoscaling.test_scaling_policy:

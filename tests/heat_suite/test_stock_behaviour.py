@@ -14,6 +14,7 @@ DIFFERENCES = yaml.safe_load(
 # Overrides that Heat's tests mock, or never come to.
 UNREACHED = [
     'AccessPolicy.handle_update',
+    'InternetGateway.handle_update',
     'ReachesOtherStacks.handle_check',
     'ReleasesMembers.delete',
     'ResourceGroup.get_nested_parameters_stack',

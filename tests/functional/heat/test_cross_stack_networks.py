@@ -25,7 +25,10 @@ def held_back(user, resources, held):
 def network_with_late_subnet(user, **value_specs):
     net = resource('OS::Neutron::Net', value_specs=value_specs)
     subnet = resource(
-        'OS::Neutron::Subnet', name=user.project_id, network=NET, cidr='10.5.0.0/24'
+        'OS::Neutron::Subnet',
+        name=f'of-{user.project_id}',
+        network=NET,
+        cidr='10.5.0.0/24',
     )
     return held_back(user, {'net': net, 'subnet': subnet}, 'subnet')
 
@@ -54,7 +57,7 @@ def test_a_port_waits_for_a_subnet(project):
         ),
     )
     stack = waiting(project, resource('OS::Neutron::Port', network=source['net']))
-    named = waiting(project, on_subnet(project.project_id))
+    named = waiting(project, on_subnet(f'of-{project.project_id}'))
     assert 'no-such' in stacks.refusal(project, hot({'it': on_subnet('no-such')}))
     let_go()
     for each in stack, named:
@@ -74,7 +77,7 @@ def test_gateways_wait_for_a_subnet(project):
             'OS::Neutron::Router',
             external_gateway_info={
                 'network': source['net'],
-                'external_fixed_ips': [{'subnet': admin.project_id}],
+                'external_fixed_ips': [{'subnet': f'of-{admin.project_id}'}],
             },
         ),
     )

@@ -52,7 +52,7 @@ def everything(tags):
             **native('Net', tags=['string']),
             **native('Subnet', network=net, cidr='10.8.0.0/24'),
             **native('Port', network=net),
-            **native('SecurityGroup'),
+            **native('SecurityGroup', description='or stock Heat cannot converge'),
             **native('Router'),
             **native('FloatingIP', floating_network='public'),
         }

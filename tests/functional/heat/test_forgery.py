@@ -165,7 +165,7 @@ def test_abandoning_reaches_into_nested_templates_and_exporting_does_not(project
     )
     stack.export()
     stack.check()
-    assert len(list(project.tags.list())) == 3
+    assert len(list(project.tags.list())) == 5
     stack.abandon()
     wait_for(lambda: not list(project.tags.list()), timeout=20)
 

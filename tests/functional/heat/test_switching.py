@@ -138,6 +138,15 @@ def table(subnet):
                 ),
                 'nic': resource('AWS::EC2::NetworkInterface', SubnetId=ref('subnet')),
                 'port': resource('OS::Neutron::Port', network='private'),
+                'net': resource('OS::Neutron::Net'),
+                'range': resource(
+                    'OS::Neutron::Subnet', network=ref('net'), cidr='10.9.2.0/24'
+                ),
+                'rules': resource('OS::Neutron::SecurityGroup'),
+                'router': resource('OS::Neutron::Router'),
+                'address': resource(
+                    'OS::Neutron::FloatingIP', floating_network='public'
+                ),
             }
         ),
         'deleted server': Row({'box': server()}, metered, deleted),

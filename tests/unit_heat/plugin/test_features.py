@@ -55,3 +55,17 @@ def test_without_tags_no_type_has_any_part_of_them(types_with, features):
 def test_a_misspelt_feature_is_refused(types_with):
     with pytest.raises(ValueError, match='tags, index, references, zones'):
         types_with('tag')
+
+
+def test_a_template_in_a_types_place_needs_no_attribute_of_ours(types_with):
+    added = set()
+    for kind in types_with(*conf.FEATURES).values():
+        stock = next(
+            each
+            for each in kind.__mro__
+            if each.__module__.startswith('heat.engine.resources.')
+        )
+        ours = kind.attributes_schema.keys() - {*stock.attributes_schema, 'show'}
+        assert not ours & kind.attributes_schema.copy().keys()
+        added |= ours
+    assert added == {'Arn', 'GroupName', 'group_name'}
