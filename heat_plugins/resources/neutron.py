@@ -101,7 +101,8 @@ class _NamesSubnets(_Waits):
         with contextlib.suppress(Exception):
             if self._named_subnet_to_come(self.t):
                 # It is validated once the wait is over.
-                self.properties.data = {**given, self.subnets_property: None}
+                self.properties.data = dict(given)
+                del self.properties.data[self.subnets_property]
         try:
             return super().validate()
         finally:

@@ -13,6 +13,8 @@ TYPES = {
     'group': 'security-group',
     'port': 'network-interface',
     'table': 'route-table',
+}
+NEUTRON = {
     'Net': 'vpc',
     'Subnet': 'subnet',
     'Port': 'network-interface',
@@ -23,10 +25,7 @@ TYPES = {
 
 
 def everything(tags):
-    def native(name, **properties):
-        return {name: resource(f'OS::Neutron::{name}', ec2_tags=tags, **properties)}
-
-    listed, net = tags and aws_tags(tags), {'get_resource': 'Net'}
+    listed = tags and aws_tags(tags)
     return hot(
         {
             'server': stacks.server(ec2_tags=tags, metadata={'own': '1'}),
@@ -49,12 +48,6 @@ def everything(tags):
                 'AWS::EC2::RouteTable', VpcId={'get_resource': 'vpc'}, Tags=listed
             ),
             'gateway': resource('AWS::EC2::InternetGateway', Tags=listed),
-            **native('Net', tags=['string']),
-            **native('Subnet', network=net, cidr='10.8.0.0/24'),
-            **native('Port', network=net),
-            **native('SecurityGroup', description='or stock Heat cannot converge'),
-            **native('Router'),
-            **native('FloatingIP', floating_network='public'),
         }
     )
 
@@ -105,6 +98,37 @@ def test_every_type_carries_its_own_its_stacks_and_the_automatic_tags(project):
 
     stack.update(everything(None))
     assert_all_have({'theirs': 'x'})
+    stack.delete()
+
+
+def neutron(tags):
+    def one(name, **properties):
+        return {name: resource(f'OS::Neutron::{name}', ec2_tags=tags, **properties)}
+
+    net = {'get_resource': 'Net'}
+    return hot(
+        one('Net', tags=['string'])
+        | one('Subnet', network=net, cidr='10.8.0.0/24')
+        | one('Port', network=net)
+        | one('SecurityGroup')
+        | one('Router')
+        | one('FloatingIP', floating_network='public')
+    )
+
+
+def test_so_do_neutrons_types_and_their_string_tags_stay(project):
+    def assert_all_have(expected):
+        for name, kind in NEUTRON.items():
+            automatic = stack.automatic_tags(name)
+            assert project.tags.get(kind, ids[name]) == expected | automatic
+
+    stack = Stack(project, neutron({'a': 1}), tags='env=prod')
+    ids = {name: stack[name] for name in NEUTRON}
+    assert_all_have({'a': '1', 'env': 'prod'})
+    project.tags.change([(NEUTRON[k], v) for k, v in ids.items()], remove=['env'])
+    stack.check('CHECK_FAILED')
+    stack.update(neutron({'b': 2}), tags='env=prod')
+    assert_all_have({'b': '2', 'env': 'prod'})
     assert project.sdk.network.get_network(ids['Net']).tags == ['string']
     stack.delete()
 
