@@ -100,7 +100,7 @@ def test_the_install_guide_leads_from_stock_to_working_and_back(
             == {}
         )
         stack = stacks.Stack(project, stacks.hot({'box': stacks.instance({'a': '1'})}))
-        assert len(project.ec2.describe_tags()['Tags']) == 4
+        assert len(project.ec2.describe_tags()['Tags']) == 6
 
         make_stock()
         with pytest.raises(client.NotInstalled):
