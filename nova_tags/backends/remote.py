@@ -15,7 +15,7 @@ from nova_tags.model import errors, paging
 PAGE_SIZE = 1000
 # uWSGI's default buffer holds 4 KiB: the URL, the tokens and all other headers.
 MAX_QUERY_LENGTH = 1500
-# Answers that a request keeps for asking again.
+# Answers of each service that a request keeps for asking again.
 _REMEMBERED = 40
 
 Item = dict[str, Any]
@@ -53,7 +53,8 @@ class Remote:
         self._identity = token
         self._request_id = request_id
         self._budget = budget
-        self._answers: dict[tuple[Service, str], Item | None] = {}
+        # Apart, since each service may be asked from a thread of its own.
+        self._answers: dict[Service, dict[str, Item | None]] = {}
 
     @property
     def token(self) -> access.AccessInfo:
@@ -158,10 +159,11 @@ class Remote:
     ) -> Item | None:
         if self.catalog_lacks(service):
             return None
-        key, answers = (service, path), self._answers
+        answers = self._answers.setdefault(service, {})
         # The latest stays last, so that the one used longest ago is dropped.
-        answer = answers.pop(key) if key in answers else self._request(*key, absent)
-        answers[key] = answer
+        is_known = path in answers
+        answer = answers.pop(path) if is_known else self._request(service, path, absent)
+        answers[path] = answer
         if len(answers) > _REMEMBERED:
             del answers[next(iter(answers))]
         return answer

@@ -92,6 +92,11 @@ class ResourceType(abc.ABC):
         return True
 
     @property
+    def asks(self) -> str | None:
+        """The name of the service whose API knows this type, if it takes a call."""
+        return None
+
+    @property
     def can_be_shared(self) -> bool:
         return False
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nova_tags.model import errors, ids, rules
 from nova_tags.model.records import Holder
-from nova_tags.resources import base, types
+from nova_tags.resources import base, side_by_side, types
 from nova_tags.resources.base import Standing
 from nova_tags.resources.caller import Caller
 from nova_tags.resources.servers import INSTANCE
@@ -58,11 +58,21 @@ def resolve(
 ) -> dict[Reference, Holder]:
     """Leave out what does not exist or is out of the caller's reach."""
     found: dict[Reference, Holder] = {}
-    for each_type in types.TYPES.values():
+
+    def look_among(each_type: base.ResourceType) -> None:
         pending = [r for r in wanted if r.type in (None, each_type) and r not in found]
         if pending:
             found.update(_resolve_type(caller, each_type, pending, all_projects))
-    return found
+
+    stated = {each.type for each in wanted}
+    if None in stated:
+        # A bare UUID belongs to the first type that has it, and troubles no other.
+        for each_type in types.TYPES.values():
+            look_among(each_type)
+    else:
+        kinds = [each for each in types.TYPES.values() if each in stated]
+        side_by_side.ask(caller, kinds, look_among)
+    return {each: found[each] for each in wanted if each in found}
 
 
 def resolve_all(
@@ -110,18 +120,29 @@ def live(
     by_type = collections.defaultdict(list)
     for holder in holders:
         by_type[types.TYPES[holder.resource_type]].append(holder)
+    answers = side_by_side.ask(
+        caller, by_type, lambda each: _live(caller, each, by_type[each], all_projects)
+    )
+    return set().union(*answers)
+
+
+def _live(
+    caller: Caller,
+    each_type: base.ResourceType,
+    holders: Collection[Holder],
+    all_projects: bool,
+) -> set[Holder]:
+    uuids = {holder.resource_id for holder in holders}
+    found = {each.id: each for each in each_type.find(caller, uuids, all_projects)}
     alive = set()
-    for each_type, members in by_type.items():
-        uuids = {holder.resource_id for holder in members}
-        found = {each.id: each for each in each_type.find(caller, uuids, all_projects)}
-        for holder in members:
-            if not (resource := found.get(holder.resource_id)):
-                continue
-            # No service tells an admin what is shared with a third project.
-            own = holder.project_id == caller.project_id
-            shared = resource.shared if own else each_type.can_be_shared
-            if shared or resource.owner == holder.project_id:
-                alive.add(holder)
+    for holder in holders:
+        if not (resource := found.get(holder.resource_id)):
+            continue
+        # No service tells an admin what is shared with a third project.
+        own = holder.project_id == caller.project_id
+        shared = resource.shared if own else each_type.can_be_shared
+        if shared or resource.owner == holder.project_id:
+            alive.add(holder)
     return alive
 
 

@@ -57,6 +57,10 @@ class RemoteType(base.ResourceType):
     )
 
     @property
+    def asks(self) -> str:
+        return self.service.name
+
+    @property
     def can_be_shared(self) -> bool:
         return self.standings is not None
 

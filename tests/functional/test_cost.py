@@ -161,8 +161,9 @@ def test_a_small_answer_lists_no_whole_collection(project, nova_url):
     ids = [ec2_id(volumes[0], 'volume'), ec2_id(port, 'network-interface')]
     write = {'Resources': ids, 'Tags': aws_tags({'k': ''})}
     project.ec2.create_tags(**write)
-    first, second = urls(project, nova_url, 'create_tags', **write)
-    assert (first.endswith(volumes[0]), f'id={port}' in second) == (True, True)
+    asked = urls(project, nova_url, 'create_tags', **write)
+    narrow = {(each.endswith(volumes[0]), f'id={port}' in each) for each in asked}
+    assert (len(asked), narrow) == (2, {(True, False), (False, True)})
 
     (page,) = urls(project, nova_url, 'describe_volumes', MaxResults=5)
     assert 'limit=6' in page
