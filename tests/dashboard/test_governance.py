@@ -9,6 +9,7 @@ from nova_tags.client import cells
 from nova_tags.sandbox import clients
 from tests.dashboard import launching
 from tests.dashboard.browsing import AWKWARD, PANEL
+from tests.support import clones
 from tests.support.cloud import User, unique
 
 ADMIN_PANEL = 'admin/ec2_tags/'
@@ -163,3 +164,17 @@ def test_the_demo_is_worth_a_look(visit, sandbox, cloud, dashboard_url):
     user.go('project/')
     expect(user.page.locator('#content_body')).to_contain_text('api-1')
     expect(user.page.locator('.messages .alert')).to_have_count(0)
+
+
+def test_a_clean_first_page_is_not_taken_for_a_clean_project(visit, sandbox, project):
+    clones.clone(sandbox, project.create_server(), 1100)
+    manager = project.colleague('manager')
+    manager.tags.set_policy('spelling', {'keys': {'env': {}}})
+    user = visit(manager, PANEL + 'compliance/')
+    user.sees('Choose Next to check more')
+    user.follow(user.ours.locator('a[rel=next]'))
+    user.sees('The remaining resources all pass')
+    user.follow('Policies')
+    user.follow('Edit Policy')
+    user.follow('Preview')
+    user.sees('too many to preview')
