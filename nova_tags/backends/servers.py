@@ -194,6 +194,7 @@ def load(
         sa.select(_MAPPING.instance_uuid, _MAPPING.project_id, _MAPPING.cell_id)
         .add_columns(_MAPPING.created_at, requests.instance)
         .add_columns(_ended_unscheduled().label('has_ended'))
+        .add_columns(_IS_QUEUED.label('is_queued'))
         .outerjoin(
             nova.build_requests, requests.instance_uuid == _MAPPING.instance_uuid
         )
@@ -216,9 +217,10 @@ def load(
     }
     # A server has a row for each of its volumes.
     scheduled: dict[str, Server] = {}
+    queued = {each.instance_uuid for each in mappings if each.is_queued}
     for row in nova.query_cells(queries):
         if row.uuid not in scheduled:
-            scheduled[row.uuid] = _scheduled(row)
+            scheduled[row.uuid] = _scheduled(row, row.uuid in queued)
         if row.volume_id and row.is_live:
             scheduled[row.uuid].volumes.append(Volume._make(row[-5:]))
     return sorted([*servers, *scheduled.values()], key=lambda server: server.uuid)
@@ -274,7 +276,7 @@ def _cell_query() -> sa.Select[Any]:
 _CELL_QUERY = _cell_query()
 
 
-def _scheduled(row: Any) -> Server:
+def _scheduled(row: Any, is_queued: bool) -> Server:
     server = Server(
         **dict(zip(_PLAIN_FIELDS, row, strict=False)),
         requested_at=row.requested_at,
@@ -285,11 +287,14 @@ def _scheduled(row: Any) -> Server:
         stopped_at=row.stopped_at,
         stopped_by=row.stopped_by,
     )
-    if row.is_live:
-        return server
-    return dataclasses.replace(
-        server, vm_state='deleted', task_state=None, network_info=[]
-    )
+    if not row.is_live:
+        return dataclasses.replace(
+            server, vm_state='deleted', task_state=None, network_info=[]
+        )
+    # A build that is under way can write its own task over the delete's.
+    if is_queued and server.vm_state == 'building':
+        return dataclasses.replace(server, task_state='deleting')
+    return server
 
 
 def _never_made(uuid: str, requested_at: datetime.datetime) -> Server:

@@ -8,7 +8,7 @@ import pytest
 
 from nova_tags import conf
 from nova_tags.sandbox import clients
-from tests.support import faults, servers
+from tests.support import clones, faults, servers
 from tests.support.cloud import (
     aws_filters,
     aws_tags,
@@ -103,6 +103,16 @@ def test_a_server_that_is_terminated_at_once_ends_the_waiter(project):
     named = ids(project.create_server(wait=False))
     project.ec2.terminate_instances(**named)
     wait(project, 'instance_terminated', **named)
+
+
+def test_a_build_that_overwrites_its_delete_is_still_shutting_down(sandbox, project):
+    (server,) = clones.clone(
+        sandbox, project.create_server(), 1, queued_for_delete=True
+    )
+    building = {'vm_state': 'building', 'task_state': 'spawning'}
+    faults.change_row(sandbox, 'nova', 'instances', {'uuid': server}, **building)
+    (found,) = project.ec2.describe_instances(**ids(server))['Reservations']
+    assert found['Instances'][0]['State']['Name'] == 'shutting-down'
 
 
 def test_paused_suspended_and_shelved_servers_start(project):
