@@ -87,7 +87,7 @@ READS = [
     (
         'DescribeInstances by tag, 10 found',
         100,
-        100,
+        200,
         lambda e: e.ec2.describe_instances(Filters=aws_filters({'tag:group': 'g7'})),
     ),
     ('DescribeInstances, all 1,000', 10_000, 10, lambda e: e.raw('DescribeInstances')),
@@ -105,7 +105,7 @@ READS = [
             Filters=aws_filters({'key': 'group', 'value': 'g7'})
         ),
     ),
-    ('DescribeTags, all 10,000', 10_000, 4, lambda e: e.raw('DescribeTags')),
+    ('DescribeTags, all 10,000', 10_000, 5, lambda e: e.raw('DescribeTags')),
 ]
 WRITES = [
     ('CreateTags, 100 instances, 5 tags', 8, lambda e: e.write(100, 5)),
@@ -191,7 +191,7 @@ def _native(fleet, ours):
         lambda: ours.send(writes.pop()),
         "Keystone's signature check",
         lambda: service.post(keystone, json=check),
-        1.4,
+        1.6,
     )
 
     for each in fleet.servers[70:80]:
