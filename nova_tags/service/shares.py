@@ -51,19 +51,21 @@ class Shares:
     @contextlib.contextmanager
     def serving(self, project_id: str) -> Iterator[None]:
         """Limit a request of ours, which is already ``passing``."""
-        since, is_costly = self._processor_time(), False
+        since, worked, is_costly = self._processor_time(), 0.0, False
 
         def checkpoint() -> None:
-            nonlocal since, is_costly
-            worked = self._processor_time() - since
+            nonlocal since, worked, is_costly
+            before, since = since, self._processor_time()
+            # The process's garbage collection is charged to whichever thread it hits.
+            worked += min(since - before, COSTLY / 2)
             if worked < (STRIDE if is_costly else COSTLY):
                 return
             if not is_costly:
                 turn.enter_context(self._turn(project_id))
             with self._changed:
-                pause = PAUSE_FACTOR * min(worked, COSTLY)
+                pause = PAUSE_FACTOR * worked
                 self._changed.wait_for(lambda: self._ordinary <= 0, pause)
-            since, is_costly = self._processor_time(), True
+            worked, is_costly = 0.0, True
 
         with contextlib.ExitStack() as turn, work.limited(self._steps, checkpoint):
             yield

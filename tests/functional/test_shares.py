@@ -8,7 +8,7 @@ import pytest
 import requests
 from prometheus_client import parser
 
-from tests.support import clones
+from tests.support import clones, faults
 from tests.support.cloud import aws_filters, ec2_error, ec2_id
 
 SERVERS = 1200
@@ -31,7 +31,17 @@ def counts(sandbox, name, **labels):
     )
 
 
+@pytest.fixture
+def two_costly_calls(sandbox):
+    """So few that the flood stays below the limit on calls that wait for Keystone."""
+    with faults.reconfigured(
+        sandbox, 'nova', settings='costly_calls_per_project = 2\n'
+    ):
+        yield
+
+
 @pytest.mark.disruptive
+@pytest.mark.usefixtures('two_costly_calls')
 def test_a_flood_of_long_reads_is_throttled_and_the_rest_goes_on(
     sandbox, module_project, fleet, stranger
 ):
@@ -47,8 +57,8 @@ def test_a_flood_of_long_reads_is_throttled_and_the_rest_goes_on(
     throttled = {'action': 'DescribeInstances', 'outcome': 'RequestLimitExceeded'}
     before = counts(sandbox, 'request', **throttled)
     assert outcome(None) == 0
-    with futures.ThreadPoolExecutor(14) as pool:
-        calls = pool.map(outcome, range(14))
+    with futures.ThreadPoolExecutor(6) as pool:
+        calls = pool.map(outcome, range(6))
         assert stranger.ec2.describe_instances()['Reservations'] == []
         assert (
             len(module_project.ec2.describe_instances(MaxResults=5)['Reservations'])

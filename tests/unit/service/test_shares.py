@@ -59,3 +59,9 @@ def test_a_costly_request_pauses_for_an_ordinary_one(limits, monkeypatch):
             costly = pool.submit(read, limits, 'p', 2)
             assert futures.wait([costly], 0.2).not_done
         assert costly.result(30) == 2
+
+
+def test_one_long_interruption_does_not_make_a_request_costly():
+    clock = iter([0, 0.001, 0.9, 0.901])
+    refusing_all_costly = shares.Shares(0, 1, clock.__next__)
+    assert read(refusing_all_costly, 'p', 3) == 3
