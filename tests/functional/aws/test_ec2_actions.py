@@ -146,8 +146,11 @@ def test_all_are_checked_first_and_a_late_failure_says_what_was_done(sandbox, pr
         assert refusal(call, **ids(first, '0' * 32)) == 'InvalidInstanceID.NotFound'
         assert refusal(call, InstanceIds=[first, '']) == 'InvalidInstanceID.Malformed'
         assert refusal(call, InstanceIds=[]) == 'MissingParameter'
-        assert refusal(call, **everything, Force=True) == 'UnsupportedOperation'
-    assert refusal(stop, **everything, Hibernate=True) == 'UnsupportedOperation'
+    for way in ('Force', 'Hibernate'):
+        assert refusal(stop, **everything, **{way: True}) == 'UnsupportedOperation'
+    # An older botocore cannot send it.
+    if 'Force' in ec2.meta.service_model.shape_for('TerminateInstancesRequest').members:
+        assert refusal(terminate, **everything, Force=True) == 'UnsupportedOperation'
     project.sdk.compute.lock_server(second)
     for call in (stop, terminate, ec2.reboot_instances):
         assert refusal(call, **everything) == 'OperationNotPermitted'

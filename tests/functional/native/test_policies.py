@@ -124,15 +124,19 @@ def test_one_rule_reports_on_every_api(cloud, ruled, stranger):
     everywhere = cloud.admin.tags.compliance('instance', all_projects=True)
     assert [v.key for v in everywhere if v.resource_id == old] == ['env', 'owner']
 
-    (offender,) = member.aws('resourcegroupstaggingapi').get_resources(
+    tagging = member.aws('resourcegroupstaggingapi')
+    (offender,) = tagging.get_resources(
         IncludeComplianceDetails=True, ExcludeCompliantResources=True
     )['ResourceTagMappingList']
-    assert offender['ComplianceDetails'] == {
+    details = {
         'NoncompliantKeys': ['Env'],
         'KeysWithNoncompliantValues': [],
         'MissingTagKeys': ['owner'],
         'ComplianceStatus': False,
     }
+    # An older botocore does not know of missing keys.
+    known = tagging.meta.service_model.shape_for('ComplianceDetails').members
+    assert offender['ComplianceDetails'] == {name: details[name] for name in known}
 
     draft = {'resource_types': ['volume'], 'keys': {'backup': {'required': True}}}
     assert [v.resource_id for v in member.tags.compliance(draft=draft)] == [volume]
