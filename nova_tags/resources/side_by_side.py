@@ -1,4 +1,4 @@
-"""Asks about several types at once, so that a request waits for the slowest service."""
+"""Asks several services at once, so that a request waits only for the slowest."""
 
 import collections
 from collections.abc import Callable, Iterable
@@ -9,6 +9,11 @@ from nova_tags.resources import base
 from nova_tags.resources.caller import Caller
 
 T = TypeVar('T')
+
+
+def helpers(caller: Caller) -> futures.Executor:
+    # The context is what gives log lines their request's id.
+    return futures.ThreadPoolExecutor(initializer=caller.context.update_store)
 
 
 def ask(
@@ -28,7 +33,6 @@ def ask(
     own, others = by_service.pop(None, []), list(by_service.values())
     if not own and others:
         own = others.pop(0)
-    # The context is what gives log lines their request's id.
-    with futures.ThreadPoolExecutor(initializer=caller.context.update_store) as pool:
+    with helpers(caller) as pool:
         pending = pool.map(in_turn, others)
         return in_turn(own) + [answer for some in pending for answer in some]

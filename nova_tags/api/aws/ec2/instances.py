@@ -19,6 +19,7 @@ from nova_tags.api.aws.ec2.arguments import FILTERS_AND_PAGES, NOTHING_IS_MANAGE
 from nova_tags.api.aws.ec2.fields import Field, Item
 from nova_tags.backends import census, nova, remote, servers
 from nova_tags.model import filters, paging, work
+from nova_tags.resources import side_by_side
 from nova_tags.resources.caller import Caller
 from nova_tags.resources.cinder import VOLUME
 from nova_tags.resources.glance import IMAGE
@@ -92,23 +93,29 @@ def _load(
 ) -> Iterator[finder.Found]:
     for batch in filter(None, _batches(caller, uuids, after, needed)):
         cached = {vif['id']: vif for server in batch for vif in server.network_info}
-        ports = interfaces.PORTS.items(caller, cached)
-        has_public = any(
-            ip['floating_ips'] for vif in cached.values() for ip in _ips(vif)
-        )
-        describer = interfaces.Describer(caller, ports.values(), has_public)
+        names = {each.hostname for each in batch if each.hostname}
+        with side_by_side.helpers(caller) as pool:
+            asked = pool.submit(_from_neutron, caller, cached)
+            repeated = servers.repeated_hostnames(caller.project_id, names)
+        ports, describer = asked.result()
         described = {
             uuid: describer.interface(ports.get(uuid) or _as_port(vif))
             for uuid, vif in work.paced(cached.items())
         }
-        names = {each.hostname for each in batch if each.hostname}
-        repeated = servers.repeated_hostnames(caller.project_id, names)
         for server in batch:
             its = [described[k] | v for k, v in interfaces.attachments(caller, server)]
             yield (
                 server.uuid,
                 _describe(caller, server, its, server.hostname in repeated),
             )
+
+
+def _from_neutron(
+    caller: Caller, cached: Mapping[str, Any]
+) -> tuple[dict[str, remote.Item], interfaces.Describer]:
+    ports = interfaces.PORTS.items(caller, cached)
+    has_public = any(ip['floating_ips'] for vif in cached.values() for ip in _ips(vif))
+    return ports, interfaces.Describer(caller, ports.values(), has_public)
 
 
 def _with_addresses(caller: Caller, addresses: Collection[str]) -> set[str]:
