@@ -38,7 +38,7 @@ class Describer:
         self, caller: Caller, ports: Iterable[remote.Item], with_public: bool = True
     ) -> None:
         wanted = {uuid for each in ports for uuid in each.get('security_groups', ())}
-        self._groups = SECURITY_GROUP.items(caller, wanted)
+        self._groups = _group_names(caller, wanted)
         floating = FLOATING_IPS.items(caller, None).values() if with_public else ()
         self._public = {(f['port_id'], f['fixed_ip_address']): f for f in floating}
 
@@ -78,13 +78,23 @@ class Describer:
             'Groups': [
                 {
                     'GroupId': SECURITY_GROUP.ec2_id(uuid),
-                    'GroupName': self._groups.get(uuid, {}).get('name'),
+                    'GroupName': self._groups.get(uuid),
                 }
                 for uuid in sorted(port.get('security_groups', ()))
             ],
             'SourceDestCheck': port.get('port_security_enabled'),
             'RequesterManaged': port['device_owner'].startswith('network:'),
         }
+
+
+def _group_names(caller: Caller, uuids: set[str]) -> dict[str, str]:
+    if len(uuids) != 1:
+        return {k: v['name'] for k, v in SECURITY_GROUP.items(caller, uuids).items()}
+    # The usual case. Neutron shows a group in two thirds of the time that it lists it.
+    (uuid,) = uuids
+    path = f'{SECURITY_GROUP.path}/{uuid}?fields=name'
+    found = caller.remote.get(SECURITY_GROUP.service, path)
+    return {uuid: found['security_group']['name']} if found else {}
 
 
 def _association(floating_ip: remote.Item | None) -> Item | None:
