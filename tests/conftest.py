@@ -40,6 +40,7 @@ def run_sandbox(*arguments):
 def pytest_configure(config):
     os.environ['AWS_EC2_METADATA_DISABLED'] = 'true'
     os.environ['no_proxy'] = layout.HOST
+    os.environ.setdefault('NOVA_TAGS_SANDBOX_TUNED', '1')
     if SANDBOX_VARIABLE not in os.environ:
         os.environ[SANDBOX_VARIABLE] = tempfile.mkdtemp(prefix='nova-tags-')
         config.owns_sandbox = True

@@ -40,10 +40,12 @@ def ec2_id(resource_uuid, resource_type='instance'):
 
 
 def wait_for(probe, timeout=90):
-    deadline = time.monotonic() + timeout
+    started = time.monotonic()
     while not (result := probe()):
-        assert time.monotonic() < deadline, 'timed out'
-        time.sleep(0.3)
+        waited = time.monotonic() - started
+        assert waited < timeout, 'timed out'
+        # Asking takes the processor from the work that is waited for.
+        time.sleep(min(0.3 + waited / 5, 1.5))
     return result
 
 

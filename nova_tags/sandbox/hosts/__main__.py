@@ -9,7 +9,7 @@ from pathlib import Path
 from cheroot import wsgi
 
 from nova_tags.sandbox import layout
-from nova_tags.sandbox.hosts import sqlite
+from nova_tags.sandbox.hosts import sqlite, tuning
 
 THREADS = 16
 
@@ -17,6 +17,8 @@ THREADS = 16
 def main(task: str, process: str, root: str) -> None:
     sandbox = layout.Sandbox.load(Path(root))
     service, _, worker = process.partition('-')
+    if os.environ.get('NOVA_TAGS_SANDBOX_TUNED'):
+        tuning.apply(sandbox.data(service))
     module = f'{service}_worker' if worker else service
     host = importlib.import_module(f'nova_tags.sandbox.hosts.{module}')
     # The services read their configuration's name from the command line.
