@@ -43,7 +43,7 @@ def two_costly_calls(sandbox):
 @pytest.mark.disruptive
 @pytest.mark.usefixtures('two_costly_calls')
 def test_a_flood_of_long_reads_is_throttled_and_the_rest_goes_on(
-    sandbox, module_project, fleet, stranger
+    sandbox, module_project, fleet, project
 ):
     def outcome(_):
         try:
@@ -59,7 +59,7 @@ def test_a_flood_of_long_reads_is_throttled_and_the_rest_goes_on(
     assert outcome(None) == 0
     with futures.ThreadPoolExecutor(6) as pool:
         calls = pool.map(outcome, range(6))
-        assert stranger.ec2.describe_instances()['Reservations'] == []
+        assert project.ec2.describe_instances()['Reservations'] == []
         assert (
             len(module_project.ec2.describe_instances(MaxResults=5)['Reservations'])
             == 5

@@ -100,7 +100,8 @@ def test_the_install_guide_leads_from_stock_to_working_and_back(
             == {}
         )
         stack = stacks.Stack(project, stacks.hot({'box': stacks.instance({'a': '1'})}))
-        assert len(project.ec2.describe_tags()['Tags']) == 6
+        its_own = aws_filters({'resource-type': 'instance'})
+        assert len(project.ec2.describe_tags(Filters=its_own)['Tags']) == 6
 
         make_stock()
         with pytest.raises(client.NotInstalled):
@@ -316,7 +317,8 @@ def test_two_cells(sandbox, cloud, project, tmp_path):
             other.execute('ALTER TABLE instances RENAME TO away')
         assert ec2_error(project.ec2.describe_instances)[:2] == (503, 'Unavailable')
         with pytest.raises(client.Unavailable, match='cell'):
-            project.tags.usage('k')
+            # Another test trims the history.
+            project.tags.usage('k', start=project.server(first)['created'])
     finally:
         with clones.nova_database(sandbox, 'api') as api:
             api.execute('DELETE FROM instance_mappings WHERE cell_id = ?', [cell_id])
