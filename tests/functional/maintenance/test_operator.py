@@ -1,5 +1,6 @@
 """Installing, checking, importing and purging, as docs/ describes them."""
 
+import datetime
 import json
 import re
 import textwrap
@@ -10,6 +11,7 @@ import requests
 
 from heat_plugins import plugin
 from nova_tags import client
+from nova_tags.model import times
 from nova_tags.sandbox import clients, config
 from nova_tags.sandbox import cloud as sandbox_cloud
 from tests.support import REPOSITORY, clones, faults, stacks
@@ -318,7 +320,7 @@ def test_two_cells(sandbox, cloud, project, tmp_path):
         assert ec2_error(project.ec2.describe_instances)[:2] == (503, 'Unavailable')
         with pytest.raises(client.Unavailable, match='cell'):
             # Another test trims the history.
-            project.tags.usage('k', start=project.server(first)['created'])
+            project.tags.usage('k', start=times.now() - datetime.timedelta(hours=1))
     finally:
         with clones.nova_database(sandbox, 'api') as api:
             api.execute('DELETE FROM instance_mappings WHERE cell_id = ?', [cell_id])
