@@ -102,8 +102,8 @@ def test_the_install_guide_leads_from_stock_to_working_and_back(
             == {}
         )
         stack = stacks.Stack(project, stacks.hot({'box': stacks.instance({'a': '1'})}))
-        its_own = aws_filters({'resource-type': 'instance'})
-        assert len(project.ec2.describe_tags(Filters=its_own)['Tags']) == 6
+        kinds = [each['ResourceType'] for each in project.ec2.describe_tags()['Tags']]
+        assert sorted(kinds) == ['instance'] * 6 + ['network-interface'] * 5
 
         make_stock()
         with pytest.raises(client.NotInstalled):
