@@ -29,14 +29,20 @@ def starts_with_any(
     )
 
 
-def upsert(dialect_name: str, table: sa.Table, **changes: Any) -> sa.Insert:
-    """Insert a row, or change the one that is there. Either way, that locks it."""
+def upsert(
+    dialect_name: str, table: sa.Table, *replaced: str, **changes: Any
+) -> sa.Insert:
+    """Insert a row, or change the one that is there. Either way, that locks it.
+
+    The ``replaced`` columns take the values of the row that was to be inserted.
+    """
     if dialect_name in schema.MYSQL_DIALECTS:
-        return mysql.insert(table).on_duplicate_key_update(changes)
-    dialect: Any = sqlite if dialect_name == 'sqlite' else postgresql
-    return dialect.insert(table).on_conflict_do_update(
-        index_elements=table.primary_key, set_=changes
-    )
+        insert: Any = mysql.insert(table)
+        changes |= {name: insert.inserted[name] for name in replaced}
+        return insert.on_duplicate_key_update(changes)
+    insert = (sqlite if dialect_name == 'sqlite' else postgresql).insert(table)
+    changes |= {name: insert.excluded[name] for name in replaced}
+    return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
 
 
 def follows(

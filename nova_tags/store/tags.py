@@ -31,6 +31,13 @@ _TAGS_OF = (
     .where(_TAG.resource_id.in_(sa.bindparam('ids', expanding=True)))
     .order_by(_TAG.resource_id, _TAG.tag_key)
 )
+_REMOVAL = (
+    schema.tags.delete()
+    .where(_TAG.project_id == sa.bindparam('project'))
+    .where(_TAG.resource_type == sa.bindparam('type'))
+    .where(_TAG.resource_id.in_(sa.bindparam('ids', expanding=True)))
+    .where(_TAG.tag_key.in_(sa.bindparam('keys', expanding=True)))
+)
 
 
 class TagStore:
@@ -227,31 +234,24 @@ def _write(connection: sa.Connection, changes: Iterable[Change]) -> None:
         for batch in paging.batches(group, sql.BATCH_SIZE):
             # One statement for them all: drivers send a DELETE for each row singly.
             # Where one of these keys was to stay, it is put back.
-            stale = {
-                key for _, old, new in batch for key, _ in old.items() - new.items()
-            }
-            if stale:
-                connection.execute(
-                    schema.tags.delete()
-                    .where(
-                        _TAG.project_id == project_id,
-                        _TAG.resource_type == resource_type,
-                    )
-                    .where(
-                        _TAG.resource_id.in_(
-                            [each.holder.resource_id for each in batch]
-                        )
-                    )
-                    .where(_TAG.tag_key.in_(stale))
-                )
+            removed = {key for _, old, new in batch for key in old.keys() - new.keys()}
+            if removed:
+                uuids = [each.holder.resource_id for each in batch]
+                wanted = {'project': project_id, 'type': resource_type, 'ids': uuids}
+                connection.execute(_REMOVAL, {**wanted, 'keys': sorted(removed)})
             rows = [
                 {**holder._asdict(), 'tag_key': key, 'tag_value': value}
                 for holder, old, new in batch
                 for key, value in new.items()
-                if key in stale or key not in old
+                if key in removed or old.get(key) != value
             ]
             if rows:
-                connection.execute(schema.tags.insert(), rows)
+                connection.execute(_setting_upsert(connection.dialect.name), rows)
+
+
+@functools.cache
+def _setting_upsert(dialect_name: str) -> sa.Insert:
+    return sql.upsert(dialect_name, schema.tags, 'tag_value')
 
 
 def _in_project(project_id: str | None) -> sa.ColumnElement[bool]:
