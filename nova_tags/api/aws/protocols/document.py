@@ -16,6 +16,7 @@ _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 # A parser would turn a bare carriage return into a line feed.
 _ENTITIES = {'&': '&amp;', '<': '&lt;', '>': '&gt;', '\r': '&#13;'}
 _NEEDS_ESCAPE = re.compile(f'[{"".join(_ENTITIES)}]|{rules.UNSTORABLE.pattern}')
+_is_awkward = _NEEDS_ESCAPE.search
 # Bytes. A larger answer waits in a file.
 _IN_MEMORY = 2 * 1024 * 1024
 
@@ -95,19 +96,37 @@ def _renderer(shape: Any, default_name: str) -> Renderer:
         item = _renderer(shape.member, 'item')
         return lambda items: f'{start}{"".join(map(item, items))}{end}'
     if shape.type_name == 'structure':
-        members = {name: _renderer(each, name) for name, each in shape.members.items()}
-
-        def structure(fields: Any) -> str:
-            # Items also hold what only filters read, or an older botocore lacks.
-            parts = [
-                members[k](value)
-                for k, value in fields.items()
-                if value is not None and k in members
-            ]
-            return f'{start}{"".join(parts)}{end}'
-
-        return structure
+        return _structure_renderer(shape, start, end)
     if shape.type_name == 'string':
-        is_awkward = _NEEDS_ESCAPE.search
-        return lambda text: f'{start}{escape(text) if is_awkward(text) else text}{end}'
+        return lambda text: f'{start}{escape(text) if _is_awkward(text) else text}{end}'
     return lambda value: f'{start}{as_text(value)}{end}'
+
+
+def _structure_renderer(shape: Any, start: str, end: str) -> Renderer:
+    members = {name: _renderer(each, name) for name, each in shape.members.items()}
+
+    def structure(fields: Any) -> str:
+        # Items also hold what only filters read, or an older botocore lacks.
+        parts = [
+            members[k](value)
+            for k, value in fields.items()
+            if value is not None and k in members
+        ]
+        return f'{start}{"".join(parts)}{end}'
+
+    if any(each.type_name != 'string' for each in shape.members.values()):
+        return structure
+
+    @functools.cache
+    def template(*names: str) -> str | None:
+        is_known = members.keys() >= set(names)
+        return structure(dict.fromkeys(names, '%s')) if is_known else None
+
+    def texts_only(fields: Any) -> str:
+        """Tags are most of a long answer, and nearly all need only be filled in."""
+        form, texts = template(*fields), tuple(fields.values())
+        if not form or None in texts or _is_awkward(''.join(texts)):
+            return structure(fields)
+        return form % texts
+
+    return texts_only

@@ -71,6 +71,21 @@ def test_answers_round_trip(action, data):
     assert parsed == result
 
 
+@pytest.mark.parametrize(
+    ('tag', 'inside'),
+    [
+        ({'Key': '%s', 'Value': '100%'}, '<key>%s</key><value>100%</value>'),
+        ({'Key': 'a&b', 'Value': ''}, '<key>a&amp;b</key><value></value>'),
+        ({'Key': 'k', 'Value': None}, '<key>k</key>'),
+        ({'Key': 'k', 'ForFilters': 1}, '<key>k</key>'),
+        ({}, ''),
+    ],
+)
+def test_an_item_holds_its_known_members_as_text(tag, inside):
+    shape = model.load('ec2').shape_for('Tag')
+    assert document.element(shape, 'item', tag) == f'<item>{inside}</item>'
+
+
 @given(st.text(st.characters(), min_size=1))
 def test_any_message_makes_a_readable_error(message):
     parsed = parse_response(document.error('Code', message, 'req-1'), None, 400)
