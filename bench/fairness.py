@@ -23,11 +23,13 @@ SMALL, LARGE = (200, 50), (2000, 500)
 def run(cloud):
     small, large = _Project(cloud, *SMALL), _Project(cloud, *LARGE)
     large.fleet.settle()
-    timing.header(
-        'Call', 'Ten times the project', 'Beside', 'Its time', 'Ratio', 'Target'
-    )
-    for name, call in large.calls().items():
-        timing.compare(name, call, 'The small one', small.calls()[name], 1.5)
+    for role in ('member', 'admin'):
+        timing.header(
+            f'Call, as {role}', 'Ten times', 'Beside', 'Its time', 'Ratio', 'Target'
+        )
+        beside = small.calls(role)
+        for name, call in large.calls(role).items():
+            timing.compare(name, call, 'The small one', beside[name], 1.5)
     _neighbour(large.fleet)
 
 
@@ -43,8 +45,9 @@ class _Project:
         tagged += [('network-interface', each) for each in self.ports[:10]]
         user.tags.change(tagged, {'k': 'v'})
 
-    def calls(self):
-        user, ec2, values = self.user, self.user.ec2, map(str, itertools.count())
+    def calls(self, role):
+        user = self.user.colleague(role)
+        ec2, values = user.ec2, map(str, itertools.count())
         server = user.server(self.fleet.real)
         (address,) = next(iter(server['addresses'].values()))
 
