@@ -29,6 +29,12 @@ from nova_tags.model.rules import Option
 Task = Generator[Any, None, None]
 
 
+def _resumed(stock: Task) -> Task:
+    """Make up for the pause that ``begin_create`` took, or Heat polls once more."""
+    yield None
+    yield from stock
+
+
 class Tagged(omissions.OmitsTags):
     """List it before the stock class. A resource with ``external_id`` is left alone."""
 
@@ -123,9 +129,9 @@ class Tagged(omissions.OmitsTags):
                 if not has_tags:
                     self.keeper.write_first(due.tags, options)
         except failures.TagFailure:
-            yield from stock
+            yield from _resumed(stock)
             raise
-        yield from stock
+        yield from _resumed(stock)
         self.after_tagging(self.properties, at_stake)
 
     def _admit(self, tags: Tags) -> list[Option]:
