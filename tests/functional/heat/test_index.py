@@ -196,6 +196,13 @@ def test_previews_show_each_member(project):
     assert '1' in by_kind['updated']
 
 
+def test_a_member_that_lacks_a_key_gets_the_default(project):
+    size = {'get_param': ['names', '%index%', 'size']}
+    member = value({'if': [{'equals': [size, '']}, 'small', size]})
+    stack = Stack(project, named([{'size': 'big'}, {}], member=member))
+    assert stack.output('values') == {'0': 'big', '1': 'small'}
+
+
 def test_a_short_list_is_refused_and_hidden_values_stay_hidden(project):
     message = stacks.refusal(project, named(['s3cret'], 2))
     assert 'For index 1: The parameter "names" has no entry "1"' in message

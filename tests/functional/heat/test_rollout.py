@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.functional.heat.test_index import named
 from tests.support import faults, stacks
 from tests.support.cloud import wait_for
 from tests.support.stacks import Stack, hot, instance, user_tags
@@ -87,6 +88,23 @@ def test_an_option_copies_all_tags_to_metadata(sandbox, project):
         assert project.server(stack['box'])['metadata'] == {'a': '1', 'b': '1'}
         stack.update(hot({'box': instance({'a': '2'})}))
         assert project.server(stack['box'])['metadata'] == {'a': '2'}
+
+
+def test_tags_can_be_had_without_the_other_features(sandbox, project):
+    with faults.reconfigured(sandbox, 'heat', settings='features = tags\n'):
+        template = named(['ann'])
+        template['resources']['firewall'] = stacks.security_group({'a': '1'})
+        stack = Stack(project, template)
+        assert user_tags(stack.tags('firewall', 'security-group')) == {'a': '1'}
+        # As on stock Heat.
+        assert stack.output('values') == {'0': ''}
+
+
+def test_a_count_past_heats_limit_is_refused(sandbox, project):
+    limit = '[DEFAULT]\nmax_resources_per_stack = 1000\n'
+    with faults.reconfigured(sandbox, 'heat', settings=limit):
+        message = stacks.refusal(project, named(['ann'], 10**9))
+    assert 'max_resources_per_stack is 1000' in message
 
 
 def test_while_the_tag_api_is_down_only_stacks_that_ask_for_tags_fail(sandbox, project):
