@@ -1,6 +1,7 @@
 import contextlib
 import socket
 import sqlite3
+from concurrent import futures
 
 import pytest
 
@@ -28,6 +29,21 @@ def test_each_zone_has_its_own_volume_backend(cloud, project, zone):
     volume = project.sdk.block_storage.create_volume(size=1, availability_zone=zone).id
     wait_for(lambda: cinder.get_volume(volume).status == 'available')
     assert cinder.get_volume(volume).host.startswith(f'cinder@{zone}')
+
+
+def test_cinder_serves_many_clients_at_once(project):
+    project.sdk.session.timeout = 60
+    cinder = project.sdk.block_storage
+
+    def come_and_go(zone):
+        volume = cinder.create_volume(size=1, availability_zone=zone).id
+        wait_for(lambda: cinder.get_volume(volume).status == 'available')
+        cinder.delete_volume(volume)
+        wait_for(lambda: volume not in {each.id for each in cinder.volumes()})
+
+    with futures.ThreadPoolExecutor(8) as pool:
+        list(pool.map(come_and_go, [*layout.COMPUTE_ZONES.values()] * 8))
+    assert not list(cinder.volumes())
 
 
 def test_a_snapshot_of_a_server_becomes_an_image_that_boots(project):

@@ -9,7 +9,7 @@ from pathlib import Path
 from cheroot import wsgi
 
 from nova_tags.sandbox import layout
-from nova_tags.sandbox.hosts import sqlite, tuning
+from nova_tags.sandbox.hosts import sqlite, support, tuning
 
 THREADS = 16
 
@@ -29,6 +29,7 @@ def main(task: str, process: str, root: str) -> None:
 
     sqlite.adapt(sandbox.data(service))
     by_port = {sandbox.port(api): app for api, app in host.serve(sandbox).items()}
+    support.refuse_green_threads()
     shared_port = None
     if service == 'nova' and sandbox.workers > 1:
         shared_port = sandbox.port('nova')

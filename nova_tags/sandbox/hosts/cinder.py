@@ -1,4 +1,5 @@
 import os
+from typing import Any
 
 from nova_tags.sandbox import layout
 from nova_tags.sandbox.hosts import support
@@ -9,8 +10,7 @@ def prepare(sandbox: layout.Sandbox) -> None:
 
 
 def serve(sandbox: layout.Sandbox) -> support.Applications:
-    os.environ['OS_CINDER_DISABLE_EVENTLET_PATCHING'] = '1'
-    support.use_threads()
+    _without_eventlet()
     from cinder.wsgi import api
 
     # isort: split
@@ -25,3 +25,20 @@ def serve(sandbox: layout.Sandbox) -> support.Applications:
             coordination=True,
         ).start()
     return {'cinder': api.application}
+
+
+def _without_eventlet() -> None:
+    os.environ['OS_CINDER_DISABLE_EVENTLET_PATCHING'] = '1'
+    support.use_threads()
+    # Cinder 28 has no such switch: its fake backend patches as it is imported, and its
+    # RPC servers ask for green threads.
+    import eventlet
+    import oslo_messaging
+
+    stock = oslo_messaging.get_rpc_server
+
+    def get_rpc_server(*args: Any, **kwargs: Any) -> Any:
+        return stock(*args, **kwargs | {'executor': 'threading'})
+
+    eventlet.monkey_patch = lambda: None
+    oslo_messaging.get_rpc_server = get_rpc_server

@@ -28,6 +28,14 @@ def use_threads() -> None:
     backend.init_backend(backend.BackendType.THREADING)
 
 
+def refuse_green_threads() -> None:
+    """Two of them that meet at a lock from before the patching stop the process."""
+    from oslo_utils import eventletutils
+
+    if eventletutils.is_monkey_patched('thread'):
+        sys.exit('The service has patched threads with eventlet, and could deadlock.')
+
+
 def _run(main: Callable[[], int | None], command: list[str]) -> None:
     sys.argv += command
     sys.exit(main())
