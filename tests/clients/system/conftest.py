@@ -40,9 +40,9 @@ def tofu(shell, tofu_recipe):
 
     # conda-forge files the provider under Terraform's address for it, not OpenTofu's.
     prefix = pathlib.Path(program).resolve().parents[1]
-    (installed,) = prefix.glob('plugins/*/hashicorp/aws')
     mirror.mkdir()
     (address,) = re.findall(r'provider\[(.+)\]', run('providers').stdout)
+    (installed,) = prefix.glob(f'plugins/*/hashicorp/{address.split("/")[-1]}')
     shutil.copytree(
         installed,
         mirror / address,
