@@ -26,8 +26,7 @@ def test_each_zone_has_its_own_volume_backend(cloud, project, zone):
     services = cinder.get(f'/os-services?host=cinder@{zone}').json()['services']
     assert [(each['zone'], each['state']) for each in services] == [(zone, 'up')]
 
-    volume = project.sdk.block_storage.create_volume(size=1, availability_zone=zone).id
-    wait_for(lambda: cinder.get_volume(volume).status == 'available')
+    volume = project.create_volume(availability_zone=zone)
     assert cinder.get_volume(volume).host.startswith(f'cinder@{zone}')
 
 
@@ -36,8 +35,7 @@ def test_cinder_serves_many_clients_at_once(project):
     cinder = project.sdk.block_storage
 
     def come_and_go(zone):
-        volume = cinder.create_volume(size=1, availability_zone=zone).id
-        wait_for(lambda: cinder.get_volume(volume).status == 'available')
+        volume = project.create_volume(availability_zone=zone)
         cinder.delete_volume(volume)
         wait_for(lambda: volume not in {each.id for each in cinder.volumes()})
 

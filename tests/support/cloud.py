@@ -232,9 +232,9 @@ class User:
         self.sdk.compute.delete_server(server)
         wait_for(lambda: not self.server(server))
 
-    def create_volume(self):
+    def create_volume(self, **fields):
         cinder = self.sdk.block_storage
-        volume = cinder.create_volume(size=1).id
+        volume = cinder.create_volume(size=1, **fields).id
         wait_for(lambda: cinder.get_volume(volume).status == 'available')
         return volume
 
