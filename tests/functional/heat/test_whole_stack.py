@@ -1,5 +1,10 @@
 """All that a stack makes can be found by that stack, and nothing else can."""
 
+import time
+
+import pytest
+
+from nova_tags.model import times
 from tests.support import stacks
 from tests.support.stacks import Stack, hot, resource, resource_group, server, user_tags
 
@@ -105,6 +110,31 @@ def test_a_groups_tags_and_the_roots_reach_all_below_it(project):
     assert assert_each_has('app', 2) == members
     reserved = resource_group(0, firewall, ec2_tags={'aws:tier': 'web'})
     assert 'is reserved' in stacks.refusal(project, hot({'it': reserved}))
+
+
+def test_a_deleted_stack_is_billed_by_its_own_and_its_groups_tags(project):
+    def servers_by(key):
+        hours = (end - start).total_seconds() / 3600
+        rows = project.tags.usage(key, start, end).rows
+        return {each.value: each.instance_hours / hours for each in rows}
+
+    parts = {
+        'box': stacks.instance(),
+        'launch': stacks.launch_configuration(),
+        'group': stacks.scaling_group(MinSize=2),
+    }
+    stack = Stack(project, hot(parts, {'name': {'get_attr': ['group', 'GroupName']}}))
+    project.create_server()
+    start = times.now()
+    group, arn = stack.output('name'), stack.automatic_tags('box')[stacks.STACK_ID]
+    end = times.now()
+    # Nova drops the microseconds of a server's end, which must not fall in the period.
+    time.sleep(1)
+    stack.delete()
+
+    assert servers_by(stacks.STACK_ID) == pytest.approx({arn: 3, None: 1})
+    assert servers_by(stacks.ROOT_STACK_NAME) == pytest.approx({stack.name: 3, None: 1})
+    assert servers_by(stacks.GROUP_NAME) == pytest.approx({group: 2, None: 2})
 
 
 def test_a_condition_leaves_a_tag_out(project):
