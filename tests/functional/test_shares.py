@@ -1,15 +1,14 @@
 """Limits on one project's load, and the metrics that show them."""
 
-import collections
+import threading
 from concurrent import futures
 
-import botocore.exceptions
 import pytest
 import requests
 from prometheus_client import parser
 
-from tests.support import clones, faults
-from tests.support.cloud import aws_filters, ec2_error, ec2_id
+from tests.support import clones, faults, signing
+from tests.support.cloud import aws_filters, ec2_error, ec2_id, wait_for
 
 SERVERS = 1200
 
@@ -45,32 +44,36 @@ def two_costly_calls(sandbox):
 def test_a_flood_of_long_reads_is_throttled_and_the_rest_goes_on(
     sandbox, module_project, fleet, project
 ):
-    def outcome(_):
-        try:
-            found = module_project.ec2.describe_instances(Filters=nothing)
-        except botocore.exceptions.ClientError as error:
-            return error.response['Error']['Code']
-        return len(found['Reservations'])
+    # Writing all of this answer is costly many times over, on a fast machine too.
+    everything = signing.sign(
+        module_project, parameters={**signing.DESCRIBE, 'Action': 'DescribeInstances'}
+    )
+    served, refused = (200, None), (503, 'RequestLimitExceeded')
+    outcomes, enough = [], threading.Event()
 
-    # Every server has to be read for this, but the answer is short.
-    nothing = aws_filters({'key-name': 'none'})
+    def flood():
+        # One burst might never have three costly reads at the same moment.
+        while not enough.is_set():
+            outcomes.append(signing.outcome(everything))
+
     throttled = {'action': 'DescribeInstances', 'outcome': 'RequestLimitExceeded'}
     before = counts(sandbox, 'request', **throttled)
-    assert outcome(None) == 0
+    assert signing.outcome(everything) == served
     with futures.ThreadPoolExecutor(6) as pool:
-        calls = pool.map(outcome, range(6))
-        assert project.ec2.describe_instances()['Reservations'] == []
-        assert (
-            len(module_project.ec2.describe_instances(MaxResults=5)['Reservations'])
-            == 5
-        )
-        outcomes = collections.Counter(calls)
-    assert set(outcomes) == {0, 'RequestLimitExceeded'}
-    assert (
-        counts(sandbox, 'request', **throttled) - before
-        == outcomes[throttled['outcome']]
-    )
-    assert outcome(None) == 0
+        clients = [pool.submit(flood) for _ in range(6)]
+        try:
+            wait_for(lambda: refused in outcomes)
+            assert project.ec2.describe_instances()['Reservations'] == []
+            small = module_project.ec2.describe_instances(MaxResults=5)
+            assert len(small['Reservations']) == 5
+            wait_for(lambda: served in outcomes)
+        finally:
+            enough.set()
+    for each in clients:
+        each.result()
+    assert set(outcomes) == {served, refused}
+    assert counts(sandbox, 'request', **throttled) - before == outcomes.count(refused)
+    assert signing.outcome(everything) == served
 
 
 def test_an_unpaged_answer_too_large_for_memory_is_whole(module_project, fleet):
