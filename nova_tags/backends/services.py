@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import weakref
 from typing import Any
 from urllib import parse
 
@@ -92,9 +93,18 @@ class Location:
             or cinders.rpartition(':')[2]
             or conf[options.GROUP].valid_interfaces
         )
+        # For each search, keystoneauth copies the whole catalog, of every region.
+        self._urls: weakref.WeakKeyDictionary[access.AccessInfo, str | None] = (
+            weakref.WeakKeyDictionary()
+        )
 
     def url(self, token: access.AccessInfo) -> str | None:
         """Return None if the token's catalog lacks the service."""
+        if token not in self._urls:
+            self._urls[token] = self._search(token)
+        return self._urls[token]
+
+    def _search(self, token: access.AccessInfo) -> str | None:
         if self._template:
             return self._versioned(self._template % {'project_id': token.project_id})
         if self._override:

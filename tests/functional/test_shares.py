@@ -44,7 +44,7 @@ def two_costly_calls(sandbox):
 def test_a_flood_of_long_reads_is_throttled_and_the_rest_goes_on(
     sandbox, module_project, fleet, project
 ):
-    # Writing all of this answer is costly many times over, on a fast machine too.
+    # Writing all of this answer is costly several times over, on a fast machine too.
     everything = signing.sign(
         module_project, parameters={**signing.DESCRIBE, 'Action': 'DescribeInstances'}
     )

@@ -1,5 +1,8 @@
 """What nova.conf already says is not asked for again."""
 
+import weakref
+from unittest import mock
+
 import pytest
 
 from nova_tags.backends import services
@@ -51,6 +54,29 @@ CATALOG = [
 )
 def test_where_a_service_is(nova_conf, token, text, service, url):
     assert services.Location(nova_conf(text), service).url(token(*CATALOG)) == url
+
+
+def test_each_tokens_catalog_is_searched_once(nova_conf, token):
+    location = services.Location(nova_conf(''), GLANCE)
+    full, empty = token(*CATALOG), token(CATALOG[0])
+    catalog = type(full.service_catalog)
+    with mock.patch.object(
+        catalog,
+        'normalize_catalog',
+        autospec=True,
+        side_effect=catalog.normalize_catalog,
+    ) as copied:
+        found = [location.url(each) for each in (full, empty) * 3]
+    assert found == ['http://one-internal/v2', None] * 3
+    assert copied.call_count == 2
+
+
+def test_a_token_is_not_kept_for_its_url(nova_conf, token):
+    location, given = services.Location(nova_conf(''), GLANCE), token(*CATALOG)
+    assert location.url(given)
+    kept = weakref.ref(given)
+    del given
+    assert kept() is None
 
 
 @pytest.mark.parametrize(
