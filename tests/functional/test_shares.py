@@ -2,6 +2,7 @@
 
 import threading
 from concurrent import futures
+from xml.etree import ElementTree
 
 import pytest
 import requests
@@ -48,17 +49,23 @@ def test_a_flood_of_long_reads_is_throttled_and_the_rest_goes_on(
     everything = signing.sign(
         module_project, parameters={**signing.DESCRIBE, 'Action': 'DescribeInstances'}
     )
-    served, refused = (200, None), (503, 'RequestLimitExceeded')
+    served, refused = (200, SERVERS), (503, 'RequestLimitExceeded')
     outcomes, enough = [], threading.Event()
+
+    def outcome():
+        response = signing.send(everything)
+        answer = ElementTree.fromstring(response.content)
+        found = answer.findall('.//{*}instancesSet/{*}item')
+        return response.status_code, answer.findtext('Errors/Error/Code') or len(found)
 
     def flood():
         # One burst might never have three costly reads at the same moment.
         while not enough.is_set():
-            outcomes.append(signing.outcome(everything))
+            outcomes.append(outcome())
 
     throttled = {'action': 'DescribeInstances', 'outcome': 'RequestLimitExceeded'}
     before = counts(sandbox, 'request', **throttled)
-    assert signing.outcome(everything) == served
+    assert outcome() == served
     with futures.ThreadPoolExecutor(6) as pool:
         clients = [pool.submit(flood) for _ in range(6)]
         try:
@@ -73,7 +80,7 @@ def test_a_flood_of_long_reads_is_throttled_and_the_rest_goes_on(
         each.result()
     assert set(outcomes) == {served, refused}
     assert counts(sandbox, 'request', **throttled) - before == outcomes.count(refused)
-    assert signing.outcome(everything) == served
+    assert outcome() == served
 
 
 def test_an_unpaged_answer_too_large_for_memory_is_whole(module_project, fleet):
