@@ -131,7 +131,7 @@ def run(fleet, mariadb, directory):
         moto.load_tags()
         results = _ec2({'ours': ours, 'ec2-api': old, 'moto': moto})
     (directory / 'performance.svg').write_text(_chart(results))
-    _native(fleet, ours, results[READS[0][0]]['ec2-api'])
+    _native(fleet, ours)
 
 
 def _ec2(endpoints):
@@ -169,7 +169,7 @@ def _ec2(endpoints):
     return results
 
 
-def _native(fleet, ours, old_search):
+def _native(fleet, ours):
     user, values = fleet.user, map(str, itertools.count())
     timing.header('Call', 'nova-tags', 'Beside', 'Its time', 'Ratio', 'Target')
 
@@ -194,20 +194,21 @@ def _native(fleet, ours, old_search):
         1.6,
     )
 
+    http, (its,) = requests.Session(), user.sdk.network.ports(device_id=fleet.real)
+    neutron = fleet.cloud.sandbox.url('neutron')
+    port = f'{neutron}/v2.0/ports?id={its.id}&fields=security_groups'
+
     def unavoidable():
         """Only Neutron knows a port's security groups."""
         token = service.post(keystone, json=check).headers['X-Subject-Token']
         http.get(port, headers={'X-Auth-Token': token}).raise_for_status()
 
-    http, (its,) = requests.Session(), user.sdk.network.ports(device_id=fleet.real)
-    neutron = fleet.cloud.sandbox.url('neutron')
-    port = f'{neutron}/v2.0/ports?id={its.id}&fields=security_groups'
-    floor = timing.measure(it=unavoidable)['it']
-    timing.ratio_row(
-        "ec2-api's DescribeInstances by tag",
-        old_search,
+    name, _, _, by_tag = READS[0]
+    timing.compare(
+        name,
+        lambda: by_tag(ours),
         "Keystone's check, then one port from Neutron",
-        floor,
+        unavoidable,
         '',
     )
 
