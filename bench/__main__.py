@@ -5,14 +5,14 @@ import os
 import pathlib
 import tempfile
 
-from bench import against_peers, fairness, governance, growth, hanging, stack
+from bench import against_peers, fairness, governance, growth, hanging, load, stack
 from bench.fleet import Fleet
 from nova_tags.sandbox import cloud as sandbox_cloud
 from nova_tags.sandbox import layout
 from tests.support import peers, servers
 from tests.support.cloud import Cloud
 
-SECTIONS = ('peers', 'stack', 'hanging', 'growth', 'fairness', 'governance')
+SECTIONS = ('peers', 'stack', 'hanging', 'growth', 'load', 'fairness', 'governance')
 FIRST_PORT = 18200
 
 
@@ -38,13 +38,15 @@ def main():
                 stack.run(cloud)
             if 'hanging' in sections:
                 hanging.run(cloud)
-            if {'peers', 'growth'}.intersection(sections):
+            if {'peers', 'growth', 'load'}.intersection(sections):
                 fleet = Fleet(cloud)
                 fleet.grow_to(against_peers.SERVERS)
             if 'peers' in sections:
                 against_peers.run(fleet, mariadb, peers.HOME)
             if 'growth' in sections:
                 growth.run(fleet)
+            if 'load' in sections:
+                load.run(fleet)
             if 'fairness' in sections:
                 fairness.run(cloud)
             if 'governance' in sections:

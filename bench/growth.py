@@ -3,9 +3,7 @@
 import contextlib
 import itertools
 import random
-import sys
 import threading
-import time
 import uuid
 from concurrent import futures
 
@@ -14,10 +12,9 @@ from bench.against_peers import Endpoint
 from nova_tags.model import paging
 from nova_tags.sandbox import cloud as sandbox_cloud
 from nova_tags.sandbox import processes
-from tests.support import faults
 from tests.support.cloud import aws_filters, aws_tags, ec2_id
 
-CLIENTS, LOAD_SECONDS = 16, 60
+SERVERS = 10_000
 # Uses no tags, so it shows how much the machine's own speed has drifted.
 CONTROL = 'Control: `GET /flavors/ID`'
 
@@ -64,7 +61,7 @@ def run(fleet):
         return timing.measure(seconds=2, **calls)
 
     before = measured()
-    fleet.grow_to(10_000)
+    fleet.grow_to(SERVERS)
     for _ in range(90):
         fleet.add_neighbour(uuid.uuid4().hex, 1000)
     after = measured()
@@ -83,12 +80,6 @@ def run(fleet):
     _late_pages(fleet)
     _paging_while_others_write(fleet)
     _memory(fleet)
-    timing.header('Workers', 'Calls a second', 'Time', 'Errors')
-    _load(fleet, 1)
-    with faults.nova_on(
-        fleet.cloud.sandbox, fleet.cloud.sandbox.database_url, workers=2
-    ):
-        _load(fleet, 2)
 
 
 def _late_pages(fleet):
@@ -165,32 +156,4 @@ def _memory(fleet):
     print(
         f'An unpaged DescribeTags of {rows:,} rows added '
         f'{(max(sizes) - sizes[0]) / 1e6:.0f} MB (target 100).'
-    )
-
-
-def _load(fleet, workers):
-    def one_client(number):
-        ec2 = Endpoint(fleet.user, fleet.cloud.sandbox.ec2_url).ec2
-        calls, samples, errors = list(small_calls(fleet, ec2).values()), [], 0
-        start.wait()
-        deadline = time.monotonic() + LOAD_SECONDS
-        for call in itertools.islice(itertools.cycle(calls), number, None):
-            if (started := time.monotonic()) > deadline:
-                return samples, errors
-            try:
-                call()
-            except Exception as error:
-                print(f'A call failed: {error!r}', file=sys.stderr)
-                errors += 1
-            samples.append(1000 * (time.monotonic() - started))
-
-    start = threading.Barrier(CLIENTS)
-    with futures.ThreadPoolExecutor(CLIENTS) as pool:
-        results = list(pool.map(one_client, range(CLIENTS)))
-    samples = [each for some, _ in results for each in some]
-    timing.row(
-        workers,
-        f'{len(samples) / LOAD_SECONDS:.0f}',
-        timing.Timing.of(samples),
-        sum(errors for _, errors in results),
     )

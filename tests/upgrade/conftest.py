@@ -1,14 +1,11 @@
 import contextlib
-import os
-import re
 import subprocess
 import sys
-from unittest import mock
 
 import pytest
 
 from nova_tags.sandbox import cloud as sandbox_cloud
-from tests.support import REPOSITORY, faults
+from tests.support import earlier, faults
 
 RELEASED = '8076c6f'
 
@@ -16,17 +13,7 @@ RELEASED = '8076c6f'
 @pytest.fixture(scope='session')
 def released_code(tmp_path_factory):
     """A directory with the released commit installed in it."""
-    home = tmp_path_factory.mktemp('released')
-    source, installed = home / 'source.tar', home / 'installed'
-    archive = ['git', 'archive', '--prefix=source/', '-o', source, RELEASED]
-    subprocess.run(archive, cwd=REPOSITORY, check=True)
-    install = [sys.executable, '-m', 'pip', 'install', '--quiet', '--no-deps']
-    subprocess.run(
-        [*install, '--target', installed, source],
-        env={**os.environ, 'PBR_VERSION': '0.0.0'},
-        check=True,
-    )
-    return installed
+    return earlier.install(RELEASED, tmp_path_factory.mktemp('released'))
 
 
 @pytest.fixture(scope='module')
@@ -41,27 +28,12 @@ def released(sandbox, cloud, released_code, tmp_path_factory):
 
     @contextlib.contextmanager
     def running():
-        heat_conf = sandbox.config_file('heat')
-        todays = heat_conf.read_text()
-        heat_conf.write_text(
-            todays.replace(
-                f'{REPOSITORY}/heat_plugins', f'{released_code}/heat_plugins'
-            )
-        )
-        paste = sandbox.etc / 'api-paste.ini'
-        todays_paste = paste.read_text()
-        # The released code has neither.
-        paste.write_text(re.sub('/metrics.*\n| ec2_tags_metadata', '', todays_paste))
-        try:
-            with mock.patch.dict(os.environ, PYTHONPATH=str(released_code)):
-                sync = [sys.executable, released_code / 'bin' / 'nova-tags-manage']
-                sync += ['--config-file', sandbox.config_file('nova'), 'db', 'sync']
-                subprocess.run(sync, check=True)
-                sandbox_cloud.restart(sandbox, ['nova', 'heat'], str)
+        with earlier.in_place(sandbox, released_code):
+            sync = [sys.executable, released_code / 'bin' / 'nova-tags-manage']
+            sync += ['--config-file', sandbox.config_file('nova'), 'db', 'sync']
+            subprocess.run(sync, check=True)
+            sandbox_cloud.restart(sandbox, ['nova', 'heat'], str)
             yield path
-        finally:
-            heat_conf.write_text(todays)
-            paste.write_text(todays_paste)
         cloud.manage('db', 'sync')
         sandbox_cloud.restart(sandbox, ['nova', 'heat'], str)
 
