@@ -1,6 +1,6 @@
 """Tags, and whose they are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 Tags = dict[str, str]
@@ -30,3 +30,7 @@ class Change(NamedTuple):
     holder: Holder
     before: Tags
     after: Tags
+
+
+def flattened(held: Iterable[tuple[Holder, Tags]]) -> Iterator[Tag]:
+    return (Tag._make(holder + tag) for holder, tags in held for tag in tags.items())

@@ -5,15 +5,18 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from nova_tags import policy
 from nova_tags.model import errors, filters, paging, rules, work
-from nova_tags.model.paging import MAX_PAGE_SIZE
-from nova_tags.model.records import Change, Holder, Tag, Tags
+from nova_tags.model.records import Change, Holder, Tag, Tags, flattened
 from nova_tags.resources import base, lookup
 from nova_tags.resources.caller import Caller
 from nova_tags.service.access import Access
 from nova_tags.service.judge import Author, Judge
 from nova_tags.service.search import TagSearch
 from nova_tags.service.writer import Writer
+from nova_tags.store import sql
 from nova_tags.store.tags import TagStore
+
+# The holders to read first for a page: with eight tags each, they fill the largest.
+_FIRST_BATCH = paging.MAX_PAGE_SIZE // 8 + 1
 
 
 class TagService:
@@ -128,27 +131,42 @@ class TagService:
 
         Without a limit, they are read only as the iterator is consumed.
         """
+        held, marker = self.list_held(caller, given, limit, marker, all_projects)
+        return flattened(held), marker
+
+    def list_held(
+        self,
+        caller: Caller,
+        given: Sequence[filters.Filter],
+        limit: int | None,
+        marker: str | None = None,
+        all_projects: bool = False,
+    ) -> tuple[Iterable[tuple[Holder, Tags]], str | None]:
+        """Return what ``list_tags`` does, holder by holder. The limit counts tags."""
         project_id = self._access.scope(caller, all_projects)
         filters.check_limits(given)
         after = paging.decode(marker, 4) if marker else None
         search = TagSearch(caller, given)
-        batches = self._store.scan(
+        batches = self._store.scan_holders(
             project_id,
             search.types,
             search.stems,
             search.conditions,
             after,
-            batch_size=limit + 1 if limit else 2 * MAX_PAGE_SIZE,
+            batch_size=min(limit + 1, _FIRST_BATCH) if limit else sql.BATCH_SIZE,
         )
-        tags = (
-            tag
+        held = (
+            each
             for batch in work.paced(batches)
-            for tag in _of_live_resources(caller, batch, search, all_projects)
+            for each in _of_live_resources(caller, batch, search, all_projects)
         )
         if not limit:
-            return tags, None
-        page, marker = paging.take(tags, limit, lambda tag: tag.position)
-        return iter(page), marker
+            return held, None
+        tags, marker = paging.take(flattened(held), limit, lambda tag: tag.position)
+        page: dict[Holder, Tags] = {}
+        for tag in tags:
+            page.setdefault(Holder._make(tag[:3]), {})[tag.key] = tag.value
+        return page.items(), marker
 
     def select(
         self,
@@ -212,8 +230,7 @@ class TagService:
 
 
 def _of_live_resources(
-    caller: Caller, tags: Sequence[Tag], search: TagSearch, all_projects: bool
-) -> list[Tag]:
-    holders = map(Holder._make, {tag[:3] for tag in tags})
-    alive = lookup.live(caller, list(filter(search.wants, holders)), all_projects)
-    return [tag for tag in tags if tag[:3] in alive]
+    caller: Caller, held: Mapping[Holder, Tags], search: TagSearch, all_projects: bool
+) -> list[tuple[Holder, Tags]]:
+    alive = lookup.live(caller, list(filter(search.wants, held)), all_projects)
+    return [(holder, tags) for holder, tags in held.items() if holder in alive]

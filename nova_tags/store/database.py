@@ -18,6 +18,7 @@ import db_migrations
 from nova_tags import conf as options
 from nova_tags import metrics
 from nova_tags.model import errors
+from nova_tags.store import schema
 
 LOG = log.getLogger(__name__)
 
@@ -50,6 +51,7 @@ class Database:
             max_retries=0,
             **engine_options,
         )
+        self._facade.append_on_engine_create(_allow_long_texts)
         self._timeout = timeout or -1
         # None until the first attempt.
         self._reachable: bool | None = None
@@ -146,6 +148,17 @@ def unavailable_on_failure(what: str, passing: _Errors = ()) -> Iterator[None]:
         cause = getattr(error, 'inner_exception', None) or error
         LOG.error('%s failed: %r', what, getattr(cause, 'orig', cause))
         raise errors.Unavailable(what) from error
+
+
+def _allow_long_texts(engine: sa.Engine) -> None:
+    """MySQL's default, 1 KiB, is too little for one resource's tags."""
+
+    def on_connect(connection: Any, record: Any) -> None:
+        with contextlib.closing(connection.cursor()) as cursor:
+            cursor.execute(f'SET SESSION group_concat_max_len = {2**24}')
+
+    if engine.name in schema.MYSQL_DIALECTS:
+        sa.event.listen(engine, 'connect', on_connect)
 
 
 def _timeouts(url: sa.URL, seconds: int) -> dict[str, str]:

@@ -3,33 +3,25 @@
 import collections
 import datetime
 import functools
+import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 import sqlalchemy as sa
 
 from nova_tags.model import filters, paging, times, work
 from nova_tags.model.history import Origin
-from nova_tags.model.records import Change, Holder, Tag, Tags
-from nova_tags.store import database, history, schema, sql
+from nova_tags.model.records import Change, Holder, Tag, Tags, flattened
+from nova_tags.store import database, history, packing, schema, sql
 
 _TAG = schema.tags.c
 _PRIMARY_KEY = list(schema.tags.primary_key)
 # More cost a planner more than they save.
 _MAX_SUBQUERIES = 3
 
-# Drivers take longer to read a column than the database does to find the row, so a scan
-# reads the five as one. The rules let no tag hold this character.
-_SEPARATOR = '\x1f'
-_WHOLE_ROW = functools.reduce(
-    lambda row, column: row + _SEPARATOR + column, _TAG[1:], _TAG[0].expression
-)
-
 _TAGS_OF = (
-    sa.select(_TAG.project_id, _TAG.resource_id, _TAG.tag_key, _TAG.tag_value)
-    .where(_TAG.project_id.in_(sa.bindparam('projects', expanding=True)))
+    packing.QUERY.where(_TAG.project_id.in_(sa.bindparam('projects', expanding=True)))
     .where(_TAG.resource_type == sa.bindparam('type'))
     .where(_TAG.resource_id.in_(sa.bindparam('ids', expanding=True)))
-    .order_by(_TAG.resource_id, _TAG.tag_key)
 )
 _REMOVAL = (
     schema.tags.delete()
@@ -64,33 +56,46 @@ class TagStore:
         after: Sequence[str] | None,
         batch_size: int,
     ) -> Iterator[list[Tag]]:
-        """Yield the tags that meet every condition, in batches, in a stable order."""
-        order = _PRIMARY_KEY if project_id is None else _PRIMARY_KEY[1:]
+        """Yield what ``scan_holders`` does, tag by tag."""
+        for batch in self.scan_holders(
+            project_id, resource_types, stems, conditions, after, batch_size
+        ):
+            yield list(flattened(batch.items()))
+
+    def scan_holders(
+        self,
+        project_id: str | None,
+        resource_types: Collection[str],
+        stems: Collection[str] | None,
+        conditions: Sequence[filters.TagCondition],
+        after: Sequence[str] | None,
+        batch_size: int,
+    ) -> Iterator[dict[Holder, Tags]]:
+        """Yield the tags that meet every condition, in a stable order.
+
+        They start ``after`` a tag's position, and come in batches of holders.
+        """
+        first = 0 if project_id is None else 1
         query = (
-            sa.select(_WHOLE_ROW)
-            .where(_in_project(project_id), _TAG.resource_type.in_(resource_types))
+            packing.QUERY.where(_in_project(project_id))
+            .where(_TAG.resource_type.in_(resource_types))
             .where(*map(_may_meet, conditions))
-            .order_by(*order)
+            .order_by(*packing.HOLDER[first:])
         )
         if stems is not None:
             query = query.where(sql.starts_with_any(_TAG.resource_id, stems))
         while True:
-            page = (
-                query.where(sql.follows(order, after[-len(order) :]))
-                if after
-                else query
-            )
+            page = query.limit(batch_size)
+            if after:
+                order = _PRIMARY_KEY[first : len(after)]
+                page = page.where(sql.follows(order, after[first:]))
             with self._db.transaction() as connection:
-                texts = connection.scalars(page.limit(batch_size)).all()
-            found = rows = [Tag._make(text.split(_SEPARATOR)) for text in texts]
-            for each in conditions:
-                tried = work.paced(found) if each.is_wild else found
-                found = [tag for tag in tried if each.matches(tag.key, tag.value)]
-            yield found
+                rows = connection.execute(page).all()
+            held = dict(itertools.starmap(packing.unpack, rows))
+            yield dict(_narrowed(held, conditions)) if conditions else held
             if len(rows) < batch_size:
                 return
-            after = rows[-1].position
-            batch_size = _grown(batch_size)
+            after, batch_size = next(reversed(held)), _grown(batch_size, sql.BATCH_SIZE)
 
     def matching(
         self,
@@ -176,23 +181,34 @@ class TagStore:
 
 def _read(connection: sa.Connection, holders: Iterable[Holder]) -> dict[Holder, Tags]:
     found: dict[Holder, Tags] = {holder: {} for holder in holders}
-    by_type: dict[str, dict[tuple[str, str], Tags]] = collections.defaultdict(dict)
-    for holder, tags in found.items():
-        by_type[holder.resource_type][holder.project_id, holder.resource_id] = tags
+    by_type = collections.defaultdict(list)
+    for holder in found:
+        by_type[holder.resource_type].append(holder)
     for resource_type, group in by_type.items():
         for batch in paging.batches(group, sql.BATCH_SIZE):
-            projects, uuids = (sorted(set(each)) for each in zip(*batch, strict=True))
+            projects, _, uuids = (sorted({*each}) for each in zip(*batch, strict=True))
             wanted = {'projects': projects, 'type': resource_type, 'ids': uuids}
-            for project_id, uuid, key, value in connection.execute(_TAGS_OF, wanted):
+            rows = connection.execute(_TAGS_OF, wanted)
+            for holder, tags in itertools.starmap(packing.unpack, rows):
                 # Another of the projects may have tags on what is shared with it.
-                if (project_id, uuid) in group:
-                    group[project_id, uuid][key] = value
+                if holder in found:
+                    found[holder] = tags
     return found
 
 
-def _grown(batch_size: int) -> int:
+def _narrowed(
+    held: dict[Holder, Tags], conditions: Sequence[filters.TagCondition]
+) -> Iterator[tuple[Holder, Tags]]:
+    for holder, tags in work.paced(held.items()):
+        for each in conditions:
+            tags = {k: v for k, v in tags.items() if each.matches(k, v)}
+        if tags:
+            yield holder, tags
+
+
+def _grown(batch_size: int, most: int = 1000) -> int:
     # A small page that one batch did not fill is skipping many rows.
-    return max(batch_size, min(2 * batch_size, 1000))
+    return max(batch_size, min(2 * batch_size, most))
 
 
 def _meeting(

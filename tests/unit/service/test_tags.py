@@ -67,6 +67,20 @@ def test_pages_skip_the_deleted_and_hold_each_tag_once(tags, things, caller):
     assert marker is None
 
 
+@pytest.mark.parametrize('limit', [1, 2, 7, 200, 1000])
+def test_a_page_counts_tags_however_resources_share_them(tags, things, caller, limit):
+    made = sorted(things.add() for _ in range(150 if limit > 7 else 5))
+    tags.change(caller(), named(*made), Edit({'a': ''}))
+    tags.change(caller(), named(*made[::2]), Edit(dict.fromkeys('bcdefghijklm', '')))
+    everything = list(tags.list_tags(caller(), [], None)[0])
+    assert len(everything) == len(made) + 12 * len(made[::2])
+    marker = None
+    for start in range(0, len(everything), limit):
+        page, marker = tags.list_tags(caller(), [], limit, marker)
+        assert list(page) == everything[start : start + limit]
+    assert marker is None
+
+
 def test_selectors_combine_and_negate(tags, things, caller):
     both, one, neither = (things.add() for _ in range(3))
     tags.change(caller(), named(both, one), Edit({'env': 'prod'}))

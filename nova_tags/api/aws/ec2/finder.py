@@ -14,6 +14,7 @@ from nova_tags.api.aws.ec2.arguments import (
     given_filters,
     page_size,
 )
+from nova_tags.api.aws.values import Table
 from nova_tags.backends import remote
 from nova_tags.model import errors, filters, ids, paging, patterns, work
 from nova_tags.resources import base, lookup, remote_type
@@ -153,10 +154,8 @@ class Finder:
         for batch in paging.batches(found, sql.BATCH_SIZE):
             tags = service.tags.tags_of(caller, self.type, [uuid for uuid, _ in batch])
             for uuid, item in batch:
-                pairs = [
-                    {'Key': key, 'Value': value} for key, value in tags[uuid].items()
-                ]
-                is_sent = pairs or self.tags_field != 'Tags'
+                pairs = Table(('Key', 'Value'), tags[uuid].items())
+                is_sent = tags[uuid] or self.tags_field != 'Tags'
                 yield {**item, self.tags_field: pairs if is_sent else None}
 
 

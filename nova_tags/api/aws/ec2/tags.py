@@ -1,8 +1,5 @@
 """CreateTags, DeleteTags and DescribeTags."""
 
-import itertools
-import operator
-
 from nova_tags import policy
 from nova_tags.api.aws import faults
 from nova_tags.api.aws.action import Action, Arguments, Result
@@ -12,6 +9,7 @@ from nova_tags.api.aws.ec2.arguments import (
     given_tags,
     page_size,
 )
+from nova_tags.api.aws.values import Table
 from nova_tags.model import errors, rules
 from nova_tags.resources import lookup, types
 from nova_tags.resources.caller import Caller
@@ -40,19 +38,20 @@ def delete_tags(service: Service, caller: Caller, arguments: Arguments) -> Resul
 
 
 def describe_tags(service: Service, caller: Caller, arguments: Arguments) -> Result:
-    tags, marker = service.tags.list_tags(
+    held, marker = service.tags.list_held(
         caller,
         given_filters(arguments),
         page_size(arguments, MIN_PAGE_SIZE),
         arguments.get('NextToken'),
     )
     rows = (
-        {'ResourceId': ec2_id, 'ResourceType': kind, 'Key': tag.key, 'Value': tag.value}
-        for (kind, uuid), its_tags in itertools.groupby(tags, operator.itemgetter(1, 2))
-        for ec2_id in [types.TYPES[kind].ec2_id(uuid)]
-        for tag in its_tags
+        (ec2_id, holder.resource_type, key, value)
+        for holder, tags in held
+        for ec2_id in [types.ec2_id(holder)]
+        for key, value in tags.items()
     )
-    return {'Tags': rows, 'NextToken': marker}
+    table = Table(('ResourceId', 'ResourceType', 'Key', 'Value'), rows)
+    return {'Tags': table, 'NextToken': marker}
 
 
 def _resources(arguments: Arguments) -> list[lookup.Reference]:

@@ -1,7 +1,7 @@
 """From the values that botocore is to return to the XML that it reads."""
 
 import functools
-import io
+import itertools
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -9,8 +9,8 @@ from typing import IO, Any
 
 from botocore import model
 
-from nova_tags.api.aws.values import as_text
-from nova_tags.model import rules
+from nova_tags.api.aws.values import Table, as_text
+from nova_tags.model import paging, rules
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 # A parser would turn a bare carriage return into a line feed.
@@ -19,6 +19,7 @@ _NEEDS_ESCAPE = re.compile(f'[{"".join(_ENTITIES)}]|{rules.UNSTORABLE.pattern}')
 _is_awkward = _NEEDS_ESCAPE.search
 # Bytes. A larger answer waits in a file.
 _IN_MEMORY = 2 * 1024 * 1024
+_ROWS_AT_ONCE = 200
 
 Renderer = Callable[[Any], str]
 
@@ -30,25 +31,30 @@ def answer(
     result: Mapping[str, Any],
 ) -> IO[bytes]:
     """Lists in ``result`` may be any iterables; members that are None are left out."""
-    root = f'{operation.name}Response'
     # Not sent as it is made: a failure on the way must still become an error.
     buffer = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
-    text = io.TextIOWrapper(buffer, encoding='utf-8', newline='')
-    text.write(
-        f'{_DECLARATION}<{root} xmlns="http://ec2.amazonaws.com/doc/{version}/">'
-    )
-    text.write(f'<requestId>{request_id}</requestId>')
+    for piece in _answer(operation, version, request_id, result):
+        buffer.write(piece.encode())
+    buffer.seek(0)
+    return buffer
+
+
+def _answer(
+    operation: model.OperationModel,
+    version: str,
+    request_id: str,
+    result: Mapping[str, Any],
+) -> Iterator[str]:
+    root = f'{operation.name}Response'
+    yield f'{_DECLARATION}<{root} xmlns="http://ec2.amazonaws.com/doc/{version}/">'
+    yield f'<requestId>{request_id}</requestId>'
     if operation.output_shape is None:
-        text.write('<return>true</return>')
+        yield '<return>true</return>'
     else:
         members = operation.output_shape.members
         for name, value in result.items():
-            text.writelines(
-                _pieces(members[name], name, value) if name in members else ()
-            )
-    text.write(f'</{root}>')
-    text.seek(0)
-    return text.detach()
+            yield from _pieces(members[name], name, value) if name in members else ()
+    yield f'</{root}>'
 
 
 def error(code: str, message: str, request_id: str) -> bytes:
@@ -77,10 +83,30 @@ def _pieces(shape: Any, name: str, value: Any) -> Iterator[str]:
     if value is not None and shape.type_name == 'list':
         start, end = _tags(shape, name)
         yield start
-        yield from map(_renderer(shape.member, 'item'), value)
+        yield from _items(shape.member, value)
         yield end
     elif value is not None:
         yield _renderer(shape, name)(value)
+
+
+def _items(shape: Any, items: Any) -> Iterator[str]:
+    if isinstance(items, Table):
+        return _rows(_row_template(shape, items.names), items)
+    return map(_renderer(shape, 'item'), items)
+
+
+@functools.cache
+def _row_template(shape: Any, names: tuple[str, ...]) -> str:
+    return element(shape, 'item', dict.fromkeys(names, '%s'))
+
+
+def _rows(template: str, table: Table) -> Iterator[str]:
+    """Tags are most of a long answer, and nearly all need only be filled in."""
+    for rows in paging.batches(table.rows, _ROWS_AT_ONCE):
+        texts = tuple(itertools.chain.from_iterable(rows))
+        if _is_awkward(''.join(texts)):
+            texts = tuple(map(escape, texts))
+        yield (template * len(rows)) % texts
 
 
 def _tags(shape: Any, default_name: str) -> tuple[str, str]:
@@ -93,8 +119,8 @@ def _renderer(shape: Any, default_name: str) -> Renderer:
     """Return the function that turns a value of a shape into its element."""
     start, end = _tags(shape, default_name)
     if shape.type_name == 'list':
-        item = _renderer(shape.member, 'item')
-        return lambda items: f'{start}{"".join(map(item, items))}{end}'
+        member = shape.member
+        return lambda items: f'{start}{"".join(_items(member, items))}{end}'
     if shape.type_name == 'structure':
         return _structure_renderer(shape, start, end)
     if shape.type_name == 'string':
@@ -114,19 +140,4 @@ def _structure_renderer(shape: Any, start: str, end: str) -> Renderer:
         ]
         return f'{start}{"".join(parts)}{end}'
 
-    if any(each.type_name != 'string' for each in shape.members.values()):
-        return structure
-
-    @functools.cache
-    def template(*names: str) -> str | None:
-        is_known = members.keys() >= set(names)
-        return structure(dict.fromkeys(names, '%s')) if is_known else None
-
-    def texts_only(fields: Any) -> str:
-        """Tags are most of a long answer, and nearly all need only be filled in."""
-        form, texts = template(*fields), tuple(fields.values())
-        if not form or None in texts or _is_awkward(''.join(texts)):
-            return structure(fields)
-        return form % texts
-
-    return texts_only
+    return structure

@@ -7,7 +7,7 @@ from botocore import parsers, serialize, utils
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from nova_tags.api.aws import faults, form
+from nova_tags.api.aws import faults, form, values
 from nova_tags.api.aws.protocols import document, model, query
 from nova_tags.model import rules
 
@@ -84,6 +84,15 @@ def test_answers_round_trip(action, data):
 def test_an_item_holds_its_known_members_as_text(tag, inside):
     shape = model.load('ec2').shape_for('Tag')
     assert document.element(shape, 'item', tag) == f'<item>{inside}</item>'
+
+
+@given(st.lists(st.tuples(XML_TEXT | st.just('%s'), XML_TEXT)), st.integers(0, 450))
+def test_a_table_is_written_as_its_items_are(rows, plain_rows):
+    table = values.Table(('Key', 'Value'), [('k', 'v')] * plain_rows + rows)
+    shape = model.load('ec2').shape_for('TagList')
+    written = document.element(shape, 'tagSet', table)
+    assert written == document.element(shape, 'tagSet', list(table))
+    assert written.count('<item>') == plain_rows + len(rows)
 
 
 @given(st.text(st.characters(), min_size=1))
