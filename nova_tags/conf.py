@@ -84,6 +84,8 @@ def _database_options() -> list[cfg.Opt]:
                 "The tag store's URL. Unset, Nova's API database is used, with its "
                 'values for the options that are not set here.'
             )
+        if option.dest == 'max_pool_size':
+            option.help += ' Unset, it is raised to [ec2_tags] worker_threads.'
     timeout = cfg.IntOpt(
         'timeout',
         default=5,

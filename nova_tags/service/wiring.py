@@ -36,7 +36,7 @@ def from_nova_conf(is_serving: bool = True) -> Service:
     if settings.metrics_directory and is_serving:
         metrics.enable(settings.metrics_directory)
     costly_calls = settings.costly_calls_per_project or max(1, connections.threads // 2)
-    db = database.Database.from_config(conf)
+    db = database.Database.from_config(conf, threads=connections.threads)
     store, policy_store, records = TagStore(db), PolicyStore(db), HistoryStore(db)
     access = Access(policy.Policy(conf))
     writer = Writer(store, policy_store, events.Publisher(conf))

@@ -58,7 +58,9 @@ class Database:
         self._probe = threading.Lock()
 
     @classmethod
-    def from_config(cls, conf: cfg.ConfigOpts, patient: bool = False) -> 'Database':
+    def from_config(
+        cls, conf: cfg.ConfigOpts, patient: bool = False, threads: int = 1
+    ) -> 'Database':
         """A patient database has no timeouts, which would cut a migration short."""
         ours = options.DATABASE_GROUP
         # Nova's URL comes with its TLS settings and the like; another URL with none.
@@ -66,6 +68,9 @@ class Database:
         settings = {
             name: options.inherited(conf, name, ours, *novas) for name in conf[ours]
         }
+        if options.given(conf, 'max_pool_size', ours, *novas) is None:
+            # One that the pool cannot keep is opened anew for each transaction.
+            settings['max_pool_size'] = max(settings['max_pool_size'], threads)
         url = settings.pop('connection') or conf.api_database.connection
         if not url:
             raise cfg.RequiredOptError(
