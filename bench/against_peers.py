@@ -193,21 +193,40 @@ def _native(fleet, ours):
         lambda: service.post(keystone, json=check),
         1.6,
     )
+    dry_run = ours.signed(
+        'CreateTags', {**one_tag, 'Tag.1.Value': '', 'DryRun': 'true'}
+    )
 
-    http, (its,) = requests.Session(), user.sdk.network.ports(device_id=fleet.real)
-    neutron = fleet.cloud.sandbox.url('neutron')
-    port = f'{neutron}/v2.0/ports?id={its.id}&fields=security_groups'
+    def only_authorised():
+        assert b'DryRunOperation' in http.send(dry_run).content
+
+    http = requests.Session()
+    timing.compare(
+        'The same with `DryRun`, which uses no database',
+        only_authorised,
+        "Keystone's signature check",
+        lambda: service.post(keystone, json=check),
+        '',
+    )
+
+    (port,) = user.sdk.network.ports(device_id=fleet.real)
+    neutron = fleet.cloud.sandbox.url('neutron') + '/v2.0'
+    urls = [
+        f'{neutron}/ports?id={port.id}&fields=security_groups',
+        f'{neutron}/security-groups/{port.security_group_ids[0]}?fields=name',
+    ]
 
     def unavoidable():
-        """Only Neutron knows a port's security groups."""
+        """Only Neutron knows a port's security groups, and their names."""
         token = service.post(keystone, json=check).headers['X-Subject-Token']
-        http.get(port, headers={'X-Auth-Token': token}).raise_for_status()
+        for url in urls:
+            http.get(url, headers={'X-Auth-Token': token}).raise_for_status()
 
     name, _, _, by_tag = READS[0]
     timing.compare(
         name,
         lambda: by_tag(ours),
-        "Keystone's check, then one port from Neutron",
+        "Keystone's check, then a port and its group's name from Neutron",
         unavoidable,
         '',
     )
