@@ -85,7 +85,9 @@ def _database_options() -> list[cfg.Opt]:
                 'values for the options that are not set here.'
             )
         if option.dest == 'max_pool_size':
-            option.help += ' Unset, it is raised to [ec2_tags] worker_threads.'
+            option.help = (
+                f'{option.help} Unset, it is raised to [ec2_tags] worker_threads.'
+            )
     timeout = cfg.IntOpt(
         'timeout',
         default=5,
