@@ -87,7 +87,19 @@ class Policy:
 
     @functools.cached_property
     def keys(self) -> dict[str, KeyRule]:
-        return {key: KeyRule(**rule) for key, rule in self.document['keys'].items()}
+        # A newer server may send fields that only it can enforce.
+        return {
+            key: KeyRule(**{name: rule[name] for name in _KEY_FIELDS if name in rule})
+            for key, rule in self.document.get('keys', {}).items()
+        }
+
+    @property
+    def unknown_fields(self) -> list[str]:
+        """The fields from a newer server that this release does not know."""
+        unknown = self.document.keys() - {*_FIELDS, *_IGNORED_FIELDS}
+        for rule in self.document.get('keys', {}).values():
+            unknown |= rule.keys() - _KEY_FIELDS.keys()
+        return sorted(unknown)
 
     def binds(self, project_id: str) -> bool:
         listed = self.document['projects']

@@ -65,6 +65,14 @@ class Edit(_Page):
         if not self.may_write:
             raise errors.Forbidden(_('You are not allowed to change policies.'))
         policy = self.existing(name) if name else None
+        if policy and policy.unknown_fields:
+            raise errors.InvalidInput(
+                _(
+                    'This form would lose these fields of the policy: %s. '
+                    'Use "openstack ec2 tag policy set".'
+                )
+                % ', '.join(policy.unknown_fields)
+            )
         if policy and not forms.can_hold(policy):
             raise errors.InvalidInput(
                 _(

@@ -95,3 +95,13 @@ def test_a_message_has_the_policy_the_key_and_the_nearest_value():
         "The tag policy 'base' does not allow 'prd' for 'env'. "
         "Allowed: 'prod', 'dev*'. The nearest is 'prod'."
     )
+
+
+def test_a_field_from_a_newer_server_is_left_for_the_server_to_enforce():
+    view = {'name': 'new', 'project_id': None, 'mode': 'enforce', 'projects': ['*']}
+    keys = {'env': {'required': True, 'pattern': 'p.*'}}
+    policy = policies.Policy.from_view({**view, 'keys': keys, 'guards': []})
+    assert policy.keys['env'].required and policy.keys['env'].allows('anything')
+    assert policy.unknown_fields == ['guards', 'pattern']
+    assert policies.Policy.from_view(view).keys == {}
+    assert policies.Policy.from_view(view).unknown_fields == []
