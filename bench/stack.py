@@ -46,6 +46,6 @@ def run(cloud):
         shown[True],
         shown[False],
         f'{ours / stock:.2f}',
-        1.1,
+        1.05,
         f'{calls:g}',
     )

@@ -21,6 +21,9 @@ function configure_nova_tags_heat {
         iniset "$HEAT_CONF" DEFAULT plugin_dirs "${dirs:-$heats_default},$ours"
     fi
     iniset "$HEAT_CONF" ec2_tags default_network "${PRIVATE_NETWORK_NAME:-private}"
+    # Only a service token may write aws: tags.
+    get_or_add_user_project_role service heat "$SERVICE_PROJECT_NAME" \
+        "$SERVICE_DOMAIN_NAME" "$SERVICE_DOMAIN_NAME"
 }
 
 function check_nova_tags {

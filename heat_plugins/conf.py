@@ -46,5 +46,9 @@ cfg.CONF.register_opts(OPTIONS, GROUP)
 settings = cfg.CONF[GROUP]
 
 
+def has_feature(name: str) -> bool:
+    return name in settings.features
+
+
 def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
     return [(GROUP, OPTIONS)]

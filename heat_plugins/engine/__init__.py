@@ -1,1 +1,1 @@
-"""Every use of Heat's private names."""
+"""Access to Heat's engine: stacks, nesting, events and private names."""

@@ -10,8 +10,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from heat import version
+from oslo_config import cfg
 
 SUPPORTED_RELEASES = ('26', '27')
+
+LEGACY_ENGINE = (
+    "nova-tags does not support Heat's legacy engine, on which tags and the values of "
+    '%index% can be wrong. Set convergence_engine = true, and convert each older stack '
+    'with "heat-manage migrate_convergence_1"'
+)
 
 # In place of a signature: an attribute that the class's constructor sets.
 ATTRIBUTE = 'an attribute'
@@ -23,16 +30,16 @@ PRIVATE_NAMES = {
         '_add_event': '(action, status, reason)',
         '_data': ATTRIBUTE,
         '_load_data': '(resource)',
-        '_needs_update': '(after, before, after_props, before_props, prev_resource, '
-        'check_init_complete=)',
         '_resolve_attribute': '(name)',
     },
     'rsrc_defn:ResourceDefinition': {
         '_all_dep_attrs': ATTRIBUTE,
         '_dep_names': ATTRIBUTE,
+        '_metadata': ATTRIBUTE,
         '_properties': ATTRIBUTE,
         '_rendering': ATTRIBUTE,
     },
+    'stack:Stack': {'_explicit_dependencies': '()'},
     'resources.aws.autoscaling.autoscaling_group:AutoScalingGroup': {
         '_get_conf_properties': '()',
         '_tags': '()',
@@ -41,11 +48,9 @@ PRIVATE_NAMES = {
     'resources.aws.ec2.instance:Instance': {
         '_availability_zone': '()',
         '_build_nics': '(network_interfaces, security_groups=, subnet_id=)',
-        '_get_nova_metadata': '(properties)',
         '_port_data_delete': '()',
         '_update_network_interfaces': '(server, prop_diff)',
     },
-    'resources.aws.ec2.volume:Volume': {'_create_arguments': '()'},
     'resources.aws.iam.user:AccessKey': {
         '_get_user': '()',
         '_register_access_key': '()',
@@ -97,6 +102,8 @@ def problems() -> Iterator[str]:
     if installed.partition('.')[0] not in SUPPORTED_RELEASES:
         supported = ' and '.join(SUPPORTED_RELEASES)
         yield f'Heat {installed} is not supported, only {supported}'
+    if not cfg.CONF.convergence_engine:
+        yield LEGACY_ENGINE
     for path, names in PRIVATE_NAMES.items():
         try:
             stock = pkgutil.resolve_name(f'heat.engine.{path}')

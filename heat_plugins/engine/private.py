@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import traceback
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -13,12 +12,8 @@ def add_event(about: resource.Resource, reason: str) -> None:
     about._add_event(about.action, about.status, reason)
 
 
-def is_abandoning() -> bool:
-    """Tell an abandonment from an export, which differ only in a caller's argument."""
-    return any(
-        frame.f_code.co_name == 'abandon_stack' and frame.f_locals.get('abandon')
-        for frame, _ in traceback.walk_stack(None)
-    )
+def in_dependency_order(stack: Any) -> Iterable[resource.Resource]:
+    return stack._explicit_dependencies()
 
 
 def load_row(subject: resource.Resource, row: Any) -> None:
@@ -32,6 +27,10 @@ def has_loaded_data(subject: resource.Resource) -> bool:
 
 def parsed_properties(definition: rsrc_defn.ResourceDefinition) -> Any:
     return definition._properties
+
+
+def parsed_metadata(definition: rsrc_defn.ResourceDefinition) -> Any:
+    return definition._metadata
 
 
 def with_properties(
@@ -63,10 +62,6 @@ def member_tags(group: resource.Resource) -> list[dict[str, Any]]:
     return group._tags()
 
 
-def with_one_member(group: resource.Resource) -> Any:
-    return group._create_template(1)
-
-
 def member_outputs(group: resource.Resource, template: Any) -> Iterable[Any]:
     """Return the outputs that an instance group needs of its CFN template."""
     attribute, reference = (
@@ -78,7 +73,7 @@ def member_outputs(group: resource.Resource, template: Any) -> Iterable[Any]:
 
 
 def internal_ports(server: resource.Resource) -> list[str]:
-    """Return the ports that Heat itself has made for an OS::Nova::Server."""
+    """Return the ports that Heat itself has made for a server or a container."""
     return [each['id'] for each in server._data_get_ports()]
 
 

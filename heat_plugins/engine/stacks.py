@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from heat.engine import stack as heat_stack
 from heat.objects import resource as resource_objects
+from oslo_utils import uuidutils
 
 from heat_plugins.engine import private
 
@@ -10,6 +12,40 @@ from heat_plugins.engine import private
 def has_real_values(stack: Any) -> bool:
     """Until it is stored, a nested stack's parameters may be placeholders."""
     return stack.strict_validate and bool(stack.id or not stack.nested_depth)
+
+
+def stored_id(stack: Any) -> str | None:
+    """Return a stack's id. Heat validates an update on a copy whose ``id`` is None."""
+    arn = stack.parameters[stack.parameters.PARAM_STACK_ID]
+    stack_id = arn.rpartition('/')[2]
+    return stack_id if uuidutils.is_uuid_like(stack_id) else None
+
+
+class _LoadedStacks(dict[str, Any]):
+    """Stacks by id, kept for the length of one request."""
+
+
+def load(context: Any, stack_id: str) -> Any:
+    loaded = context.cache(_LoadedStacks)
+    if stack_id not in loaded:
+        loaded[stack_id] = heat_stack.Stack.load(context, stack_id)
+    return loaded[stack_id]
+
+
+def before_update(stack: Any) -> Any:
+    """Return the stored stack whose update is being validated, or None."""
+    stack_id = stored_id(stack)
+    return load(stack.context, stack_id) if stack_id else None
+
+
+def stored_row(subject: Any) -> Any:
+    """Return the row of a resource whose update is being validated, or None."""
+    stack_id = stored_id(subject.stack)
+    if stack_id is None:
+        return None
+    return resource_objects.Resource.get_by_name_and_stack(
+        subject.context, subject.name, stack_id
+    )
 
 
 def stored_resource(stack: Any, name: str) -> Any:
@@ -21,12 +57,22 @@ def stored_resource(stack: Any, name: str) -> Any:
     return found
 
 
+def stored_properties(subject: Any) -> Any:
+    """Return the properties as last applied. Their functions may no longer resolve."""
+    definition = subject.frozen_definition()
+    return definition.properties(subject.properties_schema, subject.context)
+
+
+def row_data(row: Any) -> dict[str, str]:
+    return {entry.key: entry.value for entry in row.data or ()}
+
+
 def is_a(thing: Any, *stock_classes: type) -> bool:
     """Tell whether a resource, or a class of them, derives from a stock class.
 
     Heat's loader runs its modules without registering them, so a stock class may exist
     twice, and ``isinstance`` cannot be trusted.
     """
-    wanted = {(each.__module__, each.__name__) for each in stock_classes}
+    wanted = {(stock.__module__, stock.__name__) for stock in stock_classes}
     kind = thing if isinstance(thing, type) else type(thing)
     return any((base.__module__, base.__name__) in wanted for base in kind.__mro__)

@@ -28,6 +28,21 @@ N = TypeVar('N', bound=nodes.Node)
 L = TypeVar('L', bound=nodes.Lookup)
 
 
+def inline_conditions(template: Any, condition: Any) -> Any:
+    """Put their definitions in place of the names in a condition."""
+    named = template.t.get(template.CONDITIONS) or {}
+    if isinstance(condition, str) and condition in named:
+        return inline_conditions(template, named[condition])
+    if isinstance(condition, list):
+        return [inline_conditions(template, part) for part in condition]
+    if isinstance(condition, Mapping):
+        return {
+            name: inline_conditions(template, args) if name in _BOOLEAN else args
+            for name, args in condition.items()
+        }
+    return condition
+
+
 @dataclasses.dataclass(frozen=True)
 class Compiler:
     scope: Scope
@@ -139,19 +154,7 @@ class Compiler:
         )
 
     def _inlined(self, condition: Any) -> Any:
-        """Put their definitions in place of the names in a condition."""
-        template = self.definition.t
-        named = template.t.get(template.CONDITIONS) or {}
-        if isinstance(condition, str):
-            return self._inlined(named[condition]) if condition in named else condition
-        if isinstance(condition, list):
-            return [self._inlined(each) for each in condition]
-        if isinstance(condition, Mapping):
-            return {
-                k: self._inlined(v) if k in _BOOLEAN else v
-                for k, v in condition.items()
-            }
-        return condition
+        return inline_conditions(self.definition.t, condition)
 
     def _replacing(self, name: str, args: Any) -> Any:
         """Let placeholders see the text as they do on stock Heat, then fill it in."""

@@ -9,8 +9,9 @@ from heat.engine import function
 from heat.engine.resources.openstack.heat.resource_group import ResourceGroup
 
 from heat_plugins.engine import private, stacks
-from heat_plugins.indexing import handed, limits, names, nodes
+from heat_plugins.indexing import levels, limits, member_definitions, names, nodes
 from heat_plugins.indexing.compiler import Compiler
+from heat_plugins.indexing.levels import FUNCTION_ERRORS
 from heat_plugins.indexing.scope import (
     IndexFailure,
     Resolved,
@@ -18,10 +19,6 @@ from heat_plugins.indexing.scope import (
     resolve,
     unparse,
 )
-
-DEFAULT_VARIABLE = '%index%'
-
-FUNCTION_ERRORS = (exception.HeatException, ValueError, TypeError, LookupError)
 
 
 class Members(function.Function):
@@ -31,13 +28,12 @@ class Members(function.Function):
     dependencies.
     """
 
-    def __init__(self, compiler: Compiler, written: Any) -> None:
-        super().__init__(
-            compiler.definition, 'resource_def', _compile(compiler, written)
-        )
+    def __init__(self, compiler: Compiler, parsed: Any) -> None:
+        compiled_member = _compile(compiler, parsed, compiler.variables)
+        super().__init__(compiler.definition, 'resource_def', compiled_member)
         self.scope = compiler.scope
         self.variable = compiler.variables[0]
-        self._written = written
+        self._written = unparse(parsed)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (self._written,)
@@ -86,7 +82,7 @@ M = TypeVar('M', bound=Members)
 
 def indexed(definition: Any, stack: Any) -> Any:
     """Return a group's definition with ``Members`` in it, if it needs that."""
-    properties = taken(private.parsed_properties(definition))
+    properties = levels.taken(private.parsed_properties(definition))
     members = compiled(Members, properties, Scope(stack, (definition.name,)))
     if members is None:
         return definition
@@ -104,11 +100,13 @@ def compiled(kind: type[M], properties: Any, scope: Scope) -> M | None:
     if isinstance(parsed, Members) or not some_function or not some_function.stack:
         return None
     definition, written = some_function.stack, unparse(parsed)
-    all_variables = tuple(variables(properties, definition))
+    all_variables = tuple(
+        levels.variables_of(levels.find(ResourceGroup, properties, definition))
+    )
     if not Compiler(scope, definition, all_variables).depends_on_index(written):
         return None
     try:
-        return kind(Compiler(scope, definition, all_variables[:1]), written)
+        return kind(Compiler(scope, definition, all_variables[:1]), parsed)
     except FUNCTION_ERRORS as error:
         # Stock Heat may have accepted it, and a stored stack has to load.
         if scope.stack.id is not None:
@@ -121,76 +119,90 @@ def invalid(stack: Any, name: str | None, error: Exception) -> Any:
     return exception.StackValidationFailed(path=path, message=str(error))
 
 
-def variables(properties: Any, definition: Any) -> Iterator[str]:
-    """Yield the variables of a group, given its properties, and of groups in it."""
-    while isinstance(properties := taken(properties), Mapping):
-        yield _variable(properties)
-        member = taken(properties.get(ResourceGroup.RESOURCE_DEF))
-        if not is_group(member, definition):
-            return
-        properties = member.get('properties')
-
-
-class _Inner(nodes.Node):
+class _InnerGroup(nodes.Node):
     """The properties of a group within the group, which has a variable of its own."""
 
     variable = ''
-    # How many groups with variables of their own are around it.
-    depth = 0
+    # For each level around it, its variable; None where the member is not known.
+    outer_levels: tuple[str | None, ...] = ()
 
     def result(self) -> Resolved:
-        others, member = self.args
+        others, member, update_policy = self.args
         properties = function.resolve(others)
-        return {**properties, ResourceGroup.RESOURCE_DEF: self._def(properties, member)}
+        definition = self._def(properties, member, function.resolve(update_policy))
+        return {**properties, ResourceGroup.RESOURCE_DEF: definition}
 
-    def _def(self, properties: Resolved, member: Any) -> Resolved:
+    def _def(self, properties: Resolved, member: Any, update_policy: Any) -> Resolved:
         scope, strict = self.scope, self.scope.strict
         if scope.is_stock:
             return _resolve(scope, member, self.variable, None, strict=False)
-        indexes = names.in_use(properties, scope.removed())
+        removed = scope.removed(self.outer_levels)
+        indexes = names.in_use(properties, removed, update_policy)
         # A pass that leaves out an outer index makes no members.
-        count_in = scope.count_in if len(scope.indexes) == self.depth else limits.check
+        has_all_indexes = set(filter(None, self.outer_levels)) <= scope.indexes.keys()
+        count_in = scope.count_in if has_all_indexes else limits.check
         count_in(indexes.count + indexes.spare)
 
         def one(index: str) -> Resolved | None:
-            # With spares, any member may be the one that goes.
-            with contextlib.suppress(*[IndexFailure] * bool(indexes.spare)):
+            try:
                 return _resolve(scope, member, self.variable, index, strict)
-            return None
+            except IndexFailure:
+                # With spares, any member may be the one that goes.
+                if indexes.spare:
+                    return None
+                raise
 
         members = scope.each(indexes, one)
         shared = _shared(scope, member, self.variable)
-        if shared and handed.is_needless(members, shared, self.variable):
+        if shared and member_definitions.is_needless(members, shared, self.variable):
             return shared
         return {
             'type': next((each['type'] for each in members.values()), 'OS::Heat::None'),
-            'metadata': {handed.MARK: members},
+            'metadata': {member_definitions.MARK: members},
         }
 
 
-def _compile(compiler: Compiler, written: Any) -> Any:
-    """Compile a ``resource_def``, and those of the groups that it nests."""
-    properties = written.get('properties') if isinstance(written, Mapping) else None
-    if not (
-        isinstance(properties, Mapping) and ResourceGroup.RESOURCE_DEF in properties
-    ):
-        return compiler.compile(written)
-    others = dict(properties)
-    member = others.pop(ResourceGroup.RESOURCE_DEF)
-    parsed = compiler.definition.t.parse(compiler.definition, written)
-    variable = _variable(parsed['properties'])
-    if not is_group(parsed, compiler.definition):
-        return compiler.compile(written)
-    if variable in compiler.variables:
-        # The outer group's index fills every use of a variable that the two share.
-        return compiler.compile(written)
-    within = Compiler(
-        compiler.scope, compiler.definition, (*compiler.variables, variable)
-    )
-    args = [compiler.compile(others), _compile(within, member)]
-    inner = _Inner(compiler.scope, compiler.definition, 'resource_def', args)
-    inner.variable, inner.depth = variable, len(compiler.variables)
-    return {**{k: compiler.compile(v) for k, v in written.items()}, 'properties': inner}
+def _compile(
+    compiler: Compiler, member: Any, outer_levels: tuple[str | None, ...]
+) -> Any:
+    """Compile a parsed ``resource_def``, and those of the groups inside it."""
+    definition, variables = compiler.definition, compiler.variables
+    kind = levels.class_of(levels.at(member, ('type',), variables), definition)
+    properties = levels.at(member, ('properties',), variables)
+    for level in levels.find(kind, properties, definition, variables):
+        # The outer group's index fills every use of a variable that two groups share.
+        if level.variable is None or level.variable in variables:
+            outer_levels += (None,)
+            continue
+        others = dict(levels.at(properties, level.path))
+        inner_member = others.pop(ResourceGroup.RESOURCE_DEF, None)
+        if inner_member is None:
+            break
+        within = Compiler(compiler.scope, definition, (*variables, level.variable))
+        args = [
+            compiler.compile(unparse(others)),
+            _compile(within, inner_member, (*outer_levels, level.variable)),
+            compiler.compile(unparse(levels.update_policy_at(properties, level.path))),
+        ]
+        inner = _InnerGroup(compiler.scope, definition, 'resource_def', args)
+        inner.variable, inner.outer_levels = level.variable, outer_levels
+        return _compile_around(compiler, member, ('properties', *level.path), inner)
+    return compiler.compile(unparse(member))
+
+
+def _compile_around(
+    compiler: Compiler, snippet: Any, path: levels.Path, node: nodes.Node
+) -> Any:
+    """Compile a parsed snippet, with a node in place of its part at a path."""
+    if not path:
+        return node
+    compiled_parts = {}
+    for key, part in levels.taken(snippet).items():
+        if key == path[0]:
+            compiled_parts[key] = _compile_around(compiler, part, path[1:], node)
+        else:
+            compiled_parts[key] = compiler.compile(unparse(part))
+    return compiled_parts
 
 
 def _resolve(
@@ -210,32 +222,6 @@ def _shared(scope: Scope, member: Any, variable: str) -> Resolved | None:
     with contextlib.suppress(IndexFailure):
         return _resolve(scope, member, variable, None, strict=False)
     return None
-
-
-def _variable(properties: Mapping[str, Any]) -> str:
-    with contextlib.suppress(exception.HeatException, ValueError, TypeError):
-        return str(
-            function.resolve(properties.get(ResourceGroup.INDEX_VAR))
-            or DEFAULT_VARIABLE
-        )
-    return DEFAULT_VARIABLE
-
-
-def is_group(member: Any, definition: Any) -> bool:
-    with contextlib.suppress(exception.HeatException, KeyError, ValueError, TypeError):
-        type_name = function.resolve(member['type'])
-        registry = definition.env.registry
-        return stacks.is_a(
-            registry.get_class_to_instantiate(str(type_name)), ResourceGroup
-        )
-    return False
-
-
-def taken(snippet: Any) -> Any:
-    """Look through an ``if`` to the branch that Heat took."""
-    while isinstance(snippet, function.Macro):
-        snippet = snippet.parsed
-    return snippet
 
 
 def _functions(snippet: Any) -> Iterator[function.Function]:

@@ -5,6 +5,8 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from heat.engine.properties import Properties
+from heat.engine.resources.openstack.heat.resource_group import ResourceGroup
 from heat.objects import resource as resource_objects
 from oslo_utils import uuidutils
 
@@ -35,7 +37,7 @@ class Indexes:
         return itertools.islice(free, self.count + self.spare)
 
 
-def removed(context: Any, stack_id: str, path: Sequence[str | None]) -> Removed:
+def removed(context: Any, stack_id: str | None, path: Sequence[str | None]) -> Removed:
     """Follow names down nested stacks to a group, which may not exist yet."""
     stack_ids, rows = [stack_id], []
     for name in path:
@@ -60,7 +62,9 @@ def _rows(context: Any, stack_id: str | None, name: str | None) -> list[Any]:
     return [row] if row else []
 
 
-def in_use(properties: Mapping[str, Any], known: Removed) -> Indexes:
+def in_use(
+    properties: Mapping[str, Any], known: Removed, update_policy: Any = None
+) -> Indexes:
     """Return the indexes that a group's resolved properties call for.
 
     A member that is removed by its physical id gives way to a spare one.
@@ -74,5 +78,11 @@ def in_use(properties: Mapping[str, Any], known: Removed) -> Indexes:
     if properties.get('removal_policies_mode') != 'update':
         spare += len(known.maybe - entries)
         entries |= known.surely
-    count = properties.get('count')
-    return Indexes(1 if count is None else max(int(count or 0), 0), spare, entries)
+    given_count = properties.get('count')
+    count = 1 if given_count is None else max(int(given_count or 0), 0)
+    policies = Properties(ResourceGroup.update_policy_schema, update_policy or {})
+    rolling = policies[ResourceGroup.ROLLING_UPDATE]
+    if rolling and rolling[ResourceGroup.MIN_IN_SERVICE]:
+        # Keeping members in service takes up to a batch more of them, for a while.
+        spare += min(rolling[ResourceGroup.MAX_BATCH_SIZE], count)
+    return Indexes(count, spare, entries)

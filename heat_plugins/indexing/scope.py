@@ -90,12 +90,11 @@ class Scope:
             raise IndexFailure(reason=f'{what} has no entry "{key}"')
         return ''
 
-    def removed(self) -> names.Removed:
-        """Return what is stored of the group or, at some indexes, of that member."""
-        # An update is validated on a copy of the stack that has no id but this.
-        arn = self.stack.parameters[self.stack.parameters.PARAM_STACK_ID]
-        path = (*self.path, *self.indexes.values())
-        return names.removed(self.stack.context, arn.rpartition('/')[2], path)
+    def removed(self, outer_levels: Iterable[str | None] = ()) -> names.Removed:
+        """Return what is stored of the group or, below some levels, of an inner one."""
+        members = (self.indexes.get(variable or '') for variable in outer_levels)
+        stack_id = stacks.stored_id(self.stack)
+        return names.removed(self.stack.context, stack_id, (*self.path, *members))
 
     def resource(self, name: str) -> Any:
         """Return a resource itself: Heat passes on only attributes that it foresaw."""

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from heat.common import exception
 from heat.engine.resources import stack_resource
 
 from heat_plugins.engine import private
-from heat_plugins.indexing import holders, members
+from heat_plugins.indexing import levels
 
 
 class ReadByIndex(stack_resource.StackResource):
@@ -26,17 +25,8 @@ class ReadByIndex(stack_resource.StackResource):
         stack = self.stack.defn
         for name in stack.enabled_rsrc_names():
             definition = stack.resource_definition(name)
-            try:
-                kind = stack.env.registry.get_class_to_instantiate(
-                    definition.resource_type, name
-                )
-            except exception.StackValidationFailed:
-                continue
-            properties = private.parsed_properties(definition)
-            path = holders.group_path(kind, properties, stack)
-            if path is not None and any(
-                variable in member
-                for variable in members.variables(holders.at(properties, path), stack)
-            ):
+            kind = levels.class_of(definition.resource_type, stack, name)
+            found = levels.find(kind, private.parsed_properties(definition), stack)
+            if any(variable in member for variable in levels.variables_of(found)):
                 return True
         return False

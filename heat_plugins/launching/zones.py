@@ -3,19 +3,31 @@
 import collections
 from collections.abc import Iterable, Mapping, Sequence
 
+from heat.common import exception
 from heat.engine import resource
 
 from heat_plugins.engine import events
 
+# In a member's data, if the zone that its group planned for it could not take it.
+FALLBACK_USED = 'zone_fallback'
+# In place of a zone's name: Nova chooses.
+ANY_ZONE = ''
+
 
 def available(subject: resource.Resource) -> list[str] | None:
     """Return None if Nova will not tell. Stock Heat never asks, so that is no error."""
-    try:
+    with events.warn_on_error(subject, 'the availability zones could not be listed'):
         listed = subject.client('nova').availability_zones.list(detailed=False)
-    except Exception as error:
-        events.warn(subject, f'the availability zones could not be listed: {error}')
-        return None
-    return sorted(zone.zoneName for zone in listed if zone.zoneState['available'])
+        return sorted(zone.zoneName for zone in listed if zone.zoneState['available'])
+    return None
+
+
+def is_placement_failure(subject: resource.Resource, error: Exception) -> bool:
+    """Tell whether a server that failed to build may succeed in another zone."""
+    if isinstance(error, exception.ResourceInError):
+        return True
+    is_refused = subject.client_plugin('nova').is_bad_request(error)
+    return is_refused and 'availability zone' in str(error).replace('_', ' ').lower()
 
 
 def of_server(subject: resource.Resource, server_id: str | None) -> str | None:
@@ -37,6 +49,15 @@ def spread(
             result[member] = min(zones, key=counts.__getitem__)
             counts[result[member]] += 1
     return result
+
+
+def fallbacks(
+    placed: Mapping[str, str], zones: Sequence[str], cloud_zones: Sequence[str]
+) -> list[str]:
+    """Return the zones to try, the emptiest first. Stock Heat would use any zone."""
+    counts = collections.Counter(placed.values())
+    ordered = sorted(zones, key=counts.__getitem__)
+    return [*ordered, ANY_ZONE] if set(cloud_zones) - set(zones) else ordered
 
 
 def thin_out(

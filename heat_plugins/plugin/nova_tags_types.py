@@ -32,11 +32,12 @@ def _checked_types() -> dict[str, type]:
     if problems:
         LOG.critical(report)
 
-    from heat_plugins.resources import catalog
+    from heat_plugins import catalog, stack
 
     # Ours stay in use even so. The stock types would refuse stacks that have ec2_tags,
     # and on a change of Tags would replace groups and overwrite servers' metadata.
     types = catalog.resource_mapping()
+    stack.install()
     if problems and 'OS::Nova::Server' in types:
         _show_in_api(types['OS::Nova::Server'], report)
     return types

@@ -21,6 +21,10 @@ from heat_plugins.engine import stacks
 READ = ('resource', 'show')
 CHANGE = ('stacks', 'update')
 
+# In a resource's data, before a property and a logical name: the ARN that it meant.
+_TARGET = 'reference:'
+_REQUESTED_STATES = [(action, 'IN_PROGRESS') for action in ('CREATE', 'UPDATE')]
+
 _PHYSICAL_NAME = re.compile(r'(.{3,242})-[a-z0-9]{12}')
 
 
@@ -46,17 +50,16 @@ class Reference:
     # What the target has to be, for messages: "a launch configuration".
     noun: str
     access: tuple[str, str] = READ
+    # Whether the target's Ref is only its logical name, which other stacks may use too.
+    has_logical_ref: bool = False
 
     def resolve(self, subject: Any, value: str) -> Any:
+        if self.has_logical_ref and not _addressed(value):
+            return self._resolve_logical_name(subject, value)
         found = list(_named_by(subject, value))
         suitable = [each for each in found if stacks.is_a(each, self.target_class)]
         if len(suitable) == 1:
-            if not _allowed(subject, self.access):
-                rule = ':'.join(self.access)
-                raise self.error(
-                    value, f'is out of reach: policy does not allow {rule}'
-                )
-            return suitable[0]
+            return self._authorized(subject, value, suitable[0])
         if suitable:
             raise self.error(value, f'is ambiguous: it fits {_listed(suitable)}')
         if found:
@@ -66,6 +69,36 @@ class Reference:
             f'is not {self.noun} in this project: it does not exist, or was deleted or '
             f'replaced',
         )
+
+    def _resolve_logical_name(self, subject: Any, name: str) -> Any:
+        """Remember the target, so that no later resource of that name displaces it."""
+        key = f'{_TARGET}{self.property_name}:{name}'
+        arn = _stored_data(subject).get(key)
+        if arn and _addressed(arn) and (target := self.find(subject, arn)):
+            return target
+        # Only a user's create or update may choose a target.
+        if subject.id is not None and subject.state not in _REQUESTED_STATES:
+            raise self.error(name, f'is not {self.noun} any longer: it was deleted')
+        found = [
+            target
+            for target in _with_logical_name(subject, name)
+            if stacks.is_a(target, self.target_class)
+        ]
+        if len(found) != 1:
+            problem = f'is not the name of {self.noun} in this project'
+            if found:
+                problem = f'is ambiguous: it fits {_listed(found)}'
+            raise self.error(name, f"{problem}. Pass the target's Arn attribute")
+        target = self._authorized(subject, name, found[0])
+        if subject.id is not None:
+            subject.data_set(key, portable(target))
+        return target
+
+    def _authorized(self, subject: Any, value: str, target: Any) -> Any:
+        if not _allowed(subject, self.access):
+            rule = ':'.join(self.access)
+            raise self.error(value, f'is out of reach: policy does not allow {rule}')
+        return target
 
     def find(self, subject: Any, value: str) -> Any:
         """Return None in place of an error, for steps that must not depend on it."""
@@ -80,6 +113,18 @@ class Reference:
 def portable(target: Any) -> str:
     """Return a reference to a resource whose ``Ref`` is only its logical name."""
     return target.identifier().arn()
+
+
+def with_stored_credentials(target: Any) -> Any:
+    """Load a target again under its own stack's trust, as Heat does for a signal.
+
+    If another user changed its nested stack, Heat would replace that stack's stored
+    credentials, and delete the ones that it shares with its root stack.
+    """
+    stack = heat_stack.Stack.load(
+        target.context, target.stack.id, use_stored_context=True
+    )
+    return _resource_in(stack, target.name)
 
 
 def name_in_stack(stack: Any, value: str) -> str | None:
@@ -153,6 +198,23 @@ def _named_by(subject: Any, value: str) -> Iterator[Any]:
             yield target
 
 
+def _with_logical_name(subject: Any, name: str) -> Iterator[Any]:
+    for stack_row in _stack_rows(subject):
+        has_the_name = resource_objects.Resource.get_by_name_and_stack(
+            subject.context, name, stack_row.id
+        )
+        if has_the_name and (target := _load(subject, _Place(stack_row.id, name))):
+            yield target
+
+
+def _stored_data(subject: Any) -> Mapping[str, str]:
+    """An update is validated on a copy of the resource that has no data."""
+    if subject.id is not None:
+        return subject.data()
+    row = stacks.stored_row(subject)
+    return stacks.row_data(row) if row else {}
+
+
 def _addressed(value: str) -> _Place | None:
     """Read an ARN, or a signed URL, which holds one."""
     for parse in (
@@ -204,9 +266,13 @@ def _load(subject: Any, place: _Place) -> Any:
         if row is None or row.deleted_at or row.tenant != subject.stack.tenant_id:
             return None
         stack = heat_stack.Stack.load(subject.context, stack=row)
-    if place.name not in stack:
+    return _resource_in(stack, place.name)
+
+
+def _resource_in(stack: Any, name: str) -> Any:
+    if name not in stack:
         return None
-    target = stacks.stored_resource(stack, place.name)
+    target = stacks.stored_resource(stack, name)
     if target.id is None or target.action in (target.INIT, target.DELETE):
         return None
     # A resource holds its stack weakly, and nothing else holds this one.

@@ -19,13 +19,17 @@ _LAUNCH = resolver.Reference(
     'a launch configuration',
 )
 _BALANCER = resolver.Reference(
-    'LoadBalancerNames', load_balancer.LoadBalancer, 'a load balancer', resolver.CHANGE
+    'LoadBalancerNames',
+    load_balancer.LoadBalancer,
+    'a load balancer',
+    resolver.CHANGE,
+    has_logical_ref=True,
 )
 # In the hidden template: a member as another stack's configuration last defined it.
 _SECTION, _LAST_KNOWN = 'Mappings', 'NovaTagsLaunch'
 
 
-class ReachesOtherStacks(stack_resource.StackResource):
+class GroupReferences(stack_resource.StackResource):
     def validate(self) -> Any:
         if stacks.has_real_values(self.stack):
             self._balancers()
@@ -112,21 +116,24 @@ class ReachesOtherStacks(stack_resource.StackResource):
             each: _BALANCER.resolve(self, each) for each in self._balancer_references()
         }
 
+    def _for_update(self, balancer: Any) -> Any:
+        if balancer.stack.id != self.stack.id:
+            balancer = resolver.with_stored_credentials(balancer)
+        balancer.updated_by = self.uuid
+        return balancer
+
     def _lb_reload(self, *args: Any, **kwargs: Any) -> None:
-        balancers = self._balancers()
-        for each in balancers.values():
-            each.updated_by = self.uuid
+        balancers = {
+            reference: self._for_update(balancer)
+            for reference, balancer in self._balancers().items()
+        }
         with resolver.in_reach(self, balancers):
             super()._lb_reload(*args, **kwargs)
 
     def handle_delete(self) -> Any:
-        for each in self._balancer_references():
-            if balancer := _BALANCER.find(self, each):
-                balancer.updated_by = self.uuid
-                try:
-                    lbutils.reconfigure_loadbalancers([balancer], [])
-                except Exception as error:
-                    events.warn(
-                        self, f'the members are still listed in {each}: {error}'
-                    )
+        for reference in self._balancer_references():
+            if balancer := _BALANCER.find(self, reference):
+                problem = f'the members are still listed in {reference}'
+                with events.warn_on_error(self, problem):
+                    lbutils.reconfigure_loadbalancers([self._for_update(balancer)], [])
         return super().handle_delete()

@@ -12,6 +12,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from heat.engine import function
 from heat.engine.resources.aws.iam import user as stock
 from heat.engine.resources.openstack.heat import access_policy
 from keystoneauth1 import exceptions as keystone_exceptions
@@ -65,7 +66,7 @@ class AccessPolicy(portable.HasArn, access_policy.AccessPolicy):
 
 
 _POLICY = resolver.Reference(
-    'Policies', AccessPolicy, 'an access policy', resolver.CHANGE
+    'Policies', AccessPolicy, 'an access policy', resolver.CHANGE, has_logical_ref=True
 )
 
 
@@ -76,6 +77,17 @@ class User(stock.User):
         super().__init__(name, definition, stack)
         for access_key in _entries(self, _KEY) if private.has_loaded_data(self) else ():
             stack.register_access_allowed_handler(access_key, self.access_allowed)
+
+    def validate(self) -> Any:
+        result = super().validate()
+        written = self.properties.data.get(self.POLICIES)
+        is_known = not any(function.dependencies(written))
+        # A stored user keeps working, as far as it can, whatever became of its policy.
+        is_new = stacks.stored_row(self) is None
+        if is_known and is_new and stacks.has_real_values(self.stack):
+            for reference in self._references():
+                _POLICY.resolve(self, reference)
+        return result
 
     def _policies(self) -> list[str]:
         # As stored: while a key's request is checked, no function can be resolved.

@@ -1,15 +1,15 @@
 """AWS::EC2::Instance."""
 
+from collections.abc import Generator
 from typing import Any
 
 from heat.common import exception
 from heat.engine.resources.aws.ec2 import instance
 
+from heat_plugins import conf
+from heat_plugins.engine import events
+from heat_plugins.engine.member_plan import MemberPlan
 from heat_plugins.launching import default_network, zones
-from heat_plugins.launching.member_plan import MemberPlan
-from heat_plugins.resources import guest_access
-from heat_plugins.tagging import attachments, companions, declared, servers
-from heat_plugins.tagging.declared import Tags
 
 # In the resource's data: the port that stock Heat made for SubnetId, and such ports
 # that are to go once they are off the server.
@@ -20,12 +20,59 @@ class UnknownZone(exception.HeatException):
     msg_fmt = 'The AvailabilityZone "%(zone)s" is not available. Use one of: %(zones)s'
 
 
-class _Instance(instance.Instance):
-    """Mends what keeps the stock type from being made or deleted on today's Nova."""
+class Instance(instance.Instance):
+    """A Nova server, in the network and the zone that its template or group chose."""
 
-    @property
-    def plan(self) -> MemberPlan:
-        return MemberPlan.of(self.stack.t if self.stack.owner_id else None)
+    # The zone that a group's member is being tried in.
+    _zone_to_try = zones.ANY_ZONE
+
+    def action_handler_task(
+        self, action: str, args: Any = None, action_prefix: str | None = None
+    ) -> Generator[Any, None, None]:
+        """Try a group's member in one zone after another."""
+        *earlier_zones, last_zone = self._zones_to_try(action)
+        for zone in earlier_zones:
+            self._zone_to_try = zone
+            try:
+                yield from super().action_handler_task(self.CREATE)
+                return
+            except Exception as error:
+                if not zones.is_placement_failure(self, error):
+                    raise
+                events.warn(self, f'trying another zone, as {zone} failed: {error}')
+            self.data_set(zones.FALLBACK_USED, 'true')
+            yield from super().action_handler_task(self.DELETE)
+        self._zone_to_try = last_zone
+        yield from super().action_handler_task(action, args, action_prefix)
+
+    def _zones_to_try(self, action: str) -> list[str]:
+        if action != self.CREATE or not conf.has_feature('zones'):
+            return [zones.ANY_ZONE]
+        plan = MemberPlan.for_member(self)
+        if self.properties[self.AVAILABILITY_ZONE] or self.name not in plan.zones:
+            return [zones.ANY_ZONE]
+        return list(dict.fromkeys([plan.zones[self.name], *plan.fallback_zones]))
+
+    def handle_create(self) -> Any:
+        if conf.has_feature('zones'):
+            self._check_own_zone()
+        given = self.properties.data
+        if self._zone_to_try:
+            self.properties.data = {**given, self.AVAILABILITY_ZONE: self._zone_to_try}
+        try:
+            return super().handle_create()
+        finally:
+            self.properties.data = given
+
+    def _check_own_zone(self) -> None:
+        # An admin may add ":HOST:NODE", and may then leave out the zone.
+        zone = (self.properties[self.AVAILABILITY_ZONE] or '').partition(':')[0]
+        known = zones.available(self) if zone else None
+        if known is not None and zone not in known:
+            raise UnknownZone(zone=zone, zones=', '.join(known))
+
+    def _availability_zone(self) -> str | None:
+        return zones.of_server(self, self.resource_id)
 
     def _build_nics(self, *args: Any, **kwargs: Any) -> Any:
         nics = super()._build_nics(*args, **kwargs)
@@ -37,7 +84,7 @@ class _Instance(instance.Instance):
         steps = super()._update_network_interfaces(server, prop_diff)
         for step in steps:
             if step.handler == 'interface_attach' and not step.handler_kwargs:
-                step.handler_kwargs = {'net_id': default_network.find(self)}
+                step.handler_kwargs = {'net_id': default_network.choose(self)}
         return steps
 
     def _port_data_delete(self) -> None:
@@ -63,52 +110,3 @@ class _Instance(instance.Instance):
                     self.client('neutron').delete_port(port)
             self.data_delete(_OLD_PORTS)
         return True
-
-
-class TaggedInstance(guest_access.OfInstance, servers.TaggedServer, _Instance):
-    """A Nova server, with EC2 tags."""
-
-    propagation_property = 'PropagateTagsToVolumeOnCreation'
-    properties_schema = {
-        **instance.Instance.properties_schema,
-        **guest_access.OfInstance.properties_schema,
-        instance.Instance.TAGS: declared.list_schema(),
-        propagation_property: servers.propagation_schema(),
-    }
-
-    def added_tags(self) -> Tags:
-        return dict.fromkeys(self.plan.ref_keys, self.stack.id or '')
-
-    def _get_nova_metadata(self, properties: Any) -> Tags | None:
-        return self.copies_at_create()
-
-    def find_companions(self, props: Any, is_new: bool) -> companions.Companions:
-        if port := self.data().get(_PORT):
-            ports = {port: companions.PORT}
-        else:
-            ports = attachments.ports(
-                self, (), 0 if props[self.NETWORK_INTERFACES] else 1
-            )
-        handed = [each[self.VOLUME_ID] for each in props[self.VOLUMES] or ()]
-        asked = len(props[self.BLOCK_DEVICE_MAPPINGS] or ())
-        return ports | attachments.volumes(self, handed, asked, is_new)
-
-
-class PlacedInstance(_Instance):
-    """A Nova server, in the zone that its template or its group chose."""
-
-    def handle_create(self) -> Any:
-        if asked := self.properties[self.AVAILABILITY_ZONE]:
-            # An admin may add ":HOST:NODE", and may then leave out the zone.
-            zone, known = asked.partition(':')[0], zones.available(self)
-            if zone and known is not None and zone not in known:
-                raise UnknownZone(zone=zone, zones=', '.join(known))
-        elif zone := self.plan.zones.get(self.name):
-            self.properties.data = {
-                **self.properties.data,
-                self.AVAILABILITY_ZONE: zone,
-            }
-        return super().handle_create()
-
-    def _availability_zone(self) -> str | None:
-        return zones.of_server(self, self.resource_id)

@@ -1,6 +1,5 @@
 """Neutron types that wait for the subnets and interfaces of other stacks."""
 
-import contextlib
 import functools
 import time
 from collections.abc import Callable, Generator, Mapping
@@ -16,6 +15,11 @@ from heat_plugins.engine import events, private
 from heat_plugins.references import pending, resolver
 
 _POLL_STEPS = 2
+_ROUTER_PORT_OWNERS = [
+    'network:router_interface',
+    'network:router_interface_distributed',
+    'network:ha_router_replicated_interface',
+]
 
 
 class NotReady(exception.HeatException):
@@ -65,12 +69,10 @@ class _Waits(resource.Resource):
             yield _POLL_STEPS
 
     def _try(self, look: _Look) -> _Obstacle | None:
-        try:
+        # Stock Heat does not look, so this must not be what fails the resource.
+        with events.warn_on_error(self, 'could not look for other stacks to wait for'):
             return look()
-        except Exception as error:
-            # Stock Heat does not look, so this must not be what fails the resource.
-            events.warn(self, f'could not look for other stacks to wait for: {error}')
-            return None
+        return None
 
     def _subnets_to_come(self, network_id: str) -> _Obstacle | None:
         network = self.client().show_network(network_id)['network']
@@ -98,7 +100,7 @@ class _NamesSubnets(_Waits):
 
     def validate(self) -> Any:
         given = self.properties.data
-        with contextlib.suppress(Exception):
+        with events.log_on_error('Subnets of other stacks could not be looked for'):
             if self._named_subnet_to_come(self.t):
                 # It is validated once the wait is over.
                 self.properties.data = dict(given)
@@ -141,11 +143,21 @@ class _WaitsForRouter(_Waits):
         if not resolver.busy_stacks(self):
             return None
         addresses = self.client().show_port(value)['port']['fixed_ips']
-        subnets = {each['subnet_id'] for each in addresses}
+        subnets = {address['subnet_id'] for address in addresses}
         kind = router.RouterInterface
-        if awaited := pending.described(self, kind, kind.SUBNET, subnets):
-            return _Obstacle(f'"{value}" is on a subnet that still lacks {awaited}')
-        return None
+        awaited = pending.described(self, kind, kind.SUBNET, subnets)
+        if not awaited or any(map(self._has_router, subnets)):
+            return None
+        # A router that the project cannot see may serve it. If not, Neutron refuses.
+        return _Obstacle(f'"{value}" is on a subnet that still lacks {awaited}', False)
+
+    def _has_router(self, subnet_id: str) -> bool:
+        ports = self.client().list_ports(
+            fixed_ips=f'subnet_id={subnet_id}',
+            device_owner=_ROUTER_PORT_OWNERS,
+            fields=['id'],
+        )
+        return bool(ports['ports'])
 
 
 class Port(_NamesSubnets, port.Port):

@@ -11,17 +11,17 @@ from heat.engine.resources.openstack.heat import resource_group
 
 from heat_plugins.engine import events, private, stacks
 from heat_plugins.indexing import (
-    handed,
     limits,
+    member_definitions,
     members,
     names,
-    occasions,
     scope,
     targets,
+    update_reason,
 )
-from heat_plugins.indexing.occasions import Occasion
+from heat_plugins.indexing.update_reason import UpdateReason
 
-_Source = members.Members | handed.Handed
+_Source = members.Members | member_definitions.PrecomputedMembers
 
 
 class _PerMember(NamedTuple):
@@ -47,7 +47,7 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
     The index variable also works inside the definition's intrinsic functions.
     """
 
-    _occasion = Occasion.REQUEST
+    _reason = UpdateReason.REQUEST
     # The definition being updated to, which Heat adopts only afterwards.
     _incoming: Any = None
     # The definitions of the members that are left as they are.
@@ -124,7 +124,7 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
             indexed.start_pass()
             return _PerMember(indexed, include_all)
         shared = super().get_resource_def(include_all)
-        source = shared and handed.to_group(
+        source = shared and member_definitions.to_group(
             self._incoming or self.t, shared, self.properties[self.INDEX_VAR]
         )
         return _PerMember(source, include_all) if source else shared
@@ -136,7 +136,7 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
             return self._untouched[res_name]
         real = res_defn.definition(res_name, self._resolved(res_defn.source, res_name))
         if res_name in self._earlier and (shared := res_defn.source.as_on_stock()):
-            kept = occasions.keeping_stock_values(
+            kept = update_reason.keeping_stock_values(
                 self._earlier[res_name], res_defn.definition(res_name, shared), real
             )
             if kept != real:
@@ -151,7 +151,7 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
         try:
             return source.resolve(index, stacks.has_real_values(self.stack))
         except (scope.IndexFailure, limits.TooMany) as failure:
-            if self._occasion is Occasion.REQUEST:
+            if self._reason is UpdateReason.REQUEST:
                 raise
             try:
                 resolved = source.resolve(index, strict=False)
@@ -188,9 +188,9 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
         self._untouched, self._earlier, self._warned = {}, {}, frozenset()
         if not self._is_per_member():
             return False
-        self._occasion = occasions.of(self.stack)
-        earlier = occasions.earlier_definitions(self, self._occasion)
-        if self._occasion is Occasion.SIGNAL:
+        self._reason = update_reason.of(self.stack)
+        earlier = update_reason.earlier_definitions(self, self._reason)
+        if self._reason is UpdateReason.SIGNAL:
             self._untouched = earlier
         else:
             self._earlier = earlier

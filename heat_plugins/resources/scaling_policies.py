@@ -1,27 +1,26 @@
-"""The two ScalingPolicy types, for a group in any stack."""
+"""What the features add to the two ScalingPolicy types."""
 
 from typing import Any
 
-from heat.engine import resource
+from heat.engine import resource, stk_defn
 from heat.engine.resources.aws.autoscaling import autoscaling_group
-from heat.engine.resources.aws.autoscaling import scaling_policy as aws
-from heat.engine.resources.openstack.heat import scaling_policy as native
 
-from heat_plugins.engine import events
+from heat_plugins import conf
+from heat_plugins.engine import events, private
 from heat_plugins.references import resolver
+from heat_plugins.tagging import old_failures
 
 
-class _ScalesAnyGroup(resource.Resource):
-    def _group_elsewhere(self) -> dict[str, Any]:
-        name = self.AUTO_SCALING_GROUP_NAME
-        value = self.properties[name]
-        if value in self.stack or self.stack.resource_by_refid(value):
-            return {}
-        reference = resolver.Reference(
-            name, autoscaling_group.AutoScalingGroup, 'a scaling group', resolver.CHANGE
-        )
-        group = reference.resolve(self, value)
-        return {} if group.stack is self.stack else {value: group}
+class ResetOldFailures(resource.Resource):
+    """Heat would not find a FAILED group, and would delete its FAILED members first."""
+
+    def handle_signal(self, details: Any = None) -> Any:
+        old_failures.reset_loaded(self.stack)
+        return super().handle_signal(details)
+
+
+class GroupReference(resource.Resource):
+    """Scales a group, in this stack or another, when it is signalled."""
 
     def handle_create(self) -> Any:
         self._group_elsewhere()
@@ -29,26 +28,49 @@ class _ScalesAnyGroup(resource.Resource):
 
     def handle_signal(self, details: Any = None) -> Any:
         try:
-            groups = self._group_elsewhere()
-        except resolver.BadReference as error:
+            if group := self._group_elsewhere():
+                group = resolver.with_stored_credentials(group)
+        except Exception as error:
             # A signal is answered before it is handled, so nobody else would hear.
             events.warn(self, f'the signal was ignored: {error}')
             raise
-        for group in groups.values():
-            if group.stack.status == group.stack.IN_PROGRESS:
-                events.warn(
-                    self,
-                    f'the signal was ignored: the stack "{group.stack.name}" is in '
-                    f'{group.stack.action}_IN_PROGRESS',
-                )
-                raise resource.NoActionRequired
-        with resolver.in_reach(self, groups):
+        if group is None:
             return super().handle_signal(details)
+        if group.stack.status == group.stack.IN_PROGRESS:
+            events.warn(
+                self,
+                f'the signal was ignored: the stack "{group.stack.name}" is in '
+                f'{group.stack.action}_IN_PROGRESS',
+            )
+            raise resource.NoActionRequired
+        if conf.has_feature('tags'):
+            old_failures.reset_loaded(group.stack)
+        with resolver.in_reach(self, {self._group_name: group}):
+            result = super().handle_signal(details)
+        _refresh_metadata(group.stack)
+        return result
+
+    @property
+    def _group_name(self) -> str:
+        return self.properties[self.AUTO_SCALING_GROUP_NAME]
+
+    def _group_elsewhere(self) -> Any:
+        name = self._group_name
+        if name in self.stack or self.stack.resource_by_refid(name):
+            return None
+        reference = resolver.Reference(
+            self.AUTO_SCALING_GROUP_NAME,
+            autoscaling_group.AutoScalingGroup,
+            'a scaling group',
+            resolver.CHANGE,
+        )
+        group = reference.resolve(self, name)
+        return None if group.stack is self.stack else group
 
 
-class ScalingPolicy(_ScalesAnyGroup, native.AutoScalingPolicy):
-    """Scales a group, in this stack or another, when it is signalled."""
-
-
-class AWSScalingPolicy(_ScalesAnyGroup, aws.AWSScalingPolicy):
-    """Scales a group, in this stack or another, when it is signalled."""
+def _refresh_metadata(stack: Any) -> None:
+    """Do for the group's stack what Heat does only for the stack that was signalled."""
+    for subject in private.in_dependency_order(stack):
+        if subject.action != subject.INIT:
+            subject.metadata_update()
+            stk_defn.update_resource_data(stack.defn, subject.name, subject.node_data())

@@ -1,18 +1,25 @@
-"""The tag API, called as the stack's user with Heat's service token beside."""
+"""The tag API, called as the stack's user."""
 
 import functools
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeVar
 
 import tenacity
 from heat.common import config
-from heat.engine import resource
 from keystoneauth1 import adapter, plugin, service_token
 from oslo_config import cfg
 
 from heat_plugins import conf
 from nova_tags import client
 from nova_tags.client import service_login
+from nova_tags.model import errors
+
+NO_SERVICE_ROLE = (
+    "Heat's service user cannot log in, or lacks the role 'service', which the "
+    "cloud's operator must give it"
+)
+
+T = TypeVar('T')
 
 _retry_briefly = tenacity.retry(
     retry=tenacity.retry_if_exception_type(client.Unavailable),
@@ -23,30 +30,121 @@ _retry_briefly = tenacity.retry(
 )
 
 
+class NoServiceRole(client.ClientError):
+    """A request was refused because of Heat's service token."""
+
+    def __init__(self) -> None:
+        super().__init__(NO_SERVICE_ROLE)
+
+
+def is_service_token_refusal(status: int, reason: str | None) -> bool:
+    """Keystone's middleware refuses the token, or our policy the ``aws:`` keys."""
+    return status == 401 or (status, reason) == (403, errors.ReservedKey.reason)
+
+
 @functools.cache
 def _service_login() -> plugin.BaseAuthPlugin | None:
     return service_login.load(cfg.CONF, conf.GROUP)
 
 
-def login(context: Any) -> plugin.BaseAuthPlugin:
+def with_service_token(context: Any) -> plugin.BaseAuthPlugin:
     if service := _service_login():
         return service_token.ServiceTokenAuthWrapper(context.auth_plugin, service)
     return context.auth_plugin
 
 
-class Compute:
-    """The compute endpoint of Heat's region."""
+class TagApi:
+    """The API in Heat's region, for one operation on one resource.
+
+    Once the API is unavailable, later calls fail at once, so that an outage delays the
+    operation only once.
+    """
 
     def __init__(self, context: Any) -> None:
         self._context = context
+        self._outage: client.Unavailable | None = None
 
     @property
     def region(self) -> str:
         """The region of the compute endpoint, which Heat need not have been told."""
-        found = self._in_catalog()
-        return (found[0].region_name if found else self._endpoint['region_name']) or ''
+        if self._catalog_entries:
+            return self._catalog_entries[0].region_name or ''
+        return self._endpoint['region_name'] or ''
 
-    def _in_catalog(self) -> list[Any]:
+    def policies(self) -> list[dict[str, Any]]:
+        return self._client().policies()
+
+    def may_write_protected(self) -> bool:
+        return self._client().info()['allowed']['write_protected']
+
+    def may_write_unchecked(self) -> bool:
+        """Tell whether the API lets Heat create a resource that breaks a policy."""
+        try:
+            return self._as_service(client.Client.info)['allowed']['write_unchecked']
+        except NoServiceRole:
+            return False
+
+    def get(self, resource_type: str, resource_id: str) -> dict[str, str]:
+        return self._as_user(lambda api: api.get(resource_type, resource_id))
+
+    def update(
+        self,
+        resource_type: str,
+        resource_id: str,
+        tags: Mapping[str, str | None],
+        options: Collection[str] = (),
+        as_service: bool = True,
+    ) -> dict[str, str]:
+        """Set and remove tags. Only the service may write ``aws:`` keys."""
+        call = self._as_service if as_service else self._as_user
+        return call(
+            lambda api: api.with_options(*options).update(
+                resource_type, resource_id, tags
+            )
+        )
+
+    def has_guest_access(self, server_id: str) -> bool:
+        return self._as_user(lambda api: api.guest_access(server_id)).enabled
+
+    def set_guest_access(self, server_id: str, enabled: bool) -> None:
+        self._as_user(lambda api: api.set_guest_access(server_id, enabled))
+
+    def _as_user(self, request: Callable[[client.Client], T]) -> T:
+        return self._send(request, self._client())
+
+    def _as_service(self, request: Callable[[client.Client], T]) -> T:
+        try:
+            return self._send(request, self._client(as_service=True))
+        except client.Refused as error:
+            if is_service_token_refusal(error.status, error.reason):
+                raise NoServiceRole from error
+            raise
+
+    def _send(self, request: Callable[[client.Client], T], api: client.Client) -> T:
+        if self._outage:
+            raise self._outage
+        try:
+            return _retry_briefly(request)(api)
+        except client.Unavailable as error:
+            self._outage = error
+            raise
+
+    def _client(self, as_service: bool = False) -> client.Client:
+        if not self._catalog_entries:
+            raise client.NotInstalled(
+                "The catalog has no compute API in Heat's region.", 404
+            )
+        context = self._context
+        compute = adapter.Adapter(
+            context.keystone_session,
+            auth=with_service_token(context) if as_service else context.auth_plugin,
+            global_request_id=context.global_id,
+            **self._endpoint,
+        )
+        return client.Client(compute, conf.settings.timeout)
+
+    @functools.cached_property
+    def _catalog_entries(self) -> list[Any]:
         context = self._context
         token = context.auth_plugin.get_access(context.keystone_session)
         return token.service_catalog.get_endpoint_data_list(**self._endpoint)
@@ -59,51 +157,3 @@ class Compute:
             'region_name': self._context.region_name
             or cfg.CONF.region_name_for_services,
         }
-
-    @property
-    def tag_api(self) -> client.Client:
-        if not self._in_catalog():
-            raise client.NotInstalled(
-                "The catalog has no compute API in Heat's region.", 404
-            )
-        context = self._context
-        compute = adapter.Adapter(
-            context.keystone_session,
-            auth=login(context),
-            global_request_id=context.global_id,
-            **self._endpoint,
-        )
-        return client.Client(compute, conf.settings.timeout)
-
-
-class ResourceTags(Compute):
-    """The tags of a resource or, given an id, of one that was made on its behalf."""
-
-    def __init__(
-        self,
-        subject: resource.Resource,
-        resource_type: str,
-        other_id: str | None = None,
-    ) -> None:
-        super().__init__(subject.context)
-        self._subject = subject
-        self._type = resource_type
-        self._other_id = other_id
-
-    @property
-    def _id(self) -> str:
-        return self._other_id or self._subject.resource_id
-
-    @_retry_briefly
-    def get(self) -> dict[str, str]:
-        return self.tag_api.get(self._type, self._id)
-
-    @_retry_briefly
-    def update(
-        self, tags: Mapping[str, str | None], options: Collection[str] = ()
-    ) -> dict[str, str]:
-        return self.tag_api.with_options(*options).update(self._type, self._id, tags)
-
-    @_retry_briefly
-    def set_guest_access(self, enabled: bool) -> None:
-        self.tag_api.set_guest_access(self._id, enabled)

@@ -21,13 +21,15 @@ KEYS = (STACK_NAME, STACK_ID, LOGICAL_ID, GROUP_NAME, ROOT_STACK_NAME, ROOT_STAC
 def tags(subject: resource.Resource, region: str) -> dict[str, str]:
     found: dict[str, str] = {}
     named_stack, logical_id = subject.stack, subject.name
-    for child, parent in nesting.outwards(subject.stack):
-        holder = nesting.holder_class(parent, child)
-        if stacks.is_a(holder, *nesting.GROUPS) and named_stack is child:
-            named_stack, logical_id = parent, child.parent_resource_name
-        if stacks.is_a(holder, nesting.SCALING_GROUP):
-            found.setdefault(GROUP_NAME, child.name)
-    root = nesting.root(subject.stack)
+    root = subject.stack
+    for link in nesting.links(subject.stack):
+        parent_class = link.resource_class()
+        # A group's members are named after the group, not after its hidden stack.
+        if stacks.is_a(parent_class, *nesting.GROUPS) and named_stack is link.child:
+            named_stack, logical_id = link.parent, link.name
+        if stacks.is_a(parent_class, nesting.SCALING_GROUP):
+            found.setdefault(GROUP_NAME, link.child.name)
+        root = link.parent
     found |= {
         STACK_ID: _arn(named_stack, region),
         STACK_NAME: named_stack.name,

@@ -1,98 +1,157 @@
 """Copies of tags in a server's or a volume's metadata."""
 
 import abc
-import re
-from collections.abc import Collection
+from typing import Any
 
 from heat.engine import resource
 
-from heat_plugins.tagging import record
-from heat_plugins.tagging.declared import Tags
-
-# Ceilometer and alarms read these keys from metadata.
-METERING_PREFIX = 'metering.'
-
-_KEY = re.compile(r'[a-zA-Z0-9_:. -]+')
-_MAX_VALUE_LENGTH = 255
+from heat_plugins import conf
+from heat_plugins.engine import events, previous_resources, stacks
+from heat_plugins.tagging import resource_tags, state, target
+from heat_plugins.tagging.desired import DesiredTags
+from nova_tags.model import errors, heat
+from nova_tags.model.records import Tags
 
 
-def fits(key: str, value: str) -> bool:
-    """Tell whether Nova takes this as metadata."""
-    return bool(_KEY.fullmatch(key)) and len(value) <= _MAX_VALUE_LENGTH
-
-
-class Copies(abc.ABC):
+class MetadataApi(abc.ABC):
     def __init__(self, subject: resource.Resource) -> None:
-        self.subject = subject
+        self._subject = subject
+
+    @abc.abstractmethod
+    def get(self) -> Tags: ...
+
+    @abc.abstractmethod
+    def set(self, items: Tags) -> None: ...
+
+    @abc.abstractmethod
+    def delete(self, keys: list[str]) -> None: ...
+
+
+class ServerMetadata(MetadataApi):
+    @property
+    def _servers(self) -> Any:
+        return self._subject.client('nova').servers
+
+    def get(self) -> Tags:
+        return self._servers.get(self._subject.resource_id).metadata
+
+    def set(self, items: Tags) -> None:
+        self._servers.set_meta(self._subject.resource_id, items)
+
+    def delete(self, keys: list[str]) -> None:
+        self._servers.delete_meta(self._subject.resource_id, keys)
+
+
+class VolumeMetadata(MetadataApi):
+    @property
+    def _volumes(self) -> Any:
+        return self._subject.client('cinder').volumes
+
+    def get(self) -> Tags:
+        return self._volumes.get(self._subject.resource_id).metadata
+
+    def set(self, items: Tags) -> None:
+        self._volumes.set_metadata(self._subject.resource_id, items)
+
+    def delete(self, keys: list[str]) -> None:
+        self._volumes.delete_metadata(self._subject.resource_id, keys)
+
+
+def unfit_keys(tags: Tags) -> list[str]:
+    """Return the keys that should have a copy, but that Nova would refuse."""
+    return [key for key in tags if heat.is_unfit_metering_tag(key, tags[key])]
+
+
+class MetadataCopies(target.Target):
+    write_problem = 'Tags could not be copied to metadata'
+
+    def __init__(
+        self,
+        subject: resource.Resource,
+        api: MetadataApi,
+        stock_copies_tags: bool,
+        template_metadata: Tags,
+    ) -> None:
+        self._subject = subject
+        self._api = api
+        self._stock_copies_tags = stock_copies_tags
+        # What the template itself puts in the metadata wins over a copy.
+        self._template_metadata = template_metadata
+
+    def for_create(self, desired: DesiredTags) -> Tags:
+        """Record and return the copies that the stock type is to create with."""
+        copies = self._wanted(desired)
+        if desired.own.keys() - copies.keys():
+            # The guest may read them there, as the guests of earlier servers do.
+            earlier = _keys_copied_earlier(self._subject)
+            for key, value in desired.own.items():
+                is_expected = earlier is None or key in earlier
+                if is_expected and heat.fits_metadata(key, value):
+                    copies[key] = value
+        state.write(self._subject, state.METADATA, state.fingerprints(copies))
+        return copies
+
+    def record_stock_copies(self, desired: DesiredTags) -> None:
+        """Record the copies of a resource that stock Heat created."""
+        if self._stock_copies_tags and self._written is None:
+            state.write(self._subject, state.METADATA, state.fingerprints(desired.own))
+
+    def write_new(self, desired: DesiredTags) -> None:
+        if self._stock_copies_tags:
+            self._warn_of_unfit(desired)
+        else:
+            self.write(desired)
+
+    def write(self, desired: DesiredTags) -> None:
+        self._warn_of_unfit(desired)
+        wanted, written = self._wanted(desired), self._written or {}
+        # A guest may rely on a copy that stock Heat made: it stays while it is true.
+        still_true = dict(written.items() & state.fingerprints(desired.tags).items())
+        copies = still_true | state.fingerprints(wanted)
+        obsolete = written.keys() - copies.keys() - self._template_metadata.keys()
+        if wanted or obsolete:
+            live = self._api.get()
+            if removals := obsolete & live.keys():
+                self._api.delete(sorted(removals))
+            if changed := dict(wanted.items() - live.items()):
+                self._api.set(changed)
+        state.write(self._subject, state.METADATA, copies)
+
+    def drift(self, desired: DesiredTags) -> list[str]:
+        wanted = self._wanted(desired)
+        if not wanted:
+            return []
+        keys = sorted(key for key, _ in wanted.items() - self._api.get().items())
+        if not keys:
+            return []
+        return [f'These copies in metadata differ: {resource_tags.listed(keys)}.']
 
     @property
-    def written(self) -> record.Fingerprints | None:
-        return record.read(self.subject, record.METADATA)
+    def _written(self) -> state.Fingerprints | None:
+        return state.read(self._subject, state.METADATA)
 
-    def note(self, copies: Tags) -> None:
-        """Record copies that were made along with the resource."""
-        record.write(self.subject, record.METADATA, record.fingerprints(copies))
+    def _wanted(self, desired: DesiredTags) -> Tags:
+        copies_all = self._stock_copies_tags and conf.settings.copy_tags_to_metadata
+        return {
+            key: value
+            for key, value in desired.tags.items()
+            if copies_all or key.startswith(heat.METERING_PREFIX)
+            if heat.fits_metadata(key, value) and key not in self._template_metadata
+        }
 
-    def is_behind(self, wanted: Tags, declared: Tags) -> bool:
-        return self._afterwards(wanted, declared) != (self.written or {})
-
-    def drifted(self, wanted: Tags) -> list[str]:
-        ours = {k: v for k, v in (self.written or {}).items() if k in wanted}
-        return record.differing(ours, self._get()) if ours else []
-
-    def write(self, wanted: Tags, declared: Tags, not_ours: Collection[str]) -> None:
-        afterwards = self._afterwards(wanted, declared)
-        unwanted = (self.written or {}).keys() - afterwards.keys() - set(not_ours)
-        if wanted or unwanted:
-            live = self._get()
-            if unwanted := unwanted & live.keys():
-                self._delete(sorted(unwanted))
-            if changed := dict(wanted.items() - live.items()):
-                self._set(changed)
-        record.write(self.subject, record.METADATA, afterwards)
-
-    def _afterwards(self, wanted: Tags, declared: Tags) -> record.Fingerprints:
-        # A guest may rely on a copy that stock Heat made: it stays while it is true.
-        still_true = (self.written or {}).items() & record.fingerprints(
-            declared
-        ).items()
-        return dict(still_true) | record.fingerprints(wanted)
-
-    @abc.abstractmethod
-    def _get(self) -> Tags: ...
-
-    @abc.abstractmethod
-    def _set(self, copies: Tags) -> None: ...
-
-    @abc.abstractmethod
-    def _delete(self, keys: list[str]) -> None: ...
+    def _warn_of_unfit(self, desired: DesiredTags) -> None:
+        for key in unfit_keys(desired.tags):
+            tag = errors.quoted(f'{key}={desired.tags[key]}')
+            events.warn(
+                self._subject, f'the tag {tag} does not suit metadata, so is not copied'
+            )
 
 
-class InServer(Copies):
-    def _get(self) -> Tags:
-        return (
-            self.subject.client('nova').servers.get(self.subject.resource_id).metadata
-        )
-
-    def _set(self, copies: Tags) -> None:
-        self.subject.client('nova').servers.set_meta(self.subject.resource_id, copies)
-
-    def _delete(self, keys: list[str]) -> None:
-        self.subject.client('nova').servers.delete_meta(self.subject.resource_id, keys)
-
-
-class InVolume(Copies):
-    def _get(self) -> Tags:
-        return (
-            self.subject.client('cinder').volumes.get(self.subject.resource_id).metadata
-        )
-
-    def _set(self, copies: Tags) -> None:
-        self.subject.client('cinder').volumes.set_metadata(
-            self.subject.resource_id, copies
-        )
-
-    def _delete(self, keys: list[str]) -> None:
-        self.subject.client('cinder').volumes.delete_metadata(
-            self.subject.resource_id, keys
-        )
+def _keys_copied_earlier(subject: resource.Resource) -> set[str] | None:
+    """Return the keys that the previous resource has copies of, or None for all."""
+    row = next(previous_resources.find(subject), None)
+    if row is None:
+        return set()
+    # With no record, stock Heat created it.
+    copies = state.parse(stacks.row_data(row), state.METADATA)
+    return None if copies is None else set(copies)

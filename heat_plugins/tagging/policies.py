@@ -1,47 +1,53 @@
-"""The enforced tag policies, for Heat to refuse before it has made anything.
+"""The enforced tag policies, as far as Heat can apply them itself.
 
-Only the making of a server passes the tag API. Without this, a volume that lacks a
-required tag would be made, and only then reported.
+The tag API sees only the creation of a server. Without this, a volume that lacks a
+required tag would be created, and only then reported.
 """
 
-import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from heat.common import exception
-from oslo_log import log
 from oslo_utils import timeutils
 
+from heat_plugins.engine import events
 from heat_plugins.tagging import api
-from heat_plugins.tagging.declared import Tags
 from nova_tags import client
 from nova_tags.model import compliance, errors
 from nova_tags.model.policies import Policy
+from nova_tags.model.records import Tags
 
-LOG = log.getLogger(__name__)
-
-# What Heat calls the failure, at whatever depth it arose.
-ERROR = 'TagPolicyViolation'
+# The name of the validation error, at whatever depth it arose.
+ERROR = errors.PolicyViolation.reason
 
 
-@functools.lru_cache(maxsize=128)
-def _known_to(request_id: str, project_id: str) -> dict[str, list[Policy]]:
-    """So that a stack asks once in an operation, and the next sees a change."""
-    return {}
+class _Reading(NamedTuple):
+    request_id: str
+    policies: list[Policy]
+
+
+# By project. A stack's resources share one reading, which is also used in an outage.
+_last_readings: dict[str, _Reading] = {}
 
 
 def enforced(context: Any) -> list[Policy]:
-    known = _known_to(context.request_id, context.project_id)
-    if 'policies' not in known:
-        try:
-            views = api.Compute(context).tag_api.policies()
-        except Exception as error:
-            # The tag API still judges each write, and reports the rest.
-            if not isinstance(error, client.NotFound | client.NotInstalled):
-                LOG.warning('Going on without the tag policies: %s', error)
-            views = []
-        known['policies'] = compliance.enforced(map(Policy.from_view, views))
-    return known['policies']
+    last = _last_readings.get(context.project_id)
+    if last and last.request_id == context.request_id:
+        return last.policies
+    policies = last.policies if last else []
+    with events.log_on_error('The tag policies could not be read'):
+        policies = _read(context)
+    _last_readings[context.project_id] = _Reading(context.request_id, policies)
+    return policies
+
+
+def _read(context: Any) -> list[Policy]:
+    try:
+        views = api.TagApi(context).policies()
+    except client.NotInstalled:
+        return []
+    policies = compliance.enforced(map(Policy.from_view, views))
+    return [policy for policy in policies if policy.binds(context.project_id)]
 
 
 def rulebook(subject: Any, resource_type: str) -> compliance.Rulebook:
@@ -57,14 +63,50 @@ def rulebook(subject: Any, resource_type: str) -> compliance.Rulebook:
     )
 
 
-def broken_by_new(subject: Any, tags: Tags) -> list[compliance.Violation]:
-    book = rulebook(subject, subject.ec2_type)
+def violations_of_new(
+    subject: Any, resource_type: str, tags: Tags
+) -> list[compliance.Violation]:
+    book = rulebook(subject, resource_type)
     return book.violations(tags | book.defaults(tags))
 
 
-def refuse(subject: Any, violations: Sequence[compliance.Violation]) -> None:
+def protected_changes(
+    context: Any, before: Tags, after: Tags, resource_type: str | None = None
+) -> dict[str, str]:
+    """Return a message for each key that the caller may not change or remove.
+
+    With no type, a key counts that a policy protects on any type.
+    """
+    found = {}
+    for policy in enforced(context):
+        if resource_type and not policy.covers(resource_type):
+            continue
+        for key, rule in policy.keys.items():
+            if rule.protected and key in before and before[key] != after.get(key):
+                found[key] = (
+                    f'The tag policy {errors.quoted(policy.name)} protects the tag '
+                    f'{errors.quoted(key)}: only a manager or an admin can change it.'
+                )
+    with events.log_on_error("The caller's rights could not be read"):
+        if found and api.TagApi(context).may_write_protected():
+            return {}
+    return found
+
+
+def refused_changes(
+    subject: Any, resource_type: str, before: Tags, after: Tags
+) -> dict[str, str]:
+    """Return a message for each key whose change the tag API would refuse."""
+    violations = rulebook(subject, resource_type).caused(before, after)
+    refusals = {violation.found: violation.message for violation in violations}
+    return refusals | protected_changes(subject.context, before, after, resource_type)
+
+
+def refuse(
+    subject: Any, resource_type: str, violations: Sequence[compliance.Violation]
+) -> None:
     try:
-        compliance.refuse(violations, f'the {subject.ec2_type}')
+        compliance.refuse(violations, f'the {resource_type}')
     except errors.PolicyViolation as error:
         path = [subject.stack.t.RESOURCES, subject.name]
         raise exception.StackValidationFailed(ERROR, path, str(error)) from None

@@ -184,8 +184,8 @@ class Probes:
         report = schema.get('support_status', {}).get('message') or ''
         if report.startswith('nova-tags:'):
             raise Failure(
-                f'{report} Use a supported Heat, or a nova-tags release that supports '
-                f'yours.'
+                f'{report} Use a supported Heat and engine, or a nova-tags release '
+                f'that supports yours.'
             )
         return None
 

@@ -7,7 +7,10 @@ from heatclient import exc
 from osc_lib import exceptions
 from osc_lib.command import command
 
+from nova_tags import client
 from nova_tags.client import preflight, stack_graph
+from nova_tags.model import compliance
+from nova_tags.model.policies import Policy
 
 
 class ListDependencies(command.Lister):
@@ -67,14 +70,25 @@ class Preflight(command.Lister):
         switches = (
             [parsed_args.switch] if parsed_args.switch else preflight.switches(heat)
         )
+        policies = []
+        if preflight.ON in switches:
+            policies = self._enforced_policies(parsed_args.all_projects)
         columns = ['Stack', 'ID', 'Resource', 'Switch', 'Effect']
         rows = [
             (stack['stack_name'], stack['id'], *finding)
             + ((stack.get('project'),) if parsed_args.all_projects else ())
-            for stack, finding in preflight.survey(heat, project_id, switches)
+            for stack, finding in preflight.survey(heat, project_id, switches, policies)
         ]
         self._has_findings = bool(rows)
         return columns + ['Project'] * parsed_args.all_projects, rows
+
+    def _enforced_policies(self, all_projects: bool) -> list[Policy]:
+        clients: Any = self.app.client_manager
+        try:
+            views = client.Client(clients.sdk_connection.compute).policies(all_projects)
+        except client.NotInstalled:
+            return []
+        return compliance.enforced(map(Policy.from_view, views))
 
     def run(self, parsed_args: argparse.Namespace) -> int:
         return super().run(parsed_args) or int(self._has_findings)

@@ -74,3 +74,8 @@ openstack.neutron.test_neutron_net: {}
 openstack.neutron.test_neutron_subnet: {}
 openstack.neutron.test_neutron_security_group: {}
 aws.test_eip: {}
+openstack.neutron.test_neutron_provider_net: {}
+openstack.glance.test_image: {}
+openstack.nova.test_floatingip: {}
+openstack.zun.test_container: {}
+openstack.heat.test_remote_stack: {}

@@ -27,7 +27,7 @@ from heat.engine import resource, resources
 from oslo_config import cfg
 from oslo_policy import opts as policy_options
 
-from heat_plugins.resources import catalog
+from heat_plugins import catalog
 from tests.heat_suite import edge
 
 # A module is run in shares of about this many tests, each in a process of its own.

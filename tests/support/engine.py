@@ -12,7 +12,7 @@ from heat.engine.resources.openstack.heat import (
 )
 from oslo_config import cfg
 
-from heat_plugins.resources import group_holders, resource_groups
+from heat_plugins.resources import group_parents, resource_groups
 
 GROUP = 'OS::Heat::ResourceGroup'
 SCALING_GROUP = 'OS::Heat::AutoScalingGroup'
@@ -26,9 +26,9 @@ _STOCK = {
 _OURS = {
     GROUP: resource_groups.ResourceGroup,
     SCALING_GROUP: type(
-        'ScalingGroup', (group_holders.ScalingGroup, _STOCK[SCALING_GROUP]), {}
+        'ScalingGroup', (group_parents.ScalingGroup, _STOCK[SCALING_GROUP]), {}
     ),
-    CHAIN: group_holders.ResourceChain,
+    CHAIN: group_parents.ResourceChain,
 }
 
 

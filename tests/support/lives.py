@@ -18,8 +18,10 @@ class Outcome:
     status: str
     # Each is known by its name and the step that made it, so a replacement shows.
     resources: list
-    # The same, with Nova's status, for every server that the stack has ever had.
+    # The same, with status and networks, for every server that the stack has ever had.
     servers: list
+    # How many images Heat has made of the stack's servers.
+    images: int
     reason: str = dataclasses.field(compare=False)
 
 
@@ -29,7 +31,9 @@ def _patiently(probe):
 
 
 class Life:
-    def __init__(self, user, template, damage=None, **arguments):
+    def __init__(self, user, template, damage=None, replacing=None, **arguments):
+        """``replacing`` is a later template, which replaces a resource."""
+        self._replacing = replacing
         self._user, self._heat, self._damage = user, user.heat, damage
         self._template, self._arguments = template, arguments
         self._stack = Stack(user, template, None, **arguments)
@@ -42,20 +46,28 @@ class Life:
         if self._damage:
             self._damage(self._user, next(iter(self._servers)))
 
-    def live(self):
+    def hand_over(self, colleague):
+        self._heat, self._stack = colleague.heat, self._stack.as_seen_by(colleague)
+
+    def live(self, drifts=False):
         """Return the outcome of each step."""
-        steps = {'update': self._update}
+        check = self._drift_and_check if drifts else self._check
+        steps = {'update': lambda: self._update(self._template)}
+        if self._replacing:
+            steps['replace'] = lambda: self._update(self._replacing)
         if 'out' in self._template['resources']:
             steps['out'] = lambda: self._signal('out')
             steps['in'] = lambda: self._signal('in')
         steps |= {
-            'check': lambda: self._act('CHECK', self._heat.actions.check),
+            'check': check,
             'suspend': lambda: self._act('SUSPEND', self._heat.actions.suspend),
             'resume': lambda: self._act('RESUME', self._heat.actions.resume),
             'snapshot': self._snapshot,
             'restore': self._restore,
-            'delete': lambda: self._act('DELETE', self._heat.stacks.delete),
         }
+        if drifts:
+            steps['last check'] = check
+        steps['delete'] = lambda: self._act('DELETE', self._heat.stacks.delete)
         outcomes = {}
         for name, step in steps.items():
             try:
@@ -65,9 +77,17 @@ class Life:
             outcomes[name] = self._outcome(name, result)
         return outcomes
 
-    def _update(self):
-        self._stack.update(self._template, None, **self._arguments)
+    def _update(self, template):
+        self._stack.update(template, None, **self._arguments)
         return self._settled('UPDATE')
+
+    def _check(self):
+        return self._act('CHECK', self._heat.actions.check)
+
+    def _drift_and_check(self):
+        for server in filter(self._user.server, self._servers):
+            self._user.tags.update('instance', server, {'env': 'by hand'})
+        return self._check()
 
     def _act(self, action, start, *arguments):
         self._start(start, *arguments)
@@ -139,8 +159,10 @@ class Life:
             if row.resource_type in _SERVERS and row.physical_resource_id:
                 self._servers[identity] = label
         servers = [
-            (label, found['status'])
+            (label, found['status'], sorted(found['addresses']))
             for each, label in self._servers.items()
             if (found := self._user.server(each))
         ]
-        return Outcome(status, sorted(resources), sorted(servers), reason)
+        images = self._user.sdk.image.images(owner=self._user.project_id)
+        count = sum(image.name.startswith(self._stack.name) for image in images)
+        return Outcome(status, sorted(resources), sorted(servers), count, reason)

@@ -1,5 +1,6 @@
 """Heat stacks in the sandbox, and the parts of templates that tests share."""
 
+import copy
 import json
 
 import requests
@@ -99,6 +100,13 @@ def user_tags(tags):
     return {key: value for key, value in tags.items() if not key.startswith('aws:')}
 
 
+def enforce(user, keys, **fields):
+    """Enforce a tag policy in the user's project, and return the project's manager."""
+    manager = user.colleague('manager')
+    manager.tags.set_policy('basics', {'mode': 'enforce', 'keys': keys, **fields})
+    return manager
+
+
 def refusal(user, template, **arguments):
     """Return the reason why Heat will not even start on a template."""
     name = unique()
@@ -165,6 +173,49 @@ class Stack:
                 )
             )
         )
+
+    def act(self, action):
+        """Suspend or resume."""
+        getattr(self._heat.actions, action)(self.path)
+        self.wait(f'{action.upper()}_COMPLETE')
+
+    def snapshot(self):
+        def is_complete():
+            shown = self._heat.stacks.snapshot_show(self.path, snapshot)
+            return shown['snapshot']['status'] == 'COMPLETE'
+
+        snapshot = self._heat.stacks.snapshot(self.path)['id']
+        self.wait('SNAPSHOT_COMPLETE')
+        wait_for(is_complete)
+        return snapshot
+
+    def restore(self, snapshot):
+        self._heat.stacks.restore(self.path, snapshot)
+        self.wait('RESTORE_COMPLETE')
+
+    def scale(self, policy):
+        """Signal a scaling policy, and wait until it has acted."""
+        done = 'No signal details provided'
+        before = self.events(policy).count(done)
+        self._heat.resources.signal(self.path, policy)
+        wait_for(lambda: self.events(policy).count(done) > before)
+
+    def as_seen_by(self, colleague):
+        other = copy.copy(self)
+        other.user, other._heat = colleague, colleague.heat
+        return other
+
+    def labels(self):
+        """Return the stack's own tags, as Heat shows them."""
+        return sorted(
+            self._heat.stacks.get(self.path, resolve_outputs=False).tags or []
+        )
+
+    def status(self, name):
+        return self._heat.resources.get(self.path, name).resource_status
+
+    def status_reason(self, name):
+        return self._heat.resources.get(self.path, name).resource_status_reason
 
     def delete(self):
         self._heat.stacks.delete(self.path)

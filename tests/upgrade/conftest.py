@@ -7,13 +7,19 @@ import pytest
 from nova_tags.sandbox import cloud as sandbox_cloud
 from tests.support import earlier, faults
 
-RELEASED = '8076c6f'
+# One commit for each stored format.
+FIRST_RELEASE, SECOND_RELEASE = '8076c6f', 'f6f4b74'
 
 
-@pytest.fixture(scope='session')
-def released_code(tmp_path_factory):
+@pytest.fixture(scope='module', params=[FIRST_RELEASE, SECOND_RELEASE])
+def release(request):
+    return request.param
+
+
+@pytest.fixture(scope='module')
+def released_code(release, tmp_path_factory):
     """A directory with the released commit installed in it."""
-    return earlier.install(RELEASED, tmp_path_factory.mktemp('released'))
+    return earlier.install(release, tmp_path_factory.mktemp('released'))
 
 
 @pytest.fixture(scope='module')

@@ -12,6 +12,7 @@ from nova_tags.store.database import Database
 from tests.support import faults, stacks
 from tests.support.cloud import ec2_id
 from tests.support.stacks import Stack, hot, instance, resource, user_tags
+from tests.upgrade.conftest import FIRST_RELEASE
 
 pytestmark = pytest.mark.disruptive
 
@@ -72,6 +73,45 @@ def consumer(source):
     )
 
 
+def with_snapshots():
+    snapshot = {'deletion_policy': 'Snapshot'}
+    return hot({'box': stacks.server(ec2_tags={'a': '1'}) | snapshot})
+
+
+def disk_with_backup(tags):
+    disk = resource('OS::Cinder::Volume', size=1, ec2_tags=tags)
+    return hot({'disk': disk | {'deletion_policy': 'Snapshot'}})
+
+
+def group_of(member, **sections):
+    group = resource(
+        'OS::Heat::AutoScalingGroup', min_size=1, max_size=9, resource=member
+    )
+    return hot({'group': group, 'up': stacks.scaling_policy()}, **sections)
+
+
+def without_index():
+    member = resource('OS::Heat::Value', value={'get_param': ['names', '%index%']})
+    return group_of(member, parameters={'names': {'type': 'json', 'default': ['a']}})
+
+
+def fail_over_tags(made, user):
+    """Leave a server, a volume and a group FAILED, as the released code does."""
+    files = {'member.yaml': hot({'inner': stacks.security_group({'b': '1'})})}
+    made.group = Stack(user, group_of({'type': 'member.yaml'}), None, files=files)
+    made.snapshotted = Stack(user, with_snapshots(), None)
+    made.backed_up = Stack(user, disk_with_backup({'c': '1'}))
+    user.tags.update(
+        'volume', made.backed_up['disk'], dict.fromkeys(map(str, range(49)), '')
+    )
+    made.backed_up.update(disk_with_backup({'c': '1', 'd': '1'}), 'UPDATE_FAILED')
+    for stack, key in (made.group, 'b'), (made.snapshotted, 'a'):
+        stack.wait('CREATE_COMPLETE')
+        (tag,) = user.tags.list(key=key)
+        user.tags.update(tag.resource_type, tag.resource_id, {key: 'by hand'})
+        stack.check('CHECK_FAILED')
+
+
 def servers_of(user):
     return {each.id for each in user.sdk.compute.servers()}
 
@@ -88,12 +128,13 @@ def data_keys(stack, name):
 
 
 @pytest.fixture(scope='module')
-def old(sandbox, cloud, released):
-    users = [cloud.new_member() for _ in range(4)]
+def old(sandbox, cloud, release, released):
+    users = [cloud.new_member() for _ in range(5)]
     made = types.SimpleNamespace(user=users[0])
     with released() as store:
-        # The released code has no such route, so this shows that it is what runs.
-        assert made.user.compute.get('/os-ec2-tags/info').status_code == 404
+        # Today's code says this, so its absence shows that the released code runs.
+        assert 'write_unchecked' not in made.user.compute.get('/os-ec2-tags/info').text
+        made.without_index = Stack(users[4], without_index(), None)
         made.application = Stack(users[1], application({'a': '1'}), None, tags='s=1')
         made.provider = Stack(users[2], provider())
         made.consumer = Stack(users[2], consumer(made.provider), None)
@@ -109,6 +150,8 @@ def old(sandbox, cloud, released):
                 'INSERT INTO ec2_tags_aliases VALUES (?, ?)',
                 [ALIAS, made.resources['volume']],
             )
+        fail_over_tags(made, users[4])
+        made.without_index.wait('CREATE_COMPLETE')
         made.application.wait('CREATE_COMPLETE')
         made.consumer.wait('CREATE_COMPLETE')
         users[3].tags.update('instance', made.drifted['box'], {'a': 'by hand'})
@@ -119,11 +162,13 @@ def old(sandbox, cloud, released):
     return made
 
 
-def test_tags_and_old_ids_are_whole_and_can_be_changed(old):
+def test_tags_and_old_ids_are_whole_and_can_be_changed(old, release):
     tags = old.user.tags
+    # The first release kept no history.
+    long_ago = AWKWARD if release == FIRST_RELEASE else {}
     for kind, uuid in old.resources.items():
         assert tags.get(kind, ec2_id(uuid, kind)) == AWKWARD
-        assert tags.get(kind, uuid, at=datetime.datetime(2000, 1, 1)) == AWKWARD
+        assert tags.get(kind, uuid, at=datetime.datetime(2000, 1, 1)) == long_ago
     assert len(old.user.ec2.describe_tags()['Tags']) == len(AWKWARD) * len(
         old.resources
     )
@@ -143,7 +188,7 @@ def test_a_stack_checks_updates_scales_and_deletes_with_nothing_replaced(old):
 
     stack.check()
     user.tags.update('instance', stack['box'], {'mine': 'stays'})
-    stack.update(application({'b': '2'}), tags='s=1')
+    stack.update(application({'b': '2'}))
     assert servers_of(user) == before
     assert stack.output('grid') == grid == {'0': ['a', 'b'], '1': ['c', 'd']}
     expected = {'b': '2', 's': '1', 'metering.app': 'shop', 'mine': 'stays'}
@@ -168,6 +213,39 @@ def test_stacks_that_failed_over_tags_are_repaired_in_place(old):
     assert servers_of(user) == before
     old.drifted.delete()
     old.unsure.delete()
+
+
+def test_a_resource_that_failed_over_tags_still_gets_its_snapshot(old):
+    user = old.snapshotted.user
+    assert 'TagFailure' in old.snapshotted.status_reason('box')
+    old.snapshotted.delete()
+    assert len(list(user.sdk.image.images(owner=user.project_id))) == 1
+
+    volume = old.backed_up['disk']
+    assert 'TagFailure' in old.backed_up.status_reason('disk')
+    user.heat.stacks.delete(old.backed_up.path)
+    # The sandbox has no backup service, so the backup that Heat tries fails.
+    old.backed_up.wait('DELETE_FAILED')
+    assert user.sdk.block_storage.get_volume(volume).status == 'available'
+
+
+def test_a_group_that_failed_over_tags_scales_and_keeps_its_members(old):
+    stack = old.group
+    group, before = stack['group'], stack.members('group')
+    assert stack.status('group') == 'CHECK_FAILED'
+    stack.scale('up')
+    stack.update()
+    assert stack['group'] == group
+    assert before.items() < stack.members('group').items()
+    assert [tag.value for tag in stack.user.tags.list(key='b')] == ['1', '1']
+    stack.delete()
+
+
+def test_a_function_that_has_no_index_gets_an_event_and_fails_no_update(old):
+    members = old.without_index.members('group')
+    old.without_index.update(without_index())
+    assert old.without_index.members('group') == members
+    assert 'uses %index%' in ' '.join(old.without_index.warnings('group'))
 
 
 def test_references_across_stacks_are_kept_and_released(old):

@@ -44,6 +44,7 @@ LIMITS = {
 _RULES = {
     'write': policy.WRITE,
     'write_protected': policy.WRITE_PROTECTED,
+    'write_unchecked': policy.WRITE_UNCHECKED,
     'write_policies': policy.WRITE_POLICIES,
     'write_cloud_policies': policy.WRITE_CLOUD_POLICIES,
     'all_projects': policy.READ_ALL_PROJECTS,

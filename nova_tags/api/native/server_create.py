@@ -10,7 +10,7 @@ from wsgiref.types import WSGIApplication
 
 import webob
 from oslo_log import log
-from oslo_utils import timeutils
+from oslo_utils import strutils, timeutils
 
 from nova_tags.api.native import tags, wire
 from nova_tags.backends import servers
@@ -59,20 +59,22 @@ def create(
     created = functools.cache(
         lambda: _created(caller, server, response.json_body, started)
     )
-    if asked:
+    # A server that would take one of the user's volumes with it is never deleted again.
+    must_have_tags = bool(asked) and not _would_delete_given_volume(server)
+    if must_have_tags:
         delete = functools.partial(_delete, nova, blank)
         _tag_or_undo(service, caller, created(), birth.tags, delete)
     try:
         if birth.store_is_down and (birth.tags or birth.is_named):
             raise errors.Unavailable('The tag database')
-        if birth.tags and not asked:
+        if birth.tags and not must_have_tags:
             service.tags.tag_new(caller, INSTANCE.name, created(), birth.tags)
         if birth.is_named:
             _name(service, caller, created())
     except Exception as error:
         # Plain Nova would have taken this request, so it is no cause to fail it.
         LOG.warning('New servers lack some of their tags: %r', error)
-        lost = 'The tags' if birth.tags and not asked else 'The Name tag'
+        lost = 'The tags' if birth.tags and not must_have_tags else 'The Name tag'
         birth.warnings.insert(0, f'{lost} could not be written')
     for each in birth.warnings[:_MOST_WARNINGS]:
         response.headers.add('Warning', f'199 - {json.dumps(each)}')
@@ -99,6 +101,19 @@ def _take_tags(request: webob.Request, body: dict[str, Any]) -> dict[str, str]:
         text = json.dumps(body, ensure_ascii=False)
         request.body = text.encode(errors='backslashreplace')
     return asked
+
+
+def _would_delete_given_volume(server: dict[str, Any]) -> bool:
+    """Nova has accepted the request, so the mappings have a valid shape."""
+    disks = [
+        *server.get('block_device_mapping', ()),
+        *server.get('block_device_mapping_v2', ()),
+    ]
+    return any(
+        strutils.bool_from_string(disk.get('delete_on_termination'))
+        for disk in disks
+        if disk.get('volume_id') or disk.get('source_type') == 'volume'
+    )
 
 
 def _name(service: Service, caller: Caller, created: list[str]) -> None:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from nova_tags.client.preflight import indexes, tags
 from nova_tags.client.preflight.template import Template, call, calls, parts, section
+from nova_tags.model import compliance, heat
+from nova_tags.model.policies import VARIABLES, Policy
 
 ON, OFF = 'on', 'off'
 # In a path, any member of a group.
@@ -23,30 +25,21 @@ _RESOURCE_GROUP = 'OS::Heat::ResourceGroup'
 _CHAIN = 'OS::Heat::ResourceChain'
 GROUPS = (*_INSTANCE_GROUPS, _NATIVE_GROUP, _RESOURCE_GROUP, _CHAIN)
 
-_AWS_NETWORKING = [
-    f'AWS::EC2::{name}'
-    for name in (
-        'VPC',
-        'Subnet',
-        'SecurityGroup',
-        'NetworkInterface',
-        'RouteTable',
-        'EIP',
-    )
-]
-_NATIVE = [
-    _SERVER,
-    'OS::Cinder::Volume',
-    *(
-        f'OS::Neutron::{name}'
-        for name in ('Net', 'Subnet', 'Port', 'SecurityGroup', 'Router', 'FloatingIP')
-    ),
-]
-_TAGGED = (_INSTANCE, _VOLUME, *_AWS_NETWORKING, *_NATIVE)
+_STOCK_TAGS = (_INSTANCE, _VOLUME, *_INSTANCE_GROUPS)
+
+
+def _types_with(tags_property: str) -> list[str]:
+    return [
+        name
+        for name, taggable in heat.TAGGABLE_TYPES.items()
+        if taggable.tags_property == tags_property and name not in _STOCK_TAGS
+    ]
+
+
 # The properties and the attributes that stock Heat lacks, each with its types.
 _ADDED_PROPERTIES = {
-    'Tags': [*_AWS_NETWORKING, 'AWS::EC2::InternetGateway'],
-    'ec2_tags': [*_NATIVE, _NATIVE_GROUP, _RESOURCE_GROUP],
+    heat.AWS_TAGS: [*_types_with(heat.AWS_TAGS), 'AWS::EC2::InternetGateway'],
+    heat.NATIVE_TAGS: [*_types_with(heat.NATIVE_TAGS), _NATIVE_GROUP, _RESOURCE_GROUP],
     'PropagateTagsToVolumeOnCreation': [_INSTANCE],
     'propagate_ec2_tags_to_volumes': [_SERVER],
     'MetadataOptions': [_INSTANCE],
@@ -57,7 +50,6 @@ _ADDED_ATTRIBUTES = {
     'GroupName': [*_INSTANCE_GROUPS],
     'group_name': [_NATIVE_GROUP],
 }
-_STOCK_TAGS = (_INSTANCE, _VOLUME, *_INSTANCE_GROUPS)
 # Properties in which stock Heat finds only resources of the same stack.
 _REFERENCES = {
     **dict.fromkeys(_INSTANCE_GROUPS, ('LaunchConfigurationName', 'LoadBalancerNames')),
@@ -100,6 +92,8 @@ class Analysis:
     stack_tags: Collection[str] = ()
     # Those of the template's own resources.
     physical_ids: Collection[str] = ()
+    project_id: str = ''
+    enforced_policies: Collection[Policy] = ()
 
     def of_outputs(self, path: tuple[str, ...]) -> Iterator[Finding]:
         for effect in self._attributes(self.template.outputs):
@@ -145,13 +139,15 @@ class Analysis:
     def _tagging(
         self, where: str, kind: str, props: Mapping[str, Any]
     ) -> Iterator[Finding]:
-        if kind not in _TAGGED:
+        if kind in _INSTANCE_GROUPS:
+            yield from self._metering_keys(where, kind, props)
+        if kind not in heat.TAGGABLE_TYPES:
             return
         own = tags.known_pairs(props.get('Tags')) if kind in _STOCK_TAGS else []
         if reason := tags.fault(own) or tags.metering_fault(own):
             yield Finding(where, ON, f'Updates fail until Tags is put right. {reason}')
         keys = list(dict(own))
-        is_plain = (not key.startswith(tags.METERING_PREFIX) for key in keys)
+        is_plain = (not key.startswith(heat.METERING_PREFIX) for key in keys)
         if kind == _INSTANCE and (any(is_plain) or call(props.get('Tags'))[0]):
             yield Finding(
                 where,
@@ -162,6 +158,35 @@ class Analysis:
         has_copies = kind in (_INSTANCE, _VOLUME, _SERVER)
         for effect in tags.skipped(self.stack_tags, keys, has_copies):
             yield Finding('', ON, effect)
+        yield from self._policies(where, kind, own)
+
+    def _metering_keys(
+        self, where: str, kind: str, props: Mapping[str, Any]
+    ) -> Iterator[Finding]:
+        """The keys that a group adds to its members' tags count towards the limit."""
+        is_scaling_group = kind == _AWS_GROUP
+        added = (
+            heat.SCALING_GROUP_KEYS if is_scaling_group else heat.INSTANCE_GROUP_KEYS
+        )
+        own = tags.known_pairs(props.get('Tags'))
+        if not tags.fault(own) and (reason := tags.fault(own, added)):
+            yield Finding(where, ON, f'Updates fail until Tags is put right. {reason}')
+
+    def _policies(self, where: str, kind: str, own: tags.Pairs) -> Iterator[Finding]:
+        resource_type = heat.TAGGABLE_TYPES[kind].resource_type
+        # Any name will do to tell whether a default supplies a key.
+        variables = dict.fromkeys(VARIABLES, 'unknown')
+        book = compliance.Rulebook(
+            self.enforced_policies, self.project_id, resource_type, variables
+        )
+        given = tags.of_stack(self.stack_tags) | dict(own)
+        for violation in book.violations(given | book.defaults(given)):
+            yield Finding(
+                where,
+                ON,
+                f'{violation.message} An update that adds such a resource or member is '
+                f'refused, and one that replaces it gets a warning',
+            )
 
     def _lacking(self, kind: str, props: Mapping[str, Any]) -> Iterator[str]:
         for name, kinds in _ADDED_PROPERTIES.items():
@@ -172,6 +197,10 @@ class Analysis:
                 yield f'Stock Heat refuses PropagateAtLaunch in Tags: {_REFUSED}'
             if any(isinstance(each, float) for each in entry.values()):
                 yield f'Stock Heat refuses an unquoted fraction in Tags: {_REFUSED}'
+        if kind == heat.AUTOMATIC_TAGS_TYPE:
+            yield f'Stock Heat lacks the type {kind}: the stack cannot be loaded'
+        if kind == _AWS_GROUP and 'AvailabilityZones' not in props:
+            yield f'Stock Heat requires the property AvailabilityZones: {_REFUSED}'
         if kind == _INSTANCE and not (
             props.get('SubnetId') or props.get('NetworkInterfaces')
         ):

@@ -2,16 +2,11 @@
 
 import collections
 import json
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from nova_tags.client.preflight.template import call, calls, parts
-from nova_tags.model import errors, rules
-
-METERING_PREFIX = 'metering.'
-_METADATA_KEY = re.compile(r'[a-zA-Z0-9_:. -]+')
-_MAX_METADATA_VALUE = 255
+from nova_tags.model import errors, heat, rules
 
 Pairs = list[tuple[str, str]]
 
@@ -58,10 +53,13 @@ def fault(pairs: Iterable[tuple[str, str]], others: Collection[str] = ()) -> str
 
 def metering_fault(pairs: Pairs) -> str | None:
     for key, value in pairs:
-        fits = _METADATA_KEY.fullmatch(key) and len(value) <= _MAX_METADATA_VALUE
-        if key.startswith(METERING_PREFIX) and not fits:
+        if heat.is_unfit_metering_tag(key, value):
             return f'The tag {errors.quoted(key)} does not suit metadata'
     return None
+
+
+def of_stack(stack_tags: Iterable[str]) -> dict[str, str]:
+    return dict(filter(None, map(heat.parse_stack_tag, stack_tags)))
 
 
 def skipped(
@@ -70,9 +68,8 @@ def skipped(
     """Say which stack tags a resource with the ``own`` keys would not get in full."""
     by_key = collections.defaultdict(list)
     for tag in sorted(stack_tags):
-        key, equals, value = tag.partition('=')
-        if equals and key.strip() and key.strip() not in own:
-            by_key[key.strip()].append((tag, value.strip()))
+        if (pair := heat.parse_stack_tag(tag)) and pair.key not in own:
+            by_key[pair.key].append((tag, pair.value))
     taken = list(own)
     for key, written in by_key.items():
         name = ' and '.join(errors.quoted(tag) for tag, _ in written)

@@ -11,6 +11,7 @@ from keystoneauth1 import exceptions as keystone_exceptions
 from nova_tags.client.preflight import analysis
 from nova_tags.client.preflight.analysis import MEMBER, OFF, ON, Analysis, Finding
 from nova_tags.client.preflight.template import Template, section
+from nova_tags.model.policies import Policy
 
 _EITHER = 'either'
 _UNREADABLE = (exc.BaseException, keystone_exceptions.ClientException, ValueError)
@@ -25,13 +26,18 @@ def switches(heat: Any) -> list[str]:
 
 
 def survey(
-    heat: Any, project_id: str | None, ways: Collection[str]
+    heat: Any,
+    project_id: str | None,
+    ways: Collection[str],
+    enforced_policies: Collection[Policy] = (),
 ) -> Iterator[tuple[Mapping[str, Any], Finding]]:
     """Yield each finding with its stack. With no project, read all that Heat lists."""
     filters = {'tenant': project_id} if project_id else {}
     listed = heat.stacks.list(filters=filters, show_hidden=True)
     for stack in sorted((each.to_dict() for each in listed), key=_identifier):
-        found = set(_Walk(heat, stack).stack(_identifier(stack), ()))
+        owner = project_id or stack['project']
+        walk = _Walk(heat, stack, owner, enforced_policies)
+        found = set(walk.stack(_identifier(stack), ()))
         for finding in sorted(found):
             if finding.switch in (*ways, _EITHER):
                 yield stack, finding
@@ -42,8 +48,16 @@ def _identifier(stack: Mapping[str, Any]) -> str:
 
 
 class _Walk:
-    def __init__(self, heat: Any, root: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        heat: Any,
+        root: Mapping[str, Any],
+        project_id: str,
+        enforced_policies: Collection[Policy],
+    ) -> None:
         self._heat = heat
+        self._project_id = project_id
+        self._policies = enforced_policies
         self._root = _identifier(root)
         self._tags = root.get('tags') or ()
 
@@ -68,7 +82,8 @@ class _Walk:
         if not path and stack.stack_status in ('UPDATE_IN_PROGRESS', 'UPDATE_FAILED'):
             yield from self._unfinished(template, rows)
         ids = [row['physical_resource_id'] for row in rows]
-        yield from self._template(Analysis(template, self._tags, ids), path, is_group)
+        subject = Analysis(template, self._tags, ids, self._project_id, self._policies)
+        yield from self._template(subject, path, is_group)
         for row in rows:
             name = row['resource_name']
             kind = template.type_of({'type': row['resource_type']}, name)

@@ -6,7 +6,7 @@ import pytest
 import requests
 from botocore import auth, awsrequest, credentials
 
-from tests.support import stacks
+from tests.support import faults, stacks
 from tests.support.cloud import wait_for
 from tests.support.stacks import Stack, hot, resource
 
@@ -207,6 +207,43 @@ def test_a_native_policy_waits_out_an_update_and_outlives_its_group(project):
     stack.delete()
 
 
+def scale_a_colleagues_group(user):
+    watcher = {
+        **stacks.instance(),
+        'metadata': {'size': {'get_attr': ['it', 'current_size']}},
+    }
+    resources = {
+        'it': native_group(),
+        'own': stacks.scaling_policy({'get_resource': 'it'}),
+        'watcher': watcher,
+    }
+    source = Stack(user, exporting(resources, {'get_resource': 'it'}))
+    policy_stack(user.colleague('manager'), source.output('it')).scale('up')
+    assert len(source.members('it')) == 2
+    assert user.heat.resources.metadata(source.path, 'watcher') == {'size': 2}
+
+    # The group's stack still has its own stored credentials.
+    source.scale('own')
+    source.update()
+    assert len(source.members('it')) == 3
+
+
+def test_a_colleagues_policy_scales_a_group_and_refreshes_its_stack(project):
+    scale_a_colleagues_group(project)
+
+
+@pytest.mark.disruptive
+def test_a_colleagues_policy_spares_credentials_that_can_be_redelegated(
+    sandbox, project
+):
+    settings = (
+        '[DEFAULT]\nreauthentication_auth_method = trusts\n'
+        'allow_trusts_redelegation = true\n'
+    )
+    with faults.appended(sandbox, {'heat': settings}):
+        scale_a_colleagues_group(project)
+
+
 def test_a_policy_cannot_reach_another_projects_group(cloud, project, stranger):
     _, group = offer(project, native_group())
     for outsider in (stranger, cloud.admin):
@@ -317,6 +354,28 @@ def test_a_user_gets_what_another_stacks_policy_allows(cloud, project):
     assert cloud.admin.sdk.identity.find_user(user_id) is None
 
 
+def test_a_policys_ref_works_while_it_is_unambiguous_and_then_stays_bound(project):
+    def consumer(name):
+        key, outputs = key_resources({'get_resource': 'user'})
+        user = resource('AWS::IAM::User', Policies=[TARGET])
+        return importing({**key, 'user': user}, name, outputs)
+
+    provider = exporting(GUARDED, {'get_resource': 'policy'})
+    source = Stack(project, provider)
+    stack = Stack(project, consumer(source.output('it')))
+    twin = Stack(project, provider)
+    stack.update()
+    stack.act('suspend')
+    stack.act('resume')
+    assert describe(keys_of(stack), source, 'open') == 200
+    assert describe(keys_of(stack), twin, 'open') != 200
+
+    ambiguous = stacks.refusal(project, consumer('policy'))
+    assert 'is ambiguous' in ambiguous and twin.name in ambiguous
+    for refusal in ambiguous, stacks.refusal(project, consumer('misspelt')):
+        assert "Pass the target's Arn" in refusal
+
+
 def test_a_policys_arn_also_works_within_its_stack(project):
     key, outputs = key_resources({'get_resource': 'user'})
     user = resource('AWS::IAM::User', Policies=[{'get_attr': ['policy', 'Arn']}])
@@ -416,9 +475,15 @@ def test_another_stacks_load_balancer_follows_scaling(project):
     template = importing(
         resources, source.output('it'), {'url': {'get_resource': 'up'}}
     )
-    blue, green = Stack(project, template), Stack(project, template)
-    stacks.signal(blue.output('url'))
-    wait_for(lambda: 'No signal details provided' in blue.events('up'))
+    green = Stack(project, template)
+    colleague = project.colleague('member')
+    blue = Stack(colleague, template, parameters={'target': source.output('ref')})
+    # It makes the Ref ambiguous, but only for a new group.
+    Stack(project, balancer_template('twin'))
+    refusal = stacks.refusal(project, template, parameters={'target': 'lb'})
+    assert "Pass the target's Arn" in refusal
+    blue.scale('up')
+    blue.update()
     assert balanced() == addresses(blue, green)
     assert len(balanced()) == 3
 

@@ -130,6 +130,28 @@ def test_a_floating_ip_and_a_gateway_wait_for_a_router_interface(cloud, project)
     assert project.sdk.network.get_ip(address['it']).port_id == port
 
 
+def test_a_floating_ip_waits_for_no_interface_if_a_router_serves_its_subnet(
+    cloud, project
+):
+    neutron = project.sdk.network
+    network = neutron.create_network().id
+    subnet = neutron.create_subnet(network_id=network, cidr='10.6.0.0/24', ip_version=4)
+    router = neutron.create_router(external_gateway_info={'network_id': cloud.public})
+    neutron.add_interface_to_router(router, subnet.id)
+    link = resource(
+        'OS::Neutron::RouterInterface',
+        router=neutron.create_router().id,
+        subnet=subnet.id,
+    )
+    other, _ = held_back(project, {'link': link}, 'link')
+    port = neutron.create_port(network_id=network).id
+    address = resource(
+        'OS::Neutron::FloatingIP', floating_network='public', port_id=port
+    )
+    assert set(Stack(project, hot({'it': address})).events('it')) == {'state changed'}
+    other.delete()
+
+
 def test_within_one_stack_a_port_needs_no_subnet(project):
     stack = Stack(
         project,

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from tests.support import stacks
-from tests.support.cloud import wait_for
 from tests.support.stacks import Stack, hot, refusal, resource, security_group
 
 KIND = 'security-group'
@@ -48,12 +47,12 @@ def test_a_bad_tag_fails_validation_naming_the_resource_and_key(owner, subject, 
     assert f"'{key}'" in message
 
 
-def test_a_reserved_key_that_appears_late_fails_before_the_resource_is_built(project):
+def test_a_reserved_key_that_appears_late_is_skipped(project):
     late = resource('OS::Heat::Value', value='aws:late')
     box = stacks.instance([{'Key': {'get_attr': ['late', 'value']}, 'Value': 'x'}])
-    stack = Stack(project, hot({'late': late, 'box': box}), 'CREATE_FAILED')
-    assert "'aws:late'" in stack.reason
-    assert not list(project.sdk.compute.servers())
+    stack = Stack(project, hot({'late': late, 'box': box}))
+    assert "skipping the tag 'aws:late'" in stack.warnings('box')[0]
+    assert stack.tags('box') == stack.automatic_tags('box')
 
 
 def test_groups_are_known_by_class_not_by_type_name(project):
@@ -105,7 +104,8 @@ def test_a_reserved_key_that_appears_late_in_an_update_replaces_nothing(project)
 
     stack = Stack(project, template('first'))
     group = stack['g']
-    stack.update(template('aws:late'), 'UPDATE_FAILED')
+    stack.update(template('aws:late'))
+    assert project.tags.get(KIND, group) == stack.automatic_tags('g')
     stack.update(template('second'))
     assert project.tags.get(KIND, group) == {'second': 'x', **stack.automatic_tags('g')}
 
@@ -157,17 +157,16 @@ def test_abandoning_releases_resources_and_adopting_claims_them(project):
     assert project.tags.get(KIND, member) == adopter.automatic_tags('group')
 
 
-def test_abandoning_reaches_into_nested_templates_and_exporting_does_not(project):
-    stack = Stack(
-        project,
-        hot({'nested': {'type': 'n.yaml'}}),
-        files={'n.yaml': hot({'inner': security_group()})},
+def test_an_abandoned_nested_template_keeps_its_aws_tags_until_it_is_adopted(project):
+    files = {'n.yaml': hot({'inner': security_group()})}
+    stack = Stack(project, hot({'nested': {'type': 'n.yaml'}}), files=files)
+    inner = stack.members('nested')['inner']
+    data = stack.abandon()
+    assert project.tags.get(KIND, inner)[stacks.ROOT_STACK_NAME] == stack.name
+    adopter = Stack(
+        project, None, 'ADOPT_COMPLETE', adopt_stack_data=json.dumps(data), files=files
     )
-    stack.export()
-    stack.check()
-    assert len(list(project.tags.list())) == 5
-    stack.abandon()
-    wait_for(lambda: not list(project.tags.list()), timeout=20)
+    assert project.tags.get(KIND, inner)[stacks.ROOT_STACK_NAME] == adopter.name
 
 
 def test_adopting_never_takes_a_resource_from_a_live_stack(project):
@@ -182,18 +181,3 @@ def test_adopting_never_takes_a_resource_from_a_live_stack(project):
     thief.update(converge=True)
     thief.abandon()
     assert first.tags('g', KIND) == original
-
-
-def test_exporting_a_stack_that_failed_to_delete_releases_nothing(project):
-    template = hot({'nested': {'type': 'n.yaml'}})
-    stack = Stack(project, template, files={'n.yaml': hot({'inner': security_group()})})
-    neutron, group = project.sdk.network, stack.members('nested')['inner']
-    neutron.create_port(network_id=project.cloud.network, security_group_ids=[group])
-    before = project.tags.get(KIND, group)
-    stack.export()
-    project.heat.stacks.delete(stack.path)
-    stack.wait('DELETE_FAILED')
-    stack.export()
-    # Long enough for a release in the background to have shown.
-    Stack(project, hot({'other': security_group()})).delete()
-    assert project.tags.get(KIND, group) == before != {}

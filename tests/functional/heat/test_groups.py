@@ -147,7 +147,7 @@ def test_repairing_drift_keeps_a_group_at_its_size(project):
     stack.wait_for_size('group', 2)
     members = stack.members('group')
     project.tags.update('instance', min(members.values()), {'a': None})
-    stack.check('CHECK_FAILED')
+    stack.check()
     stack.update(converge=True)
     assert stack.members('group') == members
     assert common_tags(stack)['a'] == '1'

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.functional.heat.test_index import NAME, value
-from tests.functional.heat.test_index_holders import (
+from tests.functional.heat.test_index_nesting import (
     chain,
     leaves,
     scale_out,

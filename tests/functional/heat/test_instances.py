@@ -137,16 +137,17 @@ def test_a_rollback_restores_the_templates_tags_only(project):
     assert project.server(server)['metadata'] == {'metering.m': '1'}
 
 
-def test_an_update_that_failed_on_tags_is_tried_again_on_the_same_server(project):
+def test_a_tag_that_has_no_room_is_written_by_a_later_update(project):
     stack = Stack(project, one({'a': '1'}))
     server = stack['box']
     theirs = {f'theirs{n}': '' for n in range(49)}
     project.tags.update('instance', server, theirs)
-    stack.update(one({'b': '2', 'c': '3', 'theirs0': 'mine'}), 'UPDATE_FAILED')
-    assert 'at most 50 tags' in stack.reason
-    stack.update(one({'b': '2'}))
-    assert stack['box'] == server
-    assert user_tags(stack.tags('box')) == {**theirs, 'b': '2'}
+    stack.update(one({'b': '2', 'c': '3'}))
+    assert 'at most 50 tags' in stack.warnings('box')[0]
+    assert user_tags(stack.tags('box')) == {**theirs, 'c': '3'}
+    project.tags.update('instance', server, {'theirs0': None})
+    stack.update()
+    assert (stack['box'], stack.tags('box')['b']) == (server, '2')
 
 
 def test_the_zone_is_honoured_and_a_replacement_gets_all_its_tags(project):
@@ -185,8 +186,9 @@ def test_check_reports_drift_and_converge_repairs_it(project):
     assert user_tags(stack.tags('box')) == {**tags, 'theirs': 'x'}
 
     drift()
-    stack.check('CHECK_FAILED')
-    assert "outside Heat: 'a', 'b', 'metering.m'" in stack.reason
+    stack.check()
+    assert "outside Heat: 'a', 'b'." in stack.status_reason('box')
+    assert "metadata differ: 'metering.m'" in stack.status_reason('box')
     stack.update(converge=True)
     assert user_tags(project.tags.get('instance', server)) == {**tags, 'theirs': 'x'}
     assert project.server(server)['metadata'] == {'metering.m': '3'}

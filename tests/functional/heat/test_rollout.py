@@ -107,44 +107,53 @@ def test_a_count_past_heats_limit_is_refused(sandbox, project):
     assert 'max_resources_per_stack is 1000' in message
 
 
-def test_while_the_tag_api_is_down_only_stacks_that_ask_for_tags_fail(sandbox, project):
-    plain_template = hot(
-        {
-            'box': instance(),
-            'launch': stacks.launch_configuration(),
-            'group': stacks.scaling_group(),
-        }
-    )
+def test_while_the_tag_api_is_down_no_stack_fails(sandbox, project):
+    def template(tags):
+        group = stacks.scaling_group(tags)
+        launch = stacks.launch_configuration()
+        return hot({'box': instance(tags), 'launch': launch, 'group': group})
+
+    older = Stack(project, template({'a': '0'}))
     with faults.tag_table_missing(sandbox):
-        plain = Stack(project, plain_template, None)
-        retried, deleted = (
-            Stack(project, hot({'box': instance({'a': '1'})}), None) for _ in range(2)
-        )
-        plain.wait('CREATE_COMPLETE')
-        retried.wait('CREATE_FAILED')
-        deleted.wait('CREATE_FAILED')
-        assert 'The tag database is not available' in plain.warnings('box')[0]
-        assert 'The tag database is not available' in retried.reason
+        newer = Stack(project, template({'a': '1'}), None)
+        deleted = Stack(project, hot({'box': instance({'a': '1'})}), None)
+        older.update(template({'a': '1'}))
+        newer.wait('CREATE_COMPLETE')
+        deleted.wait('CREATE_COMPLETE')
+        older.check()
         orphan = deleted['box']
         deleted.delete()
         wait_for(lambda: project.server(orphan) is None, timeout=10)
 
-    servers = plain['box'], retried['box']
-    plain.update(expect=None)
-    retried.update()
-    plain.wait('UPDATE_COMPLETE')
-    assert (plain['box'], retried['box']) == servers
-    assert plain.tags('box') == plain.automatic_tags('box')
-    assert retried.tags('box') == {'a': '1', **retried.automatic_tags('box')}
-    assert len(list(project.tags.list('instance', key=stacks.GROUP_NAME))) == 1
+    for stack in older, newer:
+        server = stack['box']
+        assert 'The tag database is not available' in stack.warnings('box')[0]
+        stack.update()
+        assert stack['box'] == server
+        assert stack.tags('box') == {'a': '1', **stack.automatic_tags('box')}
+    assert [tag.value for tag in project.tags.list('instance', key='a')] == ['1'] * 4
 
 
-def test_with_no_compute_endpoint_only_stacks_that_ask_for_tags_fail(cloud):
+def test_with_no_compute_endpoint_no_stack_fails(cloud):
     with faults.not_in_catalog(cloud, 'compute'):
-        user = cloud.new_member()
-        plain = Stack(user, hot({'firewall': stacks.security_group()}))
-        plain.update()
         template = hot({'firewall': stacks.security_group({'a': '1'})})
-        asking = Stack(user, template, 'CREATE_FAILED')
-    assert 'no compute API' in plain.warnings('firewall')[0]
-    assert 'no compute API' in asking.reason
+        stack = Stack(cloud.new_member(), template)
+        stack.update()
+    assert 'no compute API' in stack.warnings('firewall')[0]
+
+
+def test_the_legacy_engine_is_said_to_be_unsupported(sandbox, cloud, project):
+    legacy = '[DEFAULT]\nconvergence_engine = false\n'
+    template = hot({'firewall': stacks.security_group({'a': '1'})})
+    with faults.appended(sandbox, {'heat': legacy}):
+        stack = Stack(project, template, tags='env=prod')
+        arguments = ['--config-file', sandbox.config_file('nova'), 'upgrade', 'check']
+        report = cloud.admin.run('nova-tags-status', *arguments, '--json', status=2)
+    assert "does not support Heat's legacy engine" in report.stdout
+    # A stack stays on the engine that created it.
+    stack.update(template)
+    assert ['legacy engine' in event for event in stack.events(None)].count(True) == 2
+    assert user_tags(stack.tags('firewall', 'security-group')) == {
+        'a': '1',
+        'env': 'prod',
+    }

@@ -26,16 +26,12 @@ def native(member, size=2):
 
 def scale(stack, policy='up'):
     """Send a signal, and wait until it has been acted on."""
-    before = stack.events(policy).count('No signal details provided')
-    stack.user.heat.resources.signal(stack.path, policy)
-    wait_for(lambda: stack.events(policy).count('No signal details provided') > before)
+    stack.scale(policy)
     return set(stack.members('group').values())
 
 
 @pytest.mark.parametrize('nested', [False, True], ids=['plain', 'nested'])
-def test_a_group_that_failed_a_check_over_a_tag_scales_and_keeps_its_members(
-    project, nested
-):
+def test_a_group_whose_tags_have_drifted_scales_and_keeps_its_members(project, nested):
     member = security_group({'a': '1'})
     files = {'member.yaml': hot({'inner': member})}
     stack = Stack(
@@ -44,11 +40,10 @@ def test_a_group_that_failed_a_check_over_a_tag_scales_and_keeps_its_members(
     first, group = set(stack.members('group').values()), stack['group']
     changed = next(project.tags.list(key='a')).resource_id
     project.tags.update(KIND, changed, {'a': 'by hand'})
-    stack.check('CHECK_FAILED')
+    stack.check()
 
     grown = scale(stack)
     assert first < grown and len(grown) == 3
-    assert 'failed only over their tags' in stack.warnings('group')[0]
     stack.update()
     assert (stack['group'], set(stack.members('group').values())) == (group, grown)
     assert [tag.value for tag in project.tags.list(key='a')] == ['1'] * 3
@@ -58,7 +53,7 @@ def test_a_member_that_is_full_holds_up_no_signal(project):
     stack = Stack(project, native(security_group({'a': '1'}), size=1))
     (full,) = stack.members('group').values()
     project.tags.update(KIND, full, {f'theirs{n}': '' for n in range(49)})
-    stack.update(native(security_group({'a': '1', 'b': '2'}), size=1), 'UPDATE_FAILED')
+    stack.update(native(security_group({'a': '1', 'b': '2'}), size=1))
     grown = scale(stack)
     assert full in grown and len(grown) == 2
 

@@ -1,10 +1,23 @@
 """A stack's tags never fail it, and never go without a word."""
 
+import json
+
+import pytest
+from heatclient import exc
+
 from tests.support import stacks
 from tests.support.cloud import wait_for
-from tests.support.stacks import Stack, hot, security_group, user_tags
+from tests.support.stacks import (
+    Stack,
+    enforce,
+    hot,
+    resource,
+    security_group,
+    user_tags,
+)
 
 KIND = 'security-group'
+PLAIN = hot({'it': security_group()})
 
 
 def test_stack_tags_that_do_not_suit_are_skipped_with_a_warning(project):
@@ -26,27 +39,104 @@ def test_a_stack_tag_that_has_no_room_is_skipped(project):
     assert "no room for the tags 'a'" in stack.warnings('it')[0]
 
 
-def test_a_restore_keeps_them_and_a_plain_update_says_that_it_drops_them(project):
-    template = hot({'it': security_group({'own': '1'})})
-    stack = Stack(project, template, tags='env=prod')
-    heat = project.heat.stacks
-    snapshot = heat.snapshot(stack.path)['id']
-    stack.wait('SNAPSHOT_COMPLETE')
-    wait_for(
-        lambda: (
-            heat.snapshot_show(stack.path, snapshot)['snapshot']['status'] == 'COMPLETE'
-        )
-    )
-    heat.restore(stack.path, snapshot)
-    stack.wait('RESTORE_COMPLETE')
-    assert user_tags(stack.tags('it', KIND)) == {'own': '1', 'env': 'prod'}
-    stack.update()
-    assert user_tags(stack.tags('it', KIND)) == {'own': '1', 'env': 'prod'}
-    assert stack.warnings('it') == []
+def assert_has(stack, labels):
+    """The stack and its resource agree."""
+    assert stack.labels() == sorted(labels.split(','))
+    pairs = [label.split('=') for label in labels.split(',') if '=' in label]
+    assert user_tags(stack.tags('it', KIND)) == dict(pairs)
 
-    stack.update(template)
-    assert user_tags(stack.tags('it', KIND)) == {'own': '1'}
-    assert "removed 'env'" in stack.warnings('it')[0]
+
+def stack_warnings(stack):
+    return [event for event in stack.events(None) if 'stack tag' in event]
+
+
+def test_an_update_keeps_them_unless_it_names_some_and_then_says_which_go(project):
+    stack = Stack(project, PLAIN, tags='env=prod,cc=42,old')
+    stack.update(PLAIN)
+    assert_has(stack, 'env=prod,cc=42,old')
+    assert stack_warnings(stack) == stack.warnings('it') == []
+
+    stack.update(PLAIN, tags='blue')
+    assert_has(stack, 'blue')
+    assert stack_warnings(stack)[0].endswith("'cc', 'env'")
+    assert "removed 'cc', 'env'" in stack.warnings('it')[0]
+
+
+def test_a_stack_with_nothing_to_tag_yet_keeps_them_too(project):
+    stack = Stack(project, hot({}), tags='env=prod')
+    stack.update(hot({'value': resource('OS::Heat::Value', value=1)}))
+    stack.update(PLAIN)
+    assert_has(stack, 'env=prod')
+
+
+def test_under_a_policy_an_update_needs_no_tags(project):
+    enforce(project, {'env': {'required': True}})
+    stack = Stack(project, PLAIN, tags='env=prod')
+    stack.update(PLAIN)
+    assert_has(stack, 'env=prod')
+    with pytest.raises(exc.HTTPBadRequest, match="requires the tag 'env'"):
+        stack.update(PLAIN, tags='blue')
+
+
+@pytest.mark.parametrize('given', [{'tags': 'env=test,new=1'}, {}], ids=['new', 'none'])
+def test_a_rollback_brings_them_back(project, given):
+    stack = Stack(project, PLAIN, tags='env=prod,cc=42')
+    bomb = {**resource('OS::Heat::TestResource', fail=True), 'depends_on': 'it'}
+    failing = hot({**PLAIN['resources'], 'bomb': bomb})
+    stack.update(failing, 'ROLLBACK_COMPLETE', disable_rollback=False, **given)
+    assert_has(stack, 'env=prod,cc=42')
+
+
+def test_a_cancelled_update_brings_them_back(project):
+    stack = Stack(project, PLAIN, tags='env=a')
+    slow = {**resource('OS::Heat::TestResource', wait_secs=6), 'depends_on': 'it'}
+    stack.update(hot({**PLAIN['resources'], 'slow': slow}), None, tags='env=b')
+    wait_for(lambda: stack.tags('it', KIND)['env'] == 'b')
+    project.heat.actions.cancel_update(stack.path)
+    wait_for(lambda: project.heat.stacks.get(stack.path).action == 'ROLLBACK')
+    stack.wait('ROLLBACK_COMPLETE')
+    assert_has(stack, 'env=a')
+
+
+def test_a_restore_gives_those_of_its_own_snapshot(project):
+    stack = Stack(project, PLAIN, tags='env=dev')
+    first = stack.snapshot()
+    stack.update(tags='env=test')
+    stack.snapshot()
+    stack.update(tags='env=prod,cc=42')
+    stack.restore(first)
+    assert_has(stack, 'env=dev')
+    assert stack_warnings(stack)[0].endswith("'cc'")
+    stack.update()
+    assert_has(stack, 'env=dev')
+
+
+def test_an_adopted_stack_gets_those_of_the_abandoned_one(project):
+    data = json.dumps(Stack(project, PLAIN, tags='env=prod').abandon())
+    stack = Stack(project, None, 'ADOPT_COMPLETE', adopt_stack_data=data)
+    assert_has(stack, 'env=prod')
+
+
+def test_only_a_manager_changes_a_protected_one(project):
+    manager = enforce(project, {'cc': {'protected': True}})
+    empty = resource(
+        'OS::Heat::AutoScalingGroup', min_size=0, max_size=1, resource=security_group()
+    )
+    scaled = Stack(project, hot({'group': empty}), tags='cc=42')
+    stack = Stack(project, PLAIN, tags='cc=42')
+    for subject in scaled, stack:
+        for tags in 'cc=9000', 'blue':
+            with pytest.raises(exc.HTTPBadRequest, match="protects the tag 'cc'"):
+                subject.update(tags=tags)
+        subject.wait('CREATE_COMPLETE')
+        assert subject.labels() == ['cc=42']
+
+    stack.update(tags='cc=42,env=dev')
+    snapshot = stack.snapshot()
+    stack.as_seen_by(manager).update(tags='cc=43,env=prod')
+    assert_has(stack, 'cc=43,env=prod')
+    stack.restore(snapshot)
+    assert_has(stack, 'cc=43,env=dev')
 
 
 def test_a_resource_whose_updates_are_restricted_is_tagged_all_the_same(project):
@@ -57,7 +147,7 @@ def test_a_resource_whose_updates_are_restricted_is_tagged_all_the_same(project)
         project, hot({'it': security_group({'a': '1'})}), environment=restricted
     )
     project.tags.update(KIND, stack['it'], {'a': 'by hand'})
-    stack.check('CHECK_FAILED')
+    stack.check()
     stack.update(tags='env=prod')
     assert user_tags(stack.tags('it', KIND)) == {'a': '1', 'env': 'prod'}
 

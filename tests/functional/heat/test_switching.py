@@ -35,6 +35,14 @@ class Row:
     # The steps that a sound stack fails with and without the plugin, and why.
     failures: dict = dataclasses.field(default_factory=dict)
     role: str = 'member'
+    # The resources of a later template, which replaces a server.
+    replacing: dict | None = None
+    # Whether someone changes a server's tag by hand before each check.
+    drifts: bool = False
+    # Whether another user of the project takes every step after the create.
+    is_handed_over: bool = False
+    # Whether the stack, with the plugin on, breaks a policy that is newer than it.
+    breaks_policy: bool = False
 
 
 def ref(name):
@@ -85,7 +93,28 @@ def table(subnet):
     numbered = server(user_data={'list_join': ['=', ['number', '%index%']]})
     metered = {'tags': 'metering.team=blue'}
     frozen = {'restricted_actions': ['update', 'replace']}
+
+    def on_a_port(user_data):
+        box = server(user_data=user_data, networks=[{'port': ref('port')}])
+        return {'port': resource('OS::Neutron::Port', network='private'), 'box': box}
+
     return {
+        'deletion policies': Row(
+            {
+                policy: server() | {'deletion_policy': policy}
+                for policy in ('Snapshot', 'Retain')
+            },
+            {'tags': 'env=prod'},
+            drifts=True,
+        ),
+        'a second user under an enforced policy': Row(
+            on_a_port('1') | native_group(server()),
+            {'tags': 'env=prod'},
+            replacing=on_a_port('2') | native_group(server()),
+            drifts=True,
+            is_handed_over=True,
+            breaks_policy=True,
+        ),
         'odd stack tags': Row(
             {'box': server()},
             {'tags': 'role=web,role=cache,metering.cost/center=7,aws:x=1,plain'},
@@ -157,14 +186,20 @@ def table(subnet):
 
 def the_same_life(user, row):
     yield
+    replacing = row.replacing and hot(row.replacing)
     copies = [
-        lives.Life(user, hot(row.resources), row.damage, **row.given) for _ in range(2)
+        lives.Life(user, hot(row.resources), row.damage, replacing, **row.given)
+        for _ in range(2)
     ]
     for each in copies:
         each.begin()
-    stock = copies[0].live()
+        if row.is_handed_over:
+            each.hand_over(user.colleague('member'))
+    stock = copies[0].live(row.drifts)
     yield
-    ours = copies[1].live()
+    if row.breaks_policy:
+        stacks.enforce(user, {'owner': {'required': True}})
+    ours = copies[1].live(row.drifts)
 
     if not row.damage:
         failed = {k: v.reason for k, v in ours.items() if 'COMPLETE' not in v.status}
@@ -316,7 +351,9 @@ def stories(cloud):
         'switching on': switching_on(cloud),
         'backing out': backing_out(cloud),
         **{
-            name: the_same_life(users[row.role], row)
+            name: the_same_life(
+                cloud.new_member() if row.breaks_policy else users[row.role], row
+            )
             for name, row in table(cloud.subnet).items()
         },
     }

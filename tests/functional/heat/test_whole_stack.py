@@ -6,6 +6,7 @@ import pytest
 
 from nova_tags.model import times
 from tests.support import stacks
+from tests.support.cloud import aws_filters, ec2_id
 from tests.support.stacks import Stack, hot, resource, resource_group, server, user_tags
 
 PORT = 'network-interface'
@@ -155,3 +156,43 @@ def test_a_condition_leaves_a_tag_out(project):
     for env, more in ('prod', {'backup': '1'}), ('test', {}):
         stack.update(parameters={'Env': env})
         assert user_tags(stack.tags('it', 'security-group')) == {'a': '1', **more}
+
+
+def test_a_snapshots_images_are_tagged_and_follow_the_stack(project):
+    from_volume = server(image=None, block_device_mapping_v2=[FROM_IMAGE])
+    template = hot({'plain': server(ec2_tags={'own': '1'}), 'from_volume': from_volume})
+    stack = Stack(project, template, tags='env=prod')
+    stack.snapshot()
+    stack.update(tags='env=test')
+    made = found_by(stack)
+    assert sorted(made['image'].values(), key=len) == [
+        {'env': 'test'},
+        {'env': 'test', 'own': '1'},
+    ]
+    assert list(made['snapshot'].values()) == [{'env': 'test'}]
+
+
+def test_a_template_can_read_the_value_of_every_aws_tag(project):
+    keys = {
+        'stack_name': stacks.STACK_NAME,
+        'stack_id': stacks.STACK_ID,
+        'root_stack_name': stacks.ROOT_STACK_NAME,
+        'root_stack_id': stacks.ROOT_STACK_ID,
+        'group_name': stacks.GROUP_NAME,
+    }
+    copies = {name: {'get_attr': ['tags', name]} for name in keys}
+    member = {
+        'tags': resource('NovaTags::AutomaticTags'),
+        'box': server(metadata=copies),
+    }
+    group = resource(
+        'OS::Heat::AutoScalingGroup',
+        min_size=1,
+        max_size=1,
+        resource=resource('member.yaml'),
+    )
+    Stack(project, hot({'group': group}), files={'member.yaml': hot(member)})
+    (box,) = project.sdk.compute.servers()
+    filters = aws_filters({f'tag:{keys[name]}': box.metadata[name] for name in keys})
+    (found,) = project.ec2.describe_instances(Filters=filters)['Reservations']
+    assert found['Instances'][0]['InstanceId'] == ec2_id(box.id)

@@ -17,7 +17,8 @@ PLUGIN = f'{REPOSITORY}/heat_plugins/plugin'
 # Stand-ins for DevStack's functions. The last value that a file gives an option wins.
 DEVSTACK = r"""
 set -o errexit
-for name in define_plugin echo_summary setup_develop get_or_create_{service,endpoint}
+for name in define_plugin echo_summary setup_develop get_or_create_{service,endpoint} \
+    get_or_add_user_project_role
 do
     eval "function $name { echo $name \"\$@\"; }"
 done
@@ -58,6 +59,8 @@ def devstack(tmp_path):
             'NOVA_SERVICE_PROTOCOL': 'https',
             'NOVA_SERVICE_HOST': '127.0.0.1',
             'REGION_NAME': 'Here',
+            'SERVICE_PROJECT_NAME': 'services',
+            'SERVICE_DOMAIN_NAME': 'Default',
             **variables,
         }
         command = ['bash', '-c', DEVSTACK, 'stack.sh', *phase]
@@ -74,6 +77,7 @@ def test_devstack_configures_nova_and_heat_once(devstack, tmp_path):
     for _ in range(2):
         said = devstack('stack', 'post-config')
         assert 'endpoint ec2 Here https://127.0.0.1/compute/services/Cloud\n' in said
+        assert 'user_project_role service heat services Default Default\n' in said
         assert 'The tag database is up to date' in said
         assert (tmp_path / 'api-paste.ini').read_text() == installing.install(STOCK)
         heat = parsed((tmp_path / 'heat.conf').read_text())
@@ -105,3 +109,22 @@ def test_the_openstack_ansible_overrides_equal_an_install():
     merged = parsed(STOCK)
     merged.read_dict(variables['nova_api_paste_ini_overrides'])
     assert merged == parsed(installing.install(STOCK))
+
+
+@pytest.mark.parametrize('recipe', ['Kolla-Ansible', 'OpenStack-Ansible'])
+@pytest.mark.parametrize(
+    'step',
+    [
+        'db sync',
+        'openstack endpoint create',
+        'ec2credential',
+        'plugin_dirs',
+        'default_network',
+        'openstack role add',
+        '--heat-config-file',
+    ],
+)
+def test_a_recipe_has_every_step_of_the_install_guide(recipe, step):
+    assert step in (REPOSITORY / 'docs' / 'install.md').read_text()
+    page = (REPOSITORY / 'docs' / 'deploying.md').read_text()
+    assert step in page.split(f'\n## {recipe}\n')[1].split('\n## ')[0]

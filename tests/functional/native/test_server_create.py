@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import faults
-from tests.support.cloud import wait_for
+from tests.support.cloud import unique, wait_for
 
 
 @pytest.mark.parametrize(
@@ -48,3 +48,23 @@ def test_no_server_is_left_if_its_tags_cannot_be_written(sandbox, project):
     with faults.tag_writes_failing(sandbox):
         assert project.post_server(ec2_tags={'a': ''}, min_count=2).status_code == 503
     wait_for(lambda: project.compute.get('/servers').json() == {'servers': []})
+
+
+def test_a_failed_tag_write_never_deletes_a_volume_that_was_handed_in(sandbox, project):
+    volume, key = project.create_volume(), unique()
+    project.sdk.block_storage.set_volume_bootable_status(volume, True)
+    root = {
+        'boot_index': 0,
+        'uuid': volume,
+        'source_type': 'volume',
+        'destination_type': 'volume',
+        'delete_on_termination': True,
+    }
+    with faults.key_failing(sandbox, key):
+        answer = project.post_server(
+            ec2_tags={key: ''}, imageRef='', block_device_mapping_v2=[root]
+        )
+    assert answer.status_code == 202
+    assert 'The tags could not be written' in answer.headers['Warning']
+    project.wait_for_server(answer.json()['server']['id'])
+    assert project.sdk.block_storage.get_volume(volume).status == 'in-use'

@@ -4,6 +4,7 @@ import pytest
 
 from nova_tags.client.preflight import analysis
 from nova_tags.client.preflight.template import Template
+from nova_tags.model.policies import Policy
 from tests.support import stacks
 from tests.support.stacks import hot, instance, resource, resource_group, server
 
@@ -223,3 +224,35 @@ def off(subject):
 def test_stock_heat_has_no_guest_access(subject):
     name = list(subject['properties'])[-1]
     assert any(f'refuses the property {name}' in e for e in findings(subject, 'off'))
+
+
+@pytest.mark.parametrize(('count', 'is_found'), [(48, False), (49, True), (50, True)])
+def test_a_groups_two_metering_keys_count_towards_the_limit(count, is_found):
+    subject = group({f'metering.k{number}': '' for number in range(count)})
+    assert any('at most 50' in line for line in findings(subject, 'on')) is is_found
+
+
+@pytest.mark.parametrize(
+    ('subject', 'effect'),
+    [
+        (resource('NovaTags::AutomaticTags'), 'lacks the type'),
+        (group(AvailabilityZones=None), 'requires the property AvailabilityZones'),
+        (resource('OS::Neutron::ProviderNet', ec2_tags={'a': '1'}), 'ec2_tags'),
+    ],
+)
+def test_what_only_the_plugin_accepts_is_found(subject, effect):
+    assert effect in ' '.join(findings(subject, 'off'))
+
+
+@pytest.mark.parametrize(
+    ('stack_tags', 'is_found'), [([], True), (['env=prd'], True), (['env=prod'], False)]
+)
+def test_a_resource_that_breaks_an_enforced_policy_is_found(stack_tags, is_found):
+    keys = {
+        'env': {'required': True, 'values': ['prod']},
+        'owner': {'required': True, 'default': '$user'},
+    }
+    policy = Policy('basics', None, {'projects': ['*'], 'keys': keys})
+    subject = analysis.Analysis(Template(hot({})), stack_tags, (), 'p', [policy])
+    found = list(subject.of_resource(('it',), server(), 'it'))
+    assert ["'basics'" in line.effect for line in found] == ([True] if is_found else [])

@@ -11,8 +11,8 @@ import pytest
 from heat.engine import resource, rsrc_defn
 
 import heat_plugins
+from heat_plugins import catalog
 from heat_plugins.engine import contract
-from heat_plugins.resources import catalog
 
 # Some classes exist only once it is called.
 catalog.resource_mapping()
@@ -130,14 +130,14 @@ def test_only_the_engine_package_touches_private_names():
         'self._data = None',
         'self._build_nics([])',
         'self._unheard_of()',
-        'self.t._copies',
+        'self.t._old_ports',
         'super()._build_nics([])',
         'getattr(self, "_data")',
         'from heat.engine.resource import _register_class',
     ],
 )
 def test_a_trespass_is_seen(line):
-    source = f'class TaggedInstance:\n def method(self):\n  self._copies\n  {line}'
+    source = f'class Instance:\n def method(self):\n  self._old_ports\n  {line}'
     assert len(list(trespasses('heat_plugins.resources.instance', source))) == 1
 
 
@@ -146,7 +146,7 @@ def test_a_changed_heat_is_described(monkeypatch):
     monkeypatch.setattr(resource.Resource, '_add_event', lambda self, why, n=1: None)
 
     def constructor(self):
-        self._properties = self._dep_names = self._all_dep_attrs = None
+        self._properties = self._metadata = self._dep_names = self._all_dep_attrs = None
 
     monkeypatch.setattr(rsrc_defn.ResourceDefinition, '__init__', constructor)
     monkeypatch.setitem(contract.PRIVATE_NAMES, 'gone:Class', {})

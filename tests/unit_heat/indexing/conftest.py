@@ -3,18 +3,9 @@ from unittest import mock
 import pytest
 from heat.objects import service
 
-from heat_plugins.engine import private
-
 
 @pytest.fixture(autouse=True)
 def _one_engine():
     """A chain asks the database how many there are."""
     with mock.patch.object(service.Service, 'active_service_count', return_value=1):
         yield
-
-
-@pytest.fixture
-def warnings(monkeypatch):
-    said = []
-    monkeypatch.setattr(private, 'add_event', lambda _, reason: said.append(reason))
-    return said

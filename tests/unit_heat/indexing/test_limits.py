@@ -9,8 +9,8 @@ from oslo_config import cfg
 
 from heat_plugins.indexing import limits, members
 from tests.support import engine
-from tests.unit_heat.indexing.test_holders import chain, scaling
 from tests.unit_heat.indexing.test_index_functions import group, hot
+from tests.unit_heat.indexing.test_nested_groups import chain, scaling
 
 LIMIT = 100
 DIGEST = {'digest': ['sha256', '%index%-%j%']}

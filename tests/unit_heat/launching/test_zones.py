@@ -39,3 +39,12 @@ def test_the_oldest_of_the_fullest_goes_after_those_of_other_zones(
 ):
     members = dict(zip('abcd', placed, strict=True))
     assert zones.thin_out(members, size, 'xy') == list(expected)
+
+
+@pytest.mark.parametrize(
+    ('usable', 'expected'),
+    [('xyz', ['z', 'y', 'x']), ('xy', ['y', 'x', zones.ANY_ZONE])],
+)
+def test_the_fallback_is_the_emptiest_zone_and_at_last_any(usable, expected):
+    placed = {'a': 'x', 'b': 'x', 'c': 'y'}
+    assert zones.fallbacks(placed, usable, 'xyz') == expected

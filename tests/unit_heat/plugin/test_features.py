@@ -3,8 +3,7 @@ import itertools
 import pytest
 from oslo_config import cfg
 
-from heat_plugins import conf
-from heat_plugins.resources import catalog
+from heat_plugins import catalog, conf
 
 
 @pytest.fixture
@@ -59,7 +58,9 @@ def test_a_misspelt_feature_is_refused(types_with):
 
 def test_a_template_in_a_types_place_needs_no_attribute_of_ours(types_with):
     added = set()
-    for kind in types_with(*conf.FEATURES).values():
+    for name, kind in types_with(*conf.FEATURES).items():
+        if name.startswith('NovaTags::'):
+            continue
         stock = next(
             each
             for each in kind.__mro__

@@ -7,11 +7,11 @@ from unittest import mock
 import pytest
 from heat import version
 from heat.common import plugin_loader
-from heat.engine import plugin_manager, resource, resources, service
+from heat.engine import plugin_manager, resource, resources, service, stack
+from oslo_config import cfg
 
-import heat_plugins.resources
-from heat_plugins import plugin
-from heat_plugins.resources import catalog, server
+import heat_plugins
+from heat_plugins import catalog, plugin
 
 SERVER = 'OS::Nova::Server'
 
@@ -19,7 +19,9 @@ SERVER = 'OS::Nova::Server'
 @pytest.fixture
 def load(monkeypatch, caplog):
     # So that whatever loading does to it is undone.
-    monkeypatch.setattr(server.Server, 'support_status', server.Server.support_status)
+    server = catalog.resource_mapping()[SERVER]
+    monkeypatch.setattr(server, 'support_status', server.support_status)
+    monkeypatch.setattr(stack, 'Stack', stack.Stack)
 
     def load():
         package = plugin_loader.create_subpackage(plugin.__path__, 'heat.engine')
@@ -35,7 +37,7 @@ def status_in_api(types):
     engine = mock.Mock()
     with (
         mock.patch.object(resources, 'global_env') as environment,
-        mock.patch.object(server.Server, 'is_service_available'),
+        mock.patch.object(types[SERVER], 'is_service_available'),
     ):
         environment().get_class = types.get
         schema = service.EngineService.resource_schema(engine, mock.Mock(), SERVER)
@@ -46,6 +48,17 @@ def test_a_supported_heat_gets_our_types_and_no_report(load):
     types, logged = load()
     assert (types, logged) == (catalog.resource_mapping(), [])
     assert status_in_api(types)['message'] is None
+    assert stack.Stack.__module__ == 'heat_plugins.stack'
+
+
+def test_the_legacy_engine_is_reported_as_unsupported(load):
+    cfg.CONF.set_override('convergence_engine', False)
+    try:
+        types, [report] = load()
+    finally:
+        cfg.CONF.clear_override('convergence_engine')
+    assert "does not support Heat's legacy engine" in report
+    assert status_in_api(types)['message'] == report
 
 
 @pytest.mark.parametrize('release', ['25.1.0', '28.0.0', '270.0.0'])
@@ -63,14 +76,14 @@ def test_an_unsupported_heat_keeps_our_types_and_is_reported(
 
 
 def test_a_missing_name_is_reported(load, monkeypatch):
-    monkeypatch.delattr(resource.Resource, '_needs_update')
+    monkeypatch.delattr(resource.Resource, '_load_data')
     types, [report] = load()
-    assert 'Resource._needs_update is missing' in report
+    assert 'Resource._load_data is missing' in report
     assert status_in_api(types)['message'] == report
 
 
 def test_heat_starts_even_if_our_types_cannot_be_imported(load, monkeypatch):
-    monkeypatch.delattr(heat_plugins.resources, 'catalog')
+    monkeypatch.delattr(heat_plugins, 'catalog')
     monkeypatch.setitem(sys.modules, catalog.__name__, None)
     types, [report] = load()
     assert types == {}

@@ -13,7 +13,7 @@ PLAIN, SCALING = 'OS::Heat::None', 'OS::Heat::AutoScalingGroup'
 
 @pytest.fixture(autouse=True)
 def no_stored_resources():
-    with mock.patch.object(nesting, '_holder_rows', return_value=[]):
+    with mock.patch.object(nesting.Link, 'rows', return_value=[]):
         yield
 
 
@@ -26,6 +26,7 @@ def within(*holders):
             {'heat_template_version': '2021-04-16', 'resources': resources}
         )
         stack = mock.Mock(id=f'id{n}', tenant_id='p', defn=loaded.defn)
+        stack.env = loaded.env
         stack.name, stack.parent_resource_name = f'stack{n}', f'holder{n - 1}'
         path.append((None, stack))
     stack.object_path_in_stack.return_value = path

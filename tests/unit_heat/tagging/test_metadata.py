@@ -1,6 +1,8 @@
 import pytest
 
 from heat_plugins.tagging import metadata
+from heat_plugins.tagging.desired import DesiredTags
+from nova_tags.model import heat
 
 
 @pytest.fixture
@@ -8,8 +10,13 @@ def live():
     return {'theirs': 'x'}
 
 
-@pytest.fixture(params=[metadata.InServer, metadata.InVolume])
-def copies(request, subject, live):
+@pytest.fixture
+def template_metadata():
+    return {}
+
+
+@pytest.fixture(params=[metadata.ServerMetadata, metadata.VolumeMetadata])
+def copies(request, subject, live, template_metadata):
     def update(_, items):
         live.update(items)
 
@@ -22,7 +29,12 @@ def copies(request, subject, live):
     servers.set_meta = volumes.set_metadata = update
     servers.delete_meta = volumes.delete_metadata = delete
     subject.client.reset_mock()
-    return request.param(subject)
+    api = request.param(subject)
+    return metadata.MetadataCopies(subject, api, True, template_metadata)
+
+
+def wanting(tags):
+    return DesiredTags(tags, tags, [])
 
 
 @pytest.mark.parametrize(
@@ -36,42 +48,46 @@ def copies(request, subject, live):
     ],
 )
 def test_what_nova_takes(key, value, fits):
-    assert metadata.fits(key, value) is fits
+    assert heat.fits_metadata(key, value) is fits
 
 
 def test_only_copies_are_changed_or_removed(copies, live):
-    for wanted in ({'a': '1', 'b': '2'}, {'a': '3'}):
-        assert copies.is_behind(wanted, wanted)
-        copies.write(wanted, wanted, ())
-        assert not copies.is_behind(wanted, wanted)
+    for wanted in ({'metering.a': '1', 'metering.b': '2'}, {'metering.a': '3'}):
+        assert copies.drift(wanting(wanted))
+        copies.write(wanting({**wanted, 'plain': '1'}))
+        assert not copies.drift(wanting(wanted))
         assert live == {'theirs': 'x', **wanted}
 
 
 def test_a_copy_by_stock_heat_stays_while_it_is_true(copies, live):
     live |= {'true': '1', 'stale': '1'}
-    copies.note({'true': '1', 'stale': '1'})
-    copies.write({}, {'true': '1', 'stale': '2'}, ())
+    copies.record_stock_copies(wanting({'true': '1', 'stale': '1'}))
+    copies.write(wanting({'true': '1', 'stale': '2'}))
     assert live == {'theirs': 'x', 'true': '1'}
 
 
-def test_a_key_that_the_template_took_over_stays(copies, live):
-    copies.write({'a': '1'}, {'a': '1'}, ())
-    copies.write({}, {}, not_ours=['a'])
-    assert (live['a'], copies.written) == ('1', {})
+def test_a_key_that_the_template_took_over_stays(
+    copies, live, template_metadata, subject
+):
+    copies.write(wanting({'metering.a': '1'}))
+    template_metadata['metering.a'] = '1'
+    copies.write(wanting({}))
+    assert (live['metering.a'], subject.data()) == ('1', {'ec2_tags_metadata': '{}'})
 
 
-def test_a_copy_that_is_already_gone_is_not_deleted(copies):
-    copies.note({'a': '1'})
-    copies.write({}, {}, ())
-    assert copies.written == {}
+def test_a_copy_that_is_already_gone_is_not_deleted(copies, subject):
+    copies.record_stock_copies(wanting({'a': '1'}))
+    copies.write(wanting({}))
+    assert subject.data() == {'ec2_tags_metadata': '{}'}
 
 
 def test_only_wanted_copies_drift(copies):
-    copies.note({'wanted': '1', 'left over': '1'})
-    assert copies.drifted({'wanted': '1'}) == ['wanted']
+    tags = wanting({'metering.wanted': '1', 'left over': '1'})
+    copies.record_stock_copies(tags)
+    assert copies.drift(tags) == ["These copies in metadata differ: 'metering.wanted'."]
 
 
 def test_a_resource_without_copies_costs_no_call(copies, subject):
-    copies.write({}, {'a': '1'}, ())
-    assert copies.drifted({}) == []
+    copies.write(wanting({'a': '1'}))
+    assert copies.drift(wanting({'a': '1'})) == []
     subject.client.assert_not_called()

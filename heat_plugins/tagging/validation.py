@@ -1,0 +1,128 @@
+"""Refuses a template over its tags, before Heat creates, changes or stores anything."""
+
+import contextlib
+from typing import Any
+
+from heat.common import exception
+from heat.engine.resources.openstack.heat import resource_group
+from heat.objects import resource as resource_objects
+
+from heat_plugins.engine import nesting, stacks
+from heat_plugins.tagging import api, desired, metadata, policies, unresolved_values
+from heat_plugins.tagging.tagged_type import TaggedType
+from nova_tags import client
+from nova_tags.model import compliance, errors
+from nova_tags.model.policies import folded
+from nova_tags.model.records import Tags
+
+
+def validate_pairs(subject: Any, given: desired.Pairs) -> Tags:
+    """Return the tags that a template gives, unless one is invalid."""
+    try:
+        return desired.parse(given)
+    except errors.TagError as error:
+        raise _error(subject, 'Tag error', str(error)) from None
+
+
+def validate_resource(subject: Any, tagged_type: TaggedType) -> None:
+    if not (tagged_type.resource_type and tagged_type.tags_property):
+        return
+    known = desired.known_pairs(subject, tagged_type.tags_property)
+    own = validate_pairs(subject, known)
+    if tagged_type.metadata_api and (unfit := metadata.unfit_keys(own)):
+        raise _error(
+            subject,
+            'Tag error',
+            f'The tag {errors.quoted(unfit[0])} is copied to metadata, so its key can '
+            f'hold only ASCII letters, digits, spaces and "-_:.", and its value at '
+            f'most 255 characters',
+        )
+    if policies_apply(subject):
+        tags = desired.for_resource(subject, known).tags
+        _validate_policies(subject, tagged_type, tagged_type.resource_type, tags)
+
+
+def policies_apply(subject: Any) -> bool:
+    """Adopted resources exist already, so no policy refuses them."""
+    is_adoption = nesting.path(subject.stack)[0].adopt_stack_data
+    return not is_adoption and bool(policies.enforced(subject.context))
+
+
+def stored_row(subject: Any) -> Any:
+    """Return the row that a resource under validation stands for, if it is not new."""
+    stack_id = stacks.stored_id(nesting.path(subject.stack)[0])
+    row = parent = None
+    for stack, name in nesting.named_path(subject):
+        if stack_id is None:
+            return None
+        if (size := _group_size(parent, stack)) is None:
+            row = resource_objects.Resource.get_by_name_and_stack(
+                subject.context, name, stack_id
+            )
+        else:
+            # One member is validated for all, so it is new if any member is.
+            members = nesting.rows(subject.context, stack_id)
+            named = [member for member in members if member.name == name] or members
+            row = named[-1] if len(members) >= max(size, 1) else None
+        stack_id = row.physical_resource_id if row else None
+        parent = stack[name]
+    return row if stack_id else None
+
+
+def _validate_policies(
+    subject: Any, tagged_type: TaggedType, resource_type: str, tags: Tags
+) -> None:
+    """Validate a new resource in full, and an existing one on the keys that change."""
+    unresolved = unresolved_values.tag_keys(subject)
+    if unresolved is None:
+        return
+    row = stored_row(subject)
+    before = row and _desired_before(subject, tagged_type, row)
+    if before is None:
+        violations = policies.violations_of_new(subject, resource_type, tags)
+    else:
+        violations = policies.rulebook(subject, resource_type).caused(before, tags)
+    if not nesting.path(subject.stack)[0].strict_validate:
+        # Only a template is being validated: the stack's tags may supply these.
+        violations = [v for v in violations if v.problem != compliance.MISSING]
+    unresolved_names = set(map(folded, unresolved))
+    violations = [v for v in violations if folded(v.found) not in unresolved_names]
+    policies.refuse(subject, resource_type, violations)
+    if before is not None:
+        known = {key: value for key, value in before.items() if key not in unresolved}
+        _validate_protected(subject, resource_type, row, known, tags)
+
+
+def _validate_protected(
+    subject: Any, resource_type: str, row: Any, before: Tags, after: Tags
+) -> None:
+    context = subject.context
+    refusals = policies.protected_changes(context, before, after, resource_type)
+    if not refusals:
+        return
+    # A member may bring the template into line with a manager's correction.
+    live: Tags = before
+    with contextlib.suppress(client.ClientError):
+        live = api.TagApi(context).get(resource_type, row.physical_resource_id)
+    for key, message in refusals.items():
+        if key in live and live[key] != after.get(key):
+            raise _error(subject, policies.ERROR, message)
+
+
+def _desired_before(subject: Any, tagged_type: TaggedType, row: Any) -> Tags | None:
+    """Return what the stack asked for so far, or None if it had no such resource."""
+    earlier = stacks.load(subject.context, row.stack_id).get(row.name)
+    if type(earlier) is not type(subject):
+        return None
+    return tagged_type.desired_tags(earlier, stacks.stored_properties(earlier)).tags
+
+
+def _group_size(parent: Any, members: Any) -> int | None:
+    if stacks.is_a(parent, resource_group.ResourceGroup):
+        return parent.get_size() or 0
+    return len(members) if stacks.is_a(parent, nesting.SCALING_GROUP) else None
+
+
+def _error(subject: Any, name: str, message: str) -> Exception:
+    path = [subject.stack.t.RESOURCES, subject.name]
+    return exception.StackValidationFailed(name, path, message)
