@@ -31,8 +31,9 @@ class _StackManager:
         return getattr(self._stock, name)
 
     def validate(self, **request: Any) -> Any:
-        if validation.stored_row(self._subject):
-            request = self._with_parent(request)
+        with events.log_on_error('Tags could not be passed to the stack'):
+            if validation.stored_row(self._subject):
+                request = self._with_parent(request)
         return self._stock.validate(**request)
 
     def create(self, **request: Any) -> Any:

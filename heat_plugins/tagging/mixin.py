@@ -111,11 +111,18 @@ class TagsMixin(resource.Resource):
         self.tag_sync().after_update(own_before, has_changed)
         drift.clear_status_reason(self)
 
-    def update_template_diff_properties(self, *args: Any) -> dict[str, Any]:
-        changes = super().update_template_diff_properties(*args)
-        # The stock handler would write the tags over the whole of the metadata.
-        changes.pop(self.tagged_type.tags_property, None)
-        return changes
+    def action_handler_task(
+        self, action: str, args: Any = None, action_prefix: str | None = None
+    ) -> Task:
+        """Keep a change of tags from the stock update handler."""
+        if action == self.UPDATE and self.tagged_type.tags_property in args[-1]:
+            _, template_changes, property_changes = args
+            # Some handlers would write the tags over the whole of the metadata.
+            del property_changes[self.tagged_type.tags_property]
+            # Others fail if there is nothing left to do.
+            if not (property_changes or template_changes.metadata_changed()):
+                return
+        yield from super().action_handler_task(action, args, action_prefix)
 
     def handle_check(self) -> Any:
         stock_check = getattr(super(), 'handle_check', None)

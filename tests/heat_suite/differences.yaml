@@ -53,6 +53,8 @@ test_server_tags:
   ServerTagsTest.test_instance_tags: *metadata
   ServerTagsTest.test_instance_tags_updated: *metadata
 test_vpc:
+  InternetGatewayTest.test_internet_gateway: *calls
+  RouteTableTest.test_route_table: *calls
   SubnetTest.test_subnet: *calls
   VPCTest.test_vpc: *calls
 autoscaling.test_heat_scaling_policy:
@@ -78,4 +80,10 @@ openstack.neutron.test_neutron_provider_net: {}
 openstack.glance.test_image: {}
 openstack.nova.test_floatingip: {}
 openstack.zun.test_container: {}
-openstack.heat.test_remote_stack: {}
+openstack.heat.test_remote_stack:
+  RemoteStackTest.test_create: &parent
+    Compares the child's environment, which also names the parent and its tags.
+  RemoteStackTest.test_create_with_ca_cert: *parent
+  RemoteStackTest.test_create_with_credential_secret_id: *parent
+  RemoteStackTest.test_create_with_insecure: *parent
+  RemoteStackTest.test_update: *parent

@@ -56,7 +56,8 @@ class WithOurClasses:
 def use_our_classes(test_modules):
     ours = {}
     for type_name, our_class in catalog.resource_mapping().items():
-        ours[resources.global_env().get_class(type_name)] = our_class
+        if not type_name.startswith('NovaTags::'):
+            ours[resources.global_env().get_class(type_name)] = our_class
         resource._register_class(type_name, our_class)
     stock_modules = {each.__module__ for each in ours}
     for test_module in test_modules:

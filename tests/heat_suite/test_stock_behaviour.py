@@ -14,16 +14,19 @@ DIFFERENCES = yaml.safe_load(
 # Overrides that Heat's tests mock, or never come to.
 UNREACHED = [
     'AccessPolicy.handle_update',
+    'AutomaticTags._resolve_attribute',
+    'GroupReferences.handle_check',
+    'GroupTags.delete',
+    'GroupTags.update',
     'InternetGateway.handle_update',
-    'ReachesOtherStacks.handle_check',
-    'ReleasesMembers.delete',
+    'InternetGateway.update',
+    'PlanMembers.create_with_template',
+    'PlanMembers.update_with_template',
     'ResourceGroup.get_nested_parameters_stack',
     'ResourceGroup.update',
-    'Tagged.always_replace_on_check_failed',
-    '_Holder.get_nested_parameters_stack',
-    '_Holder.update',
-    '_Plans.create_with_template',
-    '_Plans.update_with_template',
+    'TagsMixin.handle_adopt',
+    '_GroupParent.get_nested_parameters_stack',
+    '_GroupParent.update',
     '_WaitsOnAnyHandle.handle_delete',
 ]
 
