@@ -161,7 +161,8 @@ class Life:
         servers = [
             (label, found['status'], sorted(found['addresses']))
             for each, label in self._servers.items()
-            if (found := self._user.server(each))
+            # Nova shows a server as deleted for a moment before it is gone.
+            if (found := self._user.server(each)) and found['status'] != 'DELETED'
         ]
         images = self._user.sdk.image.images(owner=self._user.project_id)
         count = sum(image.name.startswith(self._stack.name) for image in images)
