@@ -13,12 +13,16 @@ DATABASE_GROUP = 'ec2_tags_database'
 API_DATABASE_GROUP = 'api_database'
 AUTHTOKEN_GROUP = 'keystone_authtoken'
 SERVICE_GROUPS = ('cinder', 'glance', 'keystone', 'neutron', 'placement')
-# The AWS actions that change more than tags.
-OPT_IN_ACTIONS = (
+# These call Nova's own API.
+SERVER_ACTIONS = (
     'StartInstances',
     'StopInstances',
     'RebootInstances',
     'TerminateInstances',
+)
+# The AWS actions that change more than tags.
+OPT_IN_ACTIONS = (
+    *SERVER_ACTIONS,
     'CreateSnapshot',
     'CreateSnapshots',
     'DeleteSnapshot',
@@ -112,15 +116,9 @@ API_OPTIONS = [
     ),
     cfg.ListOpt(
         'notification_topics',
-        help='The topics of tag notifications. Unset, [oslo_messaging_notifications] '
-        "topics is used, which Nova's versioned notifications do not go to.",
-    ),
-    cfg.BoolOpt(
-        'refuse_servers_without_policies',
-        default=False,
-        help='While the tag database is down, a new server is judged by the tag '
-        "policies that the worker last read. If it has never read the project's, "
-        'answer 503 rather than make the server.',
+        help="The topics of tag notifications. Unset, they go where Nova's own do: to "
+        '[oslo_messaging_notifications] topics or, if Nova sends only versioned '
+        'notifications, to [notifications] versioned_notifications_topics.',
     ),
     cfg.BoolOpt(
         'tag_servers_with_name',

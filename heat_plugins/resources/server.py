@@ -4,6 +4,9 @@ from typing import Any
 
 from heat.engine.resources.openstack.nova import server
 
+from nova_tags.client import api as client_api
+from nova_tags.model.rules import Option
+
 
 class Server(server.Server):
     """A Nova server, with EC2 tags."""
@@ -18,3 +21,11 @@ class Server(server.Server):
         if progress and progress.image_id:
             self.tag_sync().tag_snapshot(progress.image_id)
         return progress
+
+    def _update_server_tags(self, tags: list[str]) -> None:
+        """A string that a tag policy would refuse must not fail the update."""
+        self.client().client.put(
+            f'/servers/{self.resource_id}/tags',
+            body={'tags': tags},
+            headers={client_api.OPTIONS_HEADER: Option.KEEP},
+        )

@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from nova_tags.backends import nova, servers
+from nova_tags.backends import cells, nova
 from nova_tags.model.usage import Life, Size
 
 _MAPPING = nova.instance_mappings.c
@@ -61,8 +61,7 @@ def remembering(project_id: str, addresses: Collection[str]) -> set[str]:
 
 def _uuids(project_id: str, query: sa.Select[Any]) -> set[str]:
     query = query.where(_INSTANCE.project_id == project_id, _INSTANCE.deleted == 0)
-    rows = nova.query_cells(dict.fromkeys(servers.cells_of(project_id), query))
-    return {uuid for (uuid,) in rows}
+    return {uuid for (uuid,) in cells.of_project(project_id).query(query)}
 
 
 def lives(
@@ -72,8 +71,13 @@ def lives(
 
     Also return those among them whose earlier size is lost with its flavor.
     """
-    cells = nova.cell_ids() if project_id is None else servers.cells_of(project_id)
     start, end = start.replace(tzinfo=None), end.replace(tzinfo=None)
+    if project_id is None:
+        where = cells.ProjectCells(nova.cell_ids(), optional=[])
+    else:
+        where = cells.of_project(project_id, deleted_since=start)
+        # No server in cell0 has ever run.
+        where = where._replace(optional=[*where.optional, *nova.cell0_ids()])
     ended_at = sa.func.coalesce(_INSTANCE.terminated_at, _INSTANCE.deleted_at)
     scope = [_IS_SHOWN, _INSTANCE.launched_at.is_not(None), _INSTANCE.created_at <= end]
     scope.append(sa.or_(ended_at.is_(None), ended_at > start))
@@ -94,8 +98,8 @@ def lives(
         *(_INSTANCE.project_id, _INSTANCE.uuid, _INSTANCE.launched_at),
         *(built_at, ended_at, _INSTANCE.vcpus, _INSTANCE.memory_mb, disk),
     ).where(*scope)
-    rows = nova.query_cells(dict.fromkeys(cells, query))
-    resizes, unsure = _resizes(cells, scope, start)
+    rows = where.query(query)
+    resizes, unsure = _resizes(where, scope, start)
     found = (
         Life(
             project,
@@ -111,7 +115,7 @@ def lives(
 
 
 def _resizes(
-    cells: Collection[int], scope: Collection[Any], since: datetime.datetime
+    where: cells.ProjectCells, scope: Collection[Any], since: datetime.datetime
 ) -> tuple[dict[str, list[tuple[datetime.datetime, Size]]], list[str]]:
     move, flavor = nova.migrations.c, nova.flavor_rows.c
     query = (
@@ -121,7 +125,7 @@ def _resizes(
         .where(move.status.in_(['finished', 'confirming', 'confirmed']))
         .order_by(move.id)
     )
-    rows = nova.query_cells(dict.fromkeys(cells, query))
+    rows = where.query(query)
     disk = flavor.root_gb + sa.func.coalesce(flavor.ephemeral_gb, 0)
     flavors = sa.select(flavor.id, flavor.vcpus, flavor.memory_mb, disk)
     known = rows and nova.query_api_database(flavors)

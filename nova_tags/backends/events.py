@@ -1,5 +1,6 @@
 """A notification for each change, sent in the background so that no write waits."""
 
+import atexit
 import datetime
 import os
 import queue
@@ -28,11 +29,23 @@ MAX_WAITING = 10_000
 _GREEN_WAIT = 2
 # Seconds that a command waits for the broker to take even one.
 _FLUSH_WAIT = 60
+# Seconds that a process which is ending waits for the broker.
+_EXIT_WAIT = 5
 
 
 class _Serializer(oslo_messaging.NoOpSerializer):
     def serialize_context(self, ctxt: Any) -> dict[str, Any]:
         return ctxt.to_dict()
+
+
+def _novas_topics(conf: cfg.ConfigOpts) -> list[str] | None:
+    """A queue that Nova does not fill may have no reader, and would fill the broker.
+
+    None stands for oslo.messaging's own topics.
+    """
+    if conf.notifications.notification_format == 'versioned':
+        return conf.notifications.versioned_notifications_topics
+    return None
 
 
 class Publisher:
@@ -44,7 +57,7 @@ class Publisher:
             ),
             publisher_id=f'nova-tags:{socket.gethostname()}',
             driver=settings.notification_driver,
-            topics=settings.notification_topics,
+            topics=settings.notification_topics or _novas_topics(conf),
             # For ever, whatever Nova does: no request waits for our sender. With -1,
             # the RabbitMQ driver gives up at once on a connection that it never had.
             retry=sys.maxsize,
@@ -114,6 +127,7 @@ class Publisher:
                 threading.Thread(
                     target=self._send, name='nova-tags-events', daemon=True
                 ).start()
+                atexit.register(self._wait_for_sender, _EXIT_WAIT)
 
     def _send(self) -> None:
         while True:

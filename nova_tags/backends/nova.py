@@ -1,7 +1,8 @@
 """All that we import from Nova, which has no public Python interface."""
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 from wsgiref.types import WSGIApplication
 
@@ -26,6 +27,7 @@ RequestContext = context.RequestContext
 # In the API database
 instance_mappings: sa.Table = api_models.InstanceMapping.__table__
 build_requests: sa.Table = api_models.BuildRequest.__table__
+request_specs: sa.Table = api_models.RequestSpec.__table__
 flavor_rows: sa.Table = api_models.Flavors.__table__
 # In each cell
 migrations: sa.Table = cell_models.Migration.__table__
@@ -33,6 +35,7 @@ instances: sa.Table = cell_models.Instance.__table__
 block_device_mapping: sa.Table = cell_models.BlockDeviceMapping.__table__
 instance_actions: sa.Table = cell_models.InstanceAction.__table__
 instance_system_metadata: sa.Table = cell_models.InstanceSystemMetadata.__table__
+string_tags: sa.Table = cell_models.Tag.__table__
 instance_extra: sa.Table = cell_models.InstanceExtra.__table__
 instance_info_caches: sa.Table = cell_models.InstanceInfoCache.__table__
 instance_metadata: sa.Table = cell_models.InstanceMetadata.__table__
@@ -57,6 +60,10 @@ LIST_ZONES = RULE_PREFIX + 'os-availability-zone:list'
 
 Rows = Sequence[Any]
 
+_OPTIONAL_CELL_TIMEOUT = 5
+# For each optional cell that hangs, when this process asks it again.
+_skipped_until: dict[int, float] = {}
+
 
 def configure(files: Sequence[str], directories: Sequence[str]) -> None:
     """Set Nova up for a command, as nova-api has by the time that it loads us."""
@@ -70,8 +77,33 @@ def admin_context(project_id: str | None = None) -> Any:
 
 
 def cell_ids() -> list[int]:
+    """Return the cells in which servers can run."""
+    return [cell.id for cell in _all_cells() if not cell.is_cell0()]
+
+
+def cell0_ids() -> list[int]:
+    return [cell.id for cell in _cached_cells() if cell.is_cell0()]
+
+
+def cell_uuids() -> list[str]:
+    return [cell.uuid for cell in _all_cells() if not cell.is_cell0()]
+
+
+def oldest_cell_uuid() -> str | None:
+    """Cell0 does not count, since it has the same UUID in every cloud."""
+    cells = [cell for cell in _cached_cells() if not cell.is_cell0()]
+    return min(cells, key=lambda cell: cell.id).uuid if cells else None
+
+
+def _all_cells() -> list[Any]:
     with database.unavailable_on_failure("Nova's API database"):
-        return [cell.id for cell in objects.CellMappingList.get_all(admin_context())]
+        return list(objects.CellMappingList.get_all(context.get_admin_context()))
+
+
+def _cached_cells() -> list[Any]:
+    with database.unavailable_on_failure("Nova's API database"):
+        context.load_cells()
+    return list(context.CELLS)
 
 
 def query_api_database(query: sa.Executable) -> Rows:
@@ -83,11 +115,43 @@ def query_api_database(query: sa.Executable) -> Rows:
         return connection.execute(query).all()
 
 
-def query_cells(queries: Mapping[int, sa.Executable]) -> Rows:
-    """Run a query in each cell, given by the id of its mapping; all must answer."""
+def query_cells(
+    queries: Mapping[int, sa.Executable], optional: Collection[int] = ()
+) -> Rows:
+    """Run a query in each cell, given by the id of its mapping.
+
+    Every cell must answer, but for the optional ones, which are waited for briefly.
+    """
+    required = {cell: query for cell, query in queries.items() if cell not in optional}
+    answers = _ask_cells(required, context.CELL_TIMEOUT, must_answer=True)
+    rows = [row for some in answers.values() for row in some]
+
+    now = time.monotonic()
+    others = {
+        cell: query
+        for cell, query in queries.items()
+        if cell in optional and _skipped_until.get(cell, 0) <= now
+    }
+    for cell, answer in _ask_cells(others, _OPTIONAL_CELL_TIMEOUT).items():
+        if answer is context.did_not_respond_sentinel:
+            # Each trial holds one of the threads that Nova asks all cells with.
+            _skipped_until[cell] = time.monotonic() + context.CELL_TIMEOUT
+        elif not context.is_cell_failure_sentinel(answer):
+            rows += answer
+    return rows
+
+
+def _ask_cells(
+    queries: Mapping[int, sa.Executable], timeout: float, must_answer: bool = False
+) -> dict[int, Any]:
+    """Return each cell's rows, or Nova's sentinel for its failure."""
     if not queries:
-        return []
-    cells = {cell.uuid: cell for cell in _cells(queries.keys())}
+        return {}
+    known = _cached_cells()
+    if queries.keys() - {cell.id for cell in known}:
+        # Nova's list dates from its start, and a cell has been added since.
+        known = _all_cells()
+    cells = {cell.uuid: cell for cell in known if cell.id in queries}
 
     def run(cell_context: Any) -> Rows:
         engine = cell_db.get_engine(context=cell_context)
@@ -97,21 +161,10 @@ def query_cells(queries: Mapping[int, sa.Executable]) -> Rows:
     # Nova makes a copy of this the thread's context, which later log lines bear.
     current = oslo_context.get_current() or context.get_admin_context()
     with metrics.call('nova-cells'):
-        answers = context.scatter_gather_cells(
-            current, cells.values(), context.CELL_TIMEOUT, run
-        ).values()
-        if any(map(context.is_cell_failure_sentinel, answers)):
+        answers = context.scatter_gather_cells(current, cells.values(), timeout, run)
+        if must_answer and any(map(context.is_cell_failure_sentinel, answers.values())):
             raise errors.Unavailable('A Nova cell')
-    return [row for rows in answers for row in rows]
-
-
-def _cells(wanted: Any) -> list[Any]:
-    context.load_cells()
-    cells = context.CELLS
-    if wanted - {cell.id for cell in cells}:
-        # Nova's list dates from its start, and a cell has been added since.
-        cells = objects.CellMappingList.get_all(context.get_admin_context())
-    return [cell for cell in cells if cell.id in wanted]
+    return {cells[uuid].id: answer for uuid, answer in answers.items()}
 
 
 def allows(nova_context: Any, rule: str, target: dict[str, Any] | None = None) -> bool:

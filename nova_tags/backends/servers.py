@@ -10,16 +10,14 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from oslo_utils import timeutils
 
-from nova_tags.backends import nova
-from nova_tags.model import paging
+from nova_tags.backends import action_log, cells, nova
+from nova_tags.model import paging, states
 from nova_tags.store import sql
 
 _MAPPING = nova.instance_mappings.c
 _INSTANCE = nova.instances.c
-# Set as a delete is asked for. It stays if that fails, so only the cell knows more.
-_IS_QUEUED = sa.func.coalesce(_MAPPING.queued_for_delete, sa.false(), type_=sa.Boolean)
 _MAPPINGS = sa.select(
-    _MAPPING.instance_uuid, _MAPPING.project_id, _MAPPING.cell_id, _IS_QUEUED
+    _MAPPING.instance_uuid, _MAPPING.project_id, _MAPPING.cell_id, cells.IS_QUEUED
 )
 # The sum keeps planners off the index on "deleted", which holds every server.
 _IS_IN_CELL = _INSTANCE.deleted + 0 == 0
@@ -70,9 +68,19 @@ class Server:
     network_info: list[dict[str, Any]] = dataclasses.field(default_factory=list)
     volumes: list[Volume] = dataclasses.field(default_factory=list)
     firmware: str | None = None
-    # Its latest stop, pause, suspension, shelving or deletion. Nova's own have no user.
+    # Its latest stop, unless it has been started since. Nova's own stops have no user.
     stopped_at: datetime.datetime | None = None
     stopped_by: str | None = None
+
+    @property
+    def state(self) -> str:
+        """In EC2's terms."""
+        return states.of_server(self.vm_state, self.task_state, self.power_state)
+
+    @property
+    def has_local_root(self) -> bool:
+        awaits_root_volume = self.vm_state == 'building' and not self.image_ref
+        return not (self.root_volume or awaits_root_volume)
 
     @property
     def root_volume(self) -> Volume | None:
@@ -85,13 +93,14 @@ _PLAIN_FIELDS = [field.name for field in dataclasses.fields(Server)][:-8]
 def live(stems: Collection[str], or_ended: bool = False) -> Iterator[tuple[str, str]]:
     """Yield the UUID and the project of each live server that a stem names.
 
-    With ``or_ended``, those that were deleted lately count too.
+    With ``or_ended``, those that were deleted lately count too, so their cells must
+    answer.
     """
     for batch in paging.batches(stems, sql.BATCH_SIZE):
         # With no project in it, this query can only take the index on UUIDs.
         named = sql.starts_with_any(_MAPPING.instance_uuid, batch)
         mappings = nova.query_api_database(_MAPPINGS.where(named))
-        yield from _remaining(mappings, _counted(or_ended)).items()
+        yield from _remaining(mappings, _counted(or_ended), or_ended).items()
         if or_ended and any(q and cell is None for _, _, cell, q in mappings):
             rows = nova.query_api_database(_MAPPINGS.where(named, _ended_unscheduled()))
             yield from (row[:2] for row in rows)
@@ -107,16 +116,20 @@ def _counted(or_ended: bool) -> sa.ColumnElement[bool]:
 def _ended_unscheduled() -> sa.ColumnElement[bool]:
     """Of a server that is deleted before it has a cell, only the mapping is left."""
     is_recent = _MAPPING.updated_at >= timeutils.utcnow() - _LINGERS
-    return sa.and_(_IS_QUEUED, _MAPPING.cell_id.is_(None), is_recent)
+    return sa.and_(cells.IS_QUEUED, _MAPPING.cell_id.is_(None), is_recent)
 
 
 def owners(uuids: Collection[str]) -> dict[str, str]:
     """Map UUIDs to projects. A soft-deleted server counts, since it can come back."""
+    if not uuids:
+        return {}
     query = _MAPPINGS.where(_MAPPING.instance_uuid.in_(uuids))
-    return _remaining(nova.query_api_database(query), _IS_IN_CELL)
+    return _remaining(nova.query_api_database(query), _IS_IN_CELL, needs_cells=True)
 
 
-def _remaining(mappings: nova.Rows, counts: sa.ColumnElement[bool]) -> dict[str, str]:
+def _remaining(
+    mappings: nova.Rows, counts: sa.ColumnElement[bool], needs_cells: bool = False
+) -> dict[str, str]:
     """Return UUIDs and projects, without the servers that their cells do not count."""
     doubtful = collections.defaultdict(list)
     for uuid, _, cell_id, is_queued in mappings:
@@ -124,7 +137,11 @@ def _remaining(mappings: nova.Rows, counts: sa.ColumnElement[bool]) -> dict[str,
             doubtful[cell_id].append(uuid)
     query = sa.select(_INSTANCE.uuid).where(counts)
     rows = nova.query_cells(
-        {cell: query.where(_INSTANCE.uuid.in_(some)) for cell, some in doubtful.items()}
+        {
+            cell: query.where(_INSTANCE.uuid.in_(some))
+            for cell, some in doubtful.items()
+        },
+        optional=() if needs_cells else doubtful.keys(),
     )
     kept = {uuid for (uuid,) in rows}
     return {
@@ -143,7 +160,7 @@ def numbered(project_id: str, numbers: Collection[int]) -> Sequence[tuple[int, s
         .where(rows.id.in_([n for n in numbers if n < 2**31]))
         .where(_INSTANCE.project_id == project_id, _INSTANCE.deleted == 0)
     )
-    return _query_cells_of(project_id, query)
+    return cells.of_project(project_id).query(query)
 
 
 def uuids_in(
@@ -170,13 +187,6 @@ def in_order(
         after, batch_size = rows[-1][0], min(4 * batch_size, _LARGEST_BATCH)
 
 
-def requested_since(project_id: str, moment: datetime.datetime) -> list[Server]:
-    # A database may round a time to the second.
-    recent = _MAPPING.created_at >= moment - datetime.timedelta(seconds=1)
-    query = _MAPPINGS.where(_MAPPING.project_id == project_id, recent)
-    return list(load_many(project_id, (r[0] for r in nova.query_api_database(query))))
-
-
 def load_many(
     project_id: str, uuids: Iterable[str], or_ended: bool = False
 ) -> Iterator[Server]:
@@ -194,7 +204,7 @@ def load(
         sa.select(_MAPPING.instance_uuid, _MAPPING.project_id, _MAPPING.cell_id)
         .add_columns(_MAPPING.created_at, requests.instance)
         .add_columns(_ended_unscheduled().label('has_ended'))
-        .add_columns(_IS_QUEUED.label('is_queued'))
+        .add_columns(cells.IS_QUEUED.label('is_queued'))
         .outerjoin(
             nova.build_requests, requests.instance_uuid == _MAPPING.instance_uuid
         )
@@ -218,7 +228,8 @@ def load(
     # A server has a row for each of its volumes.
     scheduled: dict[str, Server] = {}
     queued = {each.instance_uuid for each in mappings if each.is_queued}
-    for row in nova.query_cells(queries):
+    optional = [c for c, members in by_cell.items() if queued.issuperset(members)]
+    for row in nova.query_cells(queries, () if or_ended else optional):
         if row.uuid not in scheduled:
             scheduled[row.uuid] = _scheduled(row, row.uuid in queued)
         if row.volume_id and row.is_live:
@@ -228,19 +239,8 @@ def load(
 
 def _cell_query() -> sa.Select[Any]:
     extra, caches = nova.instance_extra, nova.instance_info_caches
-    device, action = nova.block_device_mapping.c, nova.instance_actions.c
-    system = nova.instance_system_metadata.c
-
-    def last_stop(column: sa.ColumnElement[Any]) -> sa.ScalarSelect[Any]:
-        return (
-            sa.select(column)
-            .where(action.instance_uuid == _INSTANCE.uuid, action.message.is_(None))
-            .where(action.action.in_(['stop', 'pause', 'suspend', 'shelve', 'delete']))
-            .order_by(action.id.desc())
-            .limit(1)
-            .scalar_subquery()
-        )
-
+    device, system = nova.block_device_mapping.c, nova.instance_system_metadata.c
+    start, stop = action_log.last_start.c, action_log.last_stop.c
     firmware = (
         sa.select(system.value)
         .where(system.instance_uuid == _INSTANCE.uuid, system.deleted + 0 == 0)
@@ -249,13 +249,14 @@ def _cell_query() -> sa.Select[Any]:
         .scalar_subquery()
     )
     launched_at = sa.func.coalesce(_INSTANCE.launched_at, _INSTANCE.created_at)
-    return (
+    query = (
         sa.select(*(_INSTANCE[name] for name in _PLAIN_FIELDS))
         .add_columns(launched_at.label('launched_at'), firmware.label('firmware'))
         .add_columns(_INSTANCE.created_at.label('requested_at'))
         .add_columns(_IS_LIVE.label('is_live'))
-        .add_columns(last_stop(action.start_time).label('stopped_at'))
-        .add_columns(last_stop(action.user_id).label('stopped_by'))
+        .add_columns(start.id.label('start_id'), start.start_time.label('started_at'))
+        .add_columns(stop.id.label('stop_id'), stop.start_time.label('stopped_at'))
+        .add_columns(stop.user_id.label('stopped_by'))
         .add_columns(extra.c.flavor, caches.c.network_info)
         .add_columns(device.volume_id, device.device_name, device.boot_index)
         .add_columns(device.delete_on_termination, device.created_at)
@@ -271,20 +272,22 @@ def _cell_query() -> sa.Select[Any]:
             ),
         )
     )
+    return action_log.join_to_instances(query)
 
 
 _CELL_QUERY = _cell_query()
 
 
 def _scheduled(row: Any, is_queued: bool) -> Server:
+    is_last_change_a_stop = (row.stop_id or 0) > (row.start_id or 0)
     server = Server(
         **dict(zip(_PLAIN_FIELDS, row, strict=False)),
         requested_at=row.requested_at,
-        launched_at=row.launched_at,
+        launched_at=max(row.launched_at, row.started_at or row.launched_at),
         flavor=json.loads(row.flavor)['cur'][_OBJECT_DATA],
         network_info=json.loads(row.network_info or '[]'),
         firmware=row.firmware,
-        stopped_at=row.stopped_at,
+        stopped_at=row.stopped_at if is_last_change_a_stop else None,
         stopped_by=row.stopped_by,
     )
     if not row.is_live:
@@ -316,7 +319,10 @@ def _unscheduled(serialized: str, requested_at: datetime.datetime) -> Server:
 
 
 def repeated_hostnames(project_id: str, hostnames: Collection[str]) -> set[str]:
-    """Return those that several of the project's servers have."""
+    """Return those that several of the project's servers have.
+
+    The servers that a request asks about do not depend on a cell that is down.
+    """
     query = (
         sa.select(_INSTANCE.hostname, sa.func.count())
         .where(_INSTANCE.project_id == project_id, _INSTANCE.deleted == 0)
@@ -324,25 +330,40 @@ def repeated_hostnames(project_id: str, hostnames: Collection[str]) -> set[str]:
         .group_by(_INSTANCE.hostname)
     )
     counts: collections.Counter[str] = collections.Counter()
-    for hostname, count in _query_cells_of(project_id, query):
+    ids = cells.of_project(project_id).ids
+    for hostname, count in nova.query_cells(dict.fromkeys(ids, query), optional=ids):
         counts[hostname] += count
     return {hostname for hostname, count in counts.items() if count > 1}
 
 
-def user_data(project_id: str, uuid: str) -> str | None:
+def user_data(uuid: str) -> str | None:
     """Return it in Base64."""
     query = sa.select(_INSTANCE.user_data).where(_INSTANCE.uuid == uuid)
-    return next((row[0] for row in _query_cells_of(project_id, query)), None)
+    return next((row[0] for row in _query_cell_of(uuid, query)), None)
 
 
-def cells_of(project_id: str) -> list[int]:
-    query = (
-        sa.select(_MAPPING.cell_id)
-        .where(_MAPPING.project_id == project_id, _MAPPING.cell_id.is_not(None))
-        .distinct()
+def string_tags(uuid: str) -> set[str]:
+    row = nova.string_tags.c
+    query = sa.select(row.tag).where(row.resource_id == uuid)
+    return {tag for (tag,) in _query_cell_of(uuid, query)}
+
+
+def using_volumes(project_id: str, volume_ids: Collection[str]) -> set[str]:
+    """Return the UUIDs of the project's servers that have any of these volumes."""
+    device = nova.block_device_mapping.c
+    uuids: set[str] = set()
+    for batch in paging.batches(volume_ids, sql.BATCH_SIZE):
+        query = sa.select(device.instance_uuid).where(
+            device.volume_id.in_(batch), device.deleted + 0 == 0
+        )
+        ids = cells.of_project(project_id).ids
+        rows = nova.query_cells(dict.fromkeys(ids, query), optional=ids)
+        uuids.update(uuid for (uuid,) in rows)
+    return uuids
+
+
+def _query_cell_of(uuid: str, query: sa.Executable) -> nova.Rows:
+    mappings = nova.query_api_database(_MAPPINGS.where(_MAPPING.instance_uuid == uuid))
+    return nova.query_cells(
+        {m.cell_id: query for m in mappings if m.cell_id is not None}
     )
-    return [cell for (cell,) in nova.query_api_database(query)]
-
-
-def _query_cells_of(project_id: str, query: sa.Executable) -> nova.Rows:
-    return nova.query_cells(dict.fromkeys(cells_of(project_id), query))

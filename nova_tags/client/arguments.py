@@ -6,8 +6,20 @@ from collections.abc import Iterable
 
 from nova_tags.model import errors
 
+# As long as a path can be, and ten times a tag.
+MAX_LENGTH = 4096
+
+
+def check_length(text: str) -> None:
+    if len(text) > MAX_LENGTH:
+        raise argparse.ArgumentTypeError(
+            f'An argument can have at most {MAX_LENGTH:,} characters, but '
+            f'{errors.quoted(text)} has {len(text):,}'
+        )
+
 
 def tag(text: str) -> tuple[str, str]:
+    check_length(text)
     key, equals, value = text.partition('=')
     if not (key and equals):
         raise argparse.ArgumentTypeError(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from nova_tags.model import errors
 
+_MAX_LENGTH = 100
 _DAY = datetime.timedelta(days=1)
 _AGO = re.compile(r'(\d{1,6}) ?(min(?:ute)?|h(?:our)?|d(?:ay)?|w(?:eek)?)s?(?: ago)?')
 _UNITS = {'m': 'minutes', 'h': 'hours', 'd': 'days', 'w': 'weeks'}
@@ -26,6 +27,10 @@ class Span(NamedTuple):
 
 
 def parse(text: str, now: datetime.datetime | None = None) -> Span:
+    if len(text) > _MAX_LENGTH:
+        raise errors.InvalidInput(
+            f'A date can have at most {_MAX_LENGTH} characters, not {len(text):,}.'
+        )
     now = now or datetime.datetime.now(datetime.UTC)
     try:
         spans = _readings(' '.join(text.lower().split()), now)

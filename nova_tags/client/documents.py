@@ -1,18 +1,17 @@
 """The files that people write: policies and rates, in YAML or JSON."""
 
 import collections
-import itertools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import yaml
 
 from nova_tags.client import api, type_names
-from nova_tags.model import errors
+from nova_tags.model import errors, policies
 
-# Counted with aliases followed, which can make a short file endless.
-_MAX_NODES = 100_000
+# Four times the largest policy, which leaves room for comments.
+MAX_BYTES = 4 * policies.MAX_BYTES
 _SWITCHES = ('required', 'protected')
 
 
@@ -27,6 +26,8 @@ def text_of(content: bytes) -> str:
 
 def mapping(content: bytes) -> dict[str, Any]:
     """Read a file, with its numbers and words as the text that was written."""
+    if len(content) > MAX_BYTES:
+        raise errors.InvalidInput(f'The file is larger than {MAX_BYTES >> 10} KiB.')
     text = text_of(content)
     try:
         document = _parsed(text)
@@ -44,10 +45,13 @@ def policy(content: bytes) -> api.Policy:
     document = mapping(content)
     if list(document) == ['policy'] and isinstance(document['policy'], dict):
         document = document['policy']
+    if isinstance(document.get('resource_types'), str):
+        document['resource_types'] = [document['resource_types']]
     if (kinds := document.get('resource_types')) and isinstance(kinds, list):
         document['resource_types'] = type_names.several(map(str, kinds))
     if isinstance(keys := document.get('keys'), dict):
         document['keys'] = {key: _rule(rule) for key, rule in keys.items()}
+    policies.check_size(document)
     return document
 
 
@@ -69,27 +73,31 @@ def _parsed(text: str) -> Any:
         )
     except ValueError:
         root = yaml.compose(text, yaml.SafeLoader)
-        return root and _as_written(root, itertools.count())
+        return root and _Expander().as_written(root)
 
 
-def _as_written(node: yaml.Node, counter: Iterator[int]) -> Any:
-    if next(counter) > _MAX_NODES:
-        raise errors.InvalidInput(f'The file has over {_MAX_NODES:,} items.')
-    if isinstance(node, yaml.SequenceNode):
-        return [_as_written(each, counter) for each in node.value]
-    if isinstance(node, yaml.MappingNode):
-        return _distinct(
-            [
-                (
-                    str(_as_written(name, counter)),
-                    None
-                    if value.tag.endswith(':null')
-                    else _as_written(value, counter),
-                )
-                for name, value in node.value
-            ]
-        )
-    return node.value
+class _Expander:
+    """Follows aliases, which can make a short file endless."""
+
+    def __init__(self) -> None:
+        self._size = 0
+
+    def as_written(self, node: yaml.Node) -> Any:
+        self._size += 1 + (len(node.value) if isinstance(node, yaml.ScalarNode) else 0)
+        if self._size > MAX_BYTES:
+            raise errors.InvalidInput(
+                f'With its aliases written out, the file is larger than '
+                f'{MAX_BYTES >> 10} KiB.'
+            )
+        if isinstance(node, yaml.SequenceNode):
+            return [self.as_written(each) for each in node.value]
+        if isinstance(node, yaml.MappingNode):
+            return _distinct([self._field(*each) for each in node.value])
+        return node.value
+
+    def _field(self, name: yaml.Node, value: yaml.Node) -> tuple[str, Any]:
+        is_null = value.tag.endswith(':null')
+        return str(self.as_written(name)), None if is_null else self.as_written(value)
 
 
 def _distinct(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:

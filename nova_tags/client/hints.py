@@ -15,6 +15,9 @@ def about_tags(tags: Iterable[tuple[str, str]], flag: str = '') -> Iterator[str]
     """Notice several tags in one argument, and spaces around a key or value."""
     for key, value in tags:
         first, *others = _BEFORE_ANOTHER_TAG.split(value)
+        if '=' in first:
+            # The value is itself a list of settings, as Cloud Custodian's are.
+            first, others = value, []
         pairs = [(key, first), *(each.split('=', 1) for each in others)]
         meant = [f'{k.strip()}={v.strip()}' for k, v in pairs]
         if meant != [f'{key}={value}']:

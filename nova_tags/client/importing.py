@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from nova_tags.client import api, bulk, hints, spreadsheet
-from nova_tags.model import errors, ids, paging
+from nova_tags.model import errors, ids, paging, rules
 from nova_tags.model.errors import quoted
 
 # As many as keep a URL under the 4 KiB that uWSGI takes by default.
@@ -65,6 +65,8 @@ def _check(
         raise errors.InvalidInput(
             f'Line {first.line} gives the same resource other tags.'
         )
+    # Here, since a request that is too large would be refused without its line.
+    rules.Edit({key: value for key, value in row.tags.items() if value is not None})
     # A file that was cut short must not pass for a wish to remove tags.
     if lost := [key for key in row.cut_off if key in resource.tags]:
         raise errors.InvalidInput(

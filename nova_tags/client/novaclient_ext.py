@@ -8,7 +8,7 @@ from typing import Any
 from keystoneauth1 import adapter
 from novaclient import base, utils
 
-from nova_tags.client import api, arguments, hints, type_names
+from nova_tags.client import api, arguments, hints, terminal, type_names
 
 _ADAPTER_SETTINGS = (
     'auth',
@@ -45,7 +45,7 @@ def _find(cs: Any, args: argparse.Namespace) -> api.Resource:
 
 def _warn(warnings: Iterable[str]) -> None:
     for each in warnings:
-        print(f'Warning: {each}', file=sys.stderr)
+        print(f'Warning: {terminal.printable(each)}', file=sys.stderr)
 
 
 @utils.arg('--key', metavar='<key>', action='append', help='Only this key.')
@@ -55,14 +55,22 @@ def do_ec2_tag_list(cs: Any, args: argparse.Namespace) -> None:
     """List EC2 tags."""
     kinds = type_names.several(args.type and [args.type])
     tags = cs.ec2_tags.list(kinds, key=args.key, value=args.value)
-    utils.print_list(list(tags), ['Resource Type', 'Resource ID', 'Key', 'Value'])
+    rows = [
+        tag._replace(
+            key=terminal.printable(tag.key), value=terminal.printable(tag.value)
+        )
+        for tag in tags
+    ]
+    utils.print_list(rows, ['Resource Type', 'Resource ID', 'Key', 'Value'])
 
 
 @_type
 @_resource
 def do_ec2_tag_show(cs: Any, args: argparse.Namespace) -> None:
     """Show a resource's EC2 tags."""
-    utils.print_dict(_find(cs, args).tags, 'Key')
+    tags = _find(cs, args).tags
+    shown = {terminal.printable(k): terminal.printable(v) for k, v in tags.items()}
+    utils.print_dict(shown, 'Key')
 
 
 @_type

@@ -3,13 +3,24 @@
 import collections
 import contextlib
 import csv
-import io
+import itertools
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from nova_tags.client import api, cells, documents, type_names
 from nova_tags.model import errors, ids
+
+MAX_BYTES = 32 << 20
+MAX_ROWS = 100_000
+# Rows times columns.
+MAX_CELLS = 3_000_000
+# As many as Excel has.
+MAX_COLUMNS = 16_384
+# A cell can hold line breaks and delimiters, so a file has more of them than it needs.
+_MAX_LINES, _MAX_DELIMITERS = 5 * MAX_ROWS, 2 * MAX_CELLS
+_MAX_HEADER_TRIALS = 100
 
 _TYPE, _ID, _NAME, _PROJECT = 'resource_type', 'resource_id', 'name', 'project_id'
 _TAG = 'tag:'
@@ -64,7 +75,10 @@ def write(resources: Sequence[api.Resource], more_keys: Iterable[str] = ()) -> b
 
 
 def read(content: bytes) -> Sheet:
-    (header_line, header), *records = _table(documents.text_of(content))
+    records = _table(_lines(content))
+    header_line, header = next(records)
+    if len(header) > MAX_COLUMNS:
+        _refuse_size(f'{MAX_COLUMNS:,} columns')
     columns = [_column(cell) for cell in header]
     problems = [
         (header_line, f'There are {count} columns {errors.quoted(name)}.')
@@ -79,11 +93,16 @@ def read(content: bytes) -> Sheet:
     ]
     if ignored and not keys:
         problems.append((header_line, f'No column is named {_TAG}KEY.'))
-    rows = []
+    rows: list[Row] = []
     for line, record in records:
         if record == header:
             continue
-        texts = [cells.read(cell) for cell in record]
+        if len(rows) == MAX_ROWS:
+            _refuse_size(f'{MAX_ROWS:,} rows')
+        if (len(rows) + 1) * len(header) > MAX_CELLS:
+            _refuse_size(f'{MAX_CELLS:,} cells')
+        # Most values repeat down their column, and then share their memory.
+        texts = [text and sys.intern(text) for text in map(cells.read, record)]
         named = {name: text for name, text in zip(columns, texts, strict=False) if name}
         if _count(texts) > _count(named.values()):
             problems.append((line, 'A cell is in a column that has no heading.'))
@@ -132,16 +151,34 @@ def _column(cell: str) -> str:
     return re.sub('[ -]', '_', text.lower())
 
 
-def _table(text: str) -> list[tuple[int, list[str]]]:
+def _refuse_size(limit: str) -> NoReturn:
+    raise errors.InvalidInput(
+        f'The file has more than {limit}. Split it, or export less with --type or '
+        f'--match-tag. Nothing was changed.'
+    )
+
+
+def _lines(content: bytes) -> list[str]:
+    """Refuse a file that is too large before its parts take any memory."""
+    if len(content) > MAX_BYTES:
+        _refuse_size(f'{MAX_BYTES >> 20} MiB')
+    if max(content.count(b'\n'), content.count(b'\r')) > _MAX_LINES:
+        _refuse_size(f'{MAX_ROWS:,} rows')
+    if max(map(content.count, _DELIMITERS.encode())) > _MAX_DELIMITERS:
+        _refuse_size(f'{MAX_CELLS:,} cells')
+    return list(map(documents.text_of, content.splitlines(keepends=True)))
+
+
+def _table(lines: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
     """Return the header and what follows, split by the delimiter that it has."""
-    lines = io.StringIO(text, newline='').readlines()
-    for skipped, line in enumerate(lines):
+    likely = (n for n, line in enumerate(lines) if re.search('(?i)resource.id', line))
+    for skipped in itertools.islice(likely, _MAX_HEADER_TRIALS):
         for delimiter in _DELIMITERS:
             with contextlib.suppress(csv.Error):
-                first = next(csv.reader([line], delimiter=delimiter))
-                if len(first) > 1 and _ID in map(_column, first):
+                first = next(csv.reader([lines[skipped]], delimiter=delimiter))
+                if len(first) > 1 and _ID in map(_column, first[:MAX_COLUMNS]):
                     _check_title(lines[:skipped], delimiter)
-                    return list(_records(lines[skipped:], delimiter, skipped))
+                    return _records(lines[skipped:], delimiter, skipped)
     raise errors.InvalidInput(
         f'The file has no header line with the columns {_ID} and {_TAG}KEY. '
         'Start from an export.'
@@ -169,4 +206,10 @@ def _records(
                 yield line, record
             line = skipped + reader.line_num + 1
     except csv.Error as error:
-        raise BadRows([(line, f'Its quotes do not pair up ({error}).')]) from None
+        problem = f'Its quotes do not pair up ({error}).'
+        if 'field limit' in str(error):
+            problem = (
+                f'A cell has more than {csv.field_size_limit():,} characters, or lacks '
+                f'its closing quote.'
+            )
+        raise BadRows([(line, problem)]) from None

@@ -61,14 +61,16 @@ def purge(conf: cfg.ConfigOpts) -> None:
     service = _start_service(conf)
     from nova_tags.maintenance import purging
 
-    gone = purging.find(service, conf.command.batch_size, print)
+    given = conf.command
+    findings = purging.find(service, given.batch_size, print, given.include_unmarked)
+    gone = findings.gone
     if conf.command.dry_run:
         for each in gone:
             print(
                 f'{each.resource_type} {each.resource_id} in project {each.project_id}'
             )
     else:
-        purging.remove(service, gone, conf.command.batch_size)
+        purging.apply(service, findings, given.batch_size)
     counts = collections.Counter(each.resource_type for each in gone)
     details = ', '.join(f'{count} {name}' for name, count in sorted(counts.items()))
     done = 'Would remove' if conf.command.dry_run else 'Removed'
@@ -175,6 +177,11 @@ def _add_commands(commands: Any) -> None:
     ):
         parser.add_argument('paste_file', type=Path, metavar='PASTE_FILE')
     parser = add('purge', purge, 'remove the tags of deleted resources and projects')
+    parser.add_argument(
+        '--include-unmarked',
+        action='store_true',
+        help='take resources whose region is not recorded to be of this region',
+    )
     trim = add('trim-history', trim_history, 'remove old records of tag changes')
     trim.add_argument(
         '--days', type=_days, required=True, metavar='N', help='how many days to keep'

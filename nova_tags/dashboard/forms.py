@@ -83,8 +83,8 @@ class PolicyForm(forms.Form):
 
 
 class CloudPolicyForm(PolicyForm):
-    projects = _ListField(label=_('Project IDs, one to a line (* is all)'))
-    except_projects = _ListField(label=_('Except these project IDs'))
+    projects = _ListField(label=_('Project names or IDs, one to a line (* is all)'))
+    except_projects = _ListField(label=_('Except these projects'))
 
 
 class RuleForm(forms.Form):

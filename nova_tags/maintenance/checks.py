@@ -99,6 +99,17 @@ class Checks(UpgradeCommands):
                 f'Correct one of them, or set [ec2_tags] public_endpoint.'
             )
 
+    def _threads_for_actions(self) -> None:
+        allowed = self._conf[options.GROUP].allowed_actions
+        calling_nova = sorted(set(allowed).intersection(options.SERVER_ACTIONS))
+        if calling_nova and self._live.worker_threads() == 1:
+            raise Failure(
+                f'{calling_nova[0]} calls nova-api from within nova-api, whose '
+                f'processes have one thread each, so a few requests can block them '
+                f'all. Give each process four threads or more, or remove '
+                f'{", ".join(calling_nova)} from [ec2_tags] allowed_actions.'
+            )
+
     def _schema(self) -> None:
         try:
             current, needed = database.Database.from_config(self._conf).revisions()
@@ -128,6 +139,7 @@ class Checks(UpgradeCommands):
         ('Nova version', _judged(_nova_version)),
         ('Native API filter', _judged(_filter)),
         ('EC2 endpoint', _judged(_ec2_endpoint)),
+        ('Threads for actions', _judged(_threads_for_actions)),
         ('Metadata filter', _judged(_metadata_filter)),
         ('Database schema', _judged(_schema)),
         ("Nova's service user", _judged(lambda self: self._live.nova_login())),

@@ -133,7 +133,7 @@ def _merge(
 
     with tqdm.tqdm(total=len(found), unit=' resources', disable=None) as bar:
         for batch in paging.batches(found, BATCH_SIZE):
-            for change in write(author, batch, plan):
+            for change in write(author, batch, plan).changes:
                 outcome = outcomes.pop(change.holder)
                 report.imported += outcome.imported
                 report.present += outcome.present

@@ -87,6 +87,13 @@ class Probes:
             ) from None
         return None
 
+    def worker_threads(self) -> int | None:
+        """Return the request threads of the nova-api process that answers."""
+        try:
+            return client.Client(self._adapter('compute')).info().get('worker_threads')
+        except client.ClientError:
+            raise Doubt('Not checked: the compute API could not be asked.') from None
+
     def ec2_url(self) -> str:
         """Return the URL that clients are given."""
         region = self._region()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nova_tags.model import errors, rules
 from nova_tags.model.errors import quoted
-from nova_tags.model.policies import ENFORCE, KeyRule, Policy, folded
+from nova_tags.model.policies import ENFORCE, KeyRule, Policy, folded, is_blank
 from nova_tags.model.records import Tags
 
 MISSING, VALUE, CASE = 'missing', 'value', 'case'
@@ -52,7 +52,7 @@ class Violation(NamedTuple):
         listed = ', '.join(map(quoted, values[:_MOST_LISTED]))
         rest = len(values) - _MOST_LISTED
         advice = f' Allowed: {listed}{f" and {rest} more" if rest > 0 else ""}.'
-        if not self.value:
+        if self.value is None or is_blank(self.value):
             return advice
         spellings = {folded(each): each for each in values}
         (nearest,) = difflib.get_close_matches(folded(self.value), spellings, 1, 0)
@@ -107,7 +107,7 @@ class Rulebook:
 
     def defaults(self, tags: Mapping[str, str]) -> Tags:
         """Return those for the keys that a resource lacks, as far as it has room."""
-        present = {folded(key) for key, value in tags.items() if value}
+        present = {folded(key) for key, value in tags.items() if not is_blank(value)}
         added: Tags = {}
         for name, clauses in self._clauses.items():
             key = clauses[0].key
@@ -122,7 +122,9 @@ class Rulebook:
         """Return the one change that sets a key right for every policy, if any."""
         key = violation.clause.key
         held = {k: v for k, v in tags.items() if folded(k) == folded(key)}
-        meant = {self._meant(key, value) for value in held.values() if value}
+        meant = {
+            self._meant(key, value) for value in held.values() if not is_blank(value)
+        }
         values = meant or {self._default(key)}
         if len(values) > 1 or not (value := values.pop()):
             return None
@@ -154,7 +156,7 @@ class Rulebook:
         for clause in self._clauses.get(folded(key), ()):
             if key != clause.key:
                 yield Violation(clause, CASE, key, value)
-            elif clause.rule.required and not value:
+            elif clause.rule.required and is_blank(value):
                 yield Violation(clause, MISSING, key, value)
             elif not clause.rule.allows(value):
                 yield Violation(clause, VALUE, key, value)

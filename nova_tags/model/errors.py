@@ -134,6 +134,10 @@ class Unavailable(TagError):
         super().__init__(f'{what} is not available. Try again later.')
 
 
+class CommitUnconfirmed(Unavailable):
+    """The database did not answer a commit, so the write may have been made."""
+
+
 class Refused(TagError):
     """An action does not suit a resource as it is now."""
 

@@ -8,7 +8,7 @@ import datetime
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from nova_tags.model.records import Holder, Tags
+from nova_tags.model.records import Change, Holder, Tags
 
 NATIVE, IMPORT, PURGE = 'native', 'import', 'purge'
 
@@ -26,7 +26,7 @@ class Origin(NamedTuple):
 class Record(NamedTuple):
     """One change of one tag. None is no tag."""
 
-    # Orders a resource's records, also where the workers' clocks disagree.
+    # Orders the records, also where the workers' clocks disagree.
     number: int
     changed_at: datetime.datetime
     holder: Holder
@@ -41,6 +41,17 @@ def differences(
 ) -> list[tuple[str, str | None, str | None]]:
     keys = sorted({key for key, _ in before.items() ^ after.items()})
     return [(key, before.get(key), after.get(key)) for key in keys]
+
+
+def records_of(
+    changes: Iterable[Change], changed_at: datetime.datetime, origin: Origin
+) -> list[Record]:
+    """Return a write's records, without the numbers that the database gives them."""
+    return [
+        Record(0, changed_at, holder, key, old, new, origin)
+        for holder, before, after in changes
+        for key, old, new in differences(before, after)
+    ]
 
 
 def rewound(tags: Mapping[str, str], later: Iterable[Record]) -> Tags:

@@ -6,7 +6,8 @@ import itertools
 import json
 import re
 import string
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import unicodedata
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 from nova_tags.model import errors, patterns, rules
@@ -25,8 +26,14 @@ MAX_WILD_VALUES = 50
 MAX_BYTES = 65_536
 
 _NAME = re.compile(r'\w[\w.-]{0,63}')
-_PROJECT_ID = re.compile(r'[\w-]{1,64}', re.ASCII)
+_MAX_PROJECT_LENGTH = 64
+# Separators, controls and format characters.
+_BLANK_CATEGORIES = ('Zs', 'Zl', 'Zp', 'Cc', 'Cf')
+# Fillers, variation selectors and the empty braille cell, which count as other things.
+_BLANK_SIGNS = re.compile('[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0f\uffa0]')
 _FIELDS = ('mode', 'projects', 'except_projects', 'resource_types', 'keys')
+# One text stands for a list of that text alone.
+_LIST_FIELDS = ('projects', 'except_projects', 'resource_types')
 # An answer has these too, and can be sent back as it is.
 _IGNORED_FIELDS = ('name', 'project_id')
 _KEY_FIELDS = {'required': bool, 'values': list, 'default': str, 'protected': bool}
@@ -36,6 +43,14 @@ _NOUNS = {bool: 'true or false', list: 'a list', str: 'text', dict: 'a mapping'}
 def folded(text: str) -> str:
     """Return what texts have in common that a reader takes for the same."""
     return text.strip().casefold()
+
+
+def is_blank(text: str) -> bool:
+    """Tell whether a reader sees nothing: only spaces, or invisible characters."""
+    return all(
+        unicodedata.category(each) in _BLANK_CATEGORIES or _BLANK_SIGNS.match(each)
+        for each in text
+    )
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -114,6 +129,21 @@ class Policy:
         document['projects'] = [EVERY_PROJECT if is_universal else project_id]
         return self if self.project_id else Policy(self.name, None, document)
 
+    def includes_scope_of(self, other: 'Policy') -> bool:
+        """Tell whether this binds every project that the other policy binds."""
+        theirs = other.document['projects']
+        if EVERY_PROJECT not in theirs:
+            return all(map(self.binds, theirs))
+        exempt = self.document.get('except_projects', ())
+        is_universal = EVERY_PROJECT in self.document['projects']
+        return is_universal and not any(map(other.binds, exempt))
+
+    def without_rules(self) -> 'Policy':
+        document = {
+            name: each for name, each in self.document.items() if name != 'keys'
+        }
+        return Policy(self.name, self.project_id, document)
+
     def covers(self, resource_type: str) -> bool:
         return resource_type in self.document.get('resource_types', [resource_type])
 
@@ -128,26 +158,34 @@ def parse(
             f'"-", and start with none of the last two'
         )
     _check_fields(given, 'it', _FIELDS, _IGNORED_FIELDS)
-    if len(json.dumps(given)) > MAX_BYTES:
-        _refuse(f'it is larger than {MAX_BYTES} bytes as JSON')
+    check_size(given)
     document: dict[str, Any] = {'mode': AUDIT, 'projects': [own_project]}
     document |= {each: given[each] for each in _FIELDS if given.get(each) is not None}
     if document['mode'] not in (AUDIT, ENFORCE):
         _refuse(f'mode must be {AUDIT} or {ENFORCE}')
+    for field in _LIST_FIELDS:
+        if isinstance(document.get(field), str):
+            document[field] = [document[field]]
     _check_scope(document, known_types)
     _check_type(document.get('keys'), dict, 'keys')
     document['keys'] = _parse_keys(document['keys'])
     return document
 
 
+def check_size(document: Any) -> None:
+    if len(json.dumps(document)) > MAX_BYTES:
+        _refuse(f'it is larger than {MAX_BYTES} bytes as JSON')
+
+
 def _check_scope(document: Mapping[str, Any], known_types: Collection[str]) -> None:
     projects = _texts(document['projects'], 'projects')
     exempt = _texts(document.get('except_projects', []), 'except_projects', True)
-    for each in [*(set(projects) - {EVERY_PROJECT}), *exempt]:
-        if not _PROJECT_ID.fullmatch(each):
-            _refuse(f"{quoted(each)} is not a project's id")
-    if both := set(projects) & set(exempt):
-        _refuse(f'{quoted(min(both))} is in both projects and except_projects')
+    for each in [*projects, *exempt]:
+        if not 0 < len(each) <= _MAX_PROJECT_LENGTH or not each.isprintable():
+            _refuse(f"{quoted(each)} is not a project's id or name")
+    if EVERY_PROJECT in exempt:
+        _refuse(f'except_projects cannot have {quoted(EVERY_PROJECT)}')
+    _check_no_overlap(document)
     for each in _texts(
         document.get('resource_types', [*known_types]), 'resource_types'
     ):
@@ -155,6 +193,23 @@ def _check_scope(document: Mapping[str, Any], known_types: Collection[str]) -> N
             _refuse(
                 f'{quoted(each)} is no resource type. Use: {", ".join(known_types)}'
             )
+
+
+def _check_no_overlap(document: Mapping[str, Any]) -> None:
+    if both := set(document['projects']) & set(document.get('except_projects', ())):
+        _refuse(f'{quoted(min(both))} is in both projects and except_projects')
+
+
+def with_project_ids(
+    document: Mapping[str, Any], project_id: Callable[[str], str]
+) -> dict[str, Any]:
+    """Return POLICY with each project that it names replaced by the project's id."""
+    resolved = dict(document)
+    for field in document.keys() & {'projects', 'except_projects'}:
+        ids = (e if e == EVERY_PROJECT else project_id(e) for e in document[field])
+        resolved[field] = list(dict.fromkeys(ids))
+    _check_no_overlap(resolved)
+    return resolved
 
 
 def _parse_keys(given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
@@ -186,7 +241,7 @@ def _parse_rule(key: str, given: Any) -> dict[str, Any]:
     if rule.values is not None:
         for value in _texts(rule.values, f'values of {where}'):
             rules.check_tag(key, value)
-        if rule.required and not any(rule.values):
+        if rule.required and all(map(is_blank, rule.values)):
             _refuse(f'{where} is required, but may only be empty')
     if rule.default is not None:
         rules.check_tag(key, rule.default)
@@ -196,7 +251,7 @@ def _parse_rule(key: str, given: Any) -> dict[str, Any]:
                 f'the default of {where} can hold only $user, $project, $date, and $$ '
                 f'for a dollar sign'
             )
-        if not rule.default:
+        if is_blank(rule.default):
             _refuse(f'the default of {where} is empty')
         if (fixed := rule.default_for({})) and not rule.allows(fixed):
             _refuse(f'the default {quoted(fixed)} of {where} is not one of its values')

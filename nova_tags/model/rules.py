@@ -138,5 +138,5 @@ class Option(enum.StrEnum):
     REPORT = 'report'
     # The resource is new: add their defaults.
     DEFAULTS = 'defaults'
-    # Leave out the removals that they would refuse.
+    # Leave out the removals that they would refuse, and never refuse string tags.
     KEEP = 'keep'

@@ -12,17 +12,24 @@ import tqdm
 from osc_lib.command import command
 
 from nova_tags import client
-from nova_tags.client import arguments, bulk, hints, type_names
+from nova_tags.client import arguments, bulk, hints, terminal, type_names
 from nova_tags.model import errors
+from nova_tags.osc import output
 
 Table = tuple[Sequence[str], Iterable[Sequence[Any]]]
 _Parsed = TypeVar('_Parsed')
 
 STANDARD_STREAM = '-'
-_FORMULA_STARTS = ('=', '+', '-', '@', '\t', '\r')
 
 
 class TagCommand(command.Command):
+    def run(self, parsed_args: argparse.Namespace) -> int:
+        for given in vars(parsed_args).values():
+            for each in given if isinstance(given, list) else [given]:
+                if isinstance(each, str):
+                    arguments.check_length(each)
+        return super().run(parsed_args)
+
     @property
     def connection(self) -> Any:
         clients: Any = self.app.client_manager
@@ -32,9 +39,12 @@ class TagCommand(command.Command):
     def tags(self) -> client.Client:
         return client.Client(self.connection.compute).as_one_request()
 
+    def as_text(self, cells: Iterable[Any], formatter: str) -> list[Any]:
+        return [output.as_text(each, formatter, self.app.stdout) for each in cells]
+
     def warn(self, *warnings: str) -> None:
         for each in warnings:
-            self.log.warning('Warning: %s', as_text(each, 'table'))
+            self.log.warning('Warning: %s', terminal.printable(each))
 
     def warn_of_one_project(self, parsed_args: argparse.Namespace) -> None:
         """Keep an admin from taking a clean project for a clean cloud."""
@@ -87,19 +97,18 @@ class TagLister(TagCommand, command.Lister):
     def produce_output(
         self, parsed_args: argparse.Namespace, column_names: Any, data: Any
     ) -> int:
-        rows = [[as_text(cell, parsed_args.formatter) for cell in row] for row in data]
-        return super().produce_output(parsed_args, column_names, rows)
+        rows = [self.as_text(row, parsed_args.formatter) for row in data]
+        headings = self.as_text(column_names, parsed_args.formatter)
+        return super().produce_output(parsed_args, headings, rows)
 
 
-def as_text(cell: Any, formatter: str) -> Any:
-    """Keep a tag from acting as a spreadsheet's formula or a terminal's command."""
-    if not isinstance(cell, str):
-        return cell
-    if formatter == 'csv' and cell.startswith(_FORMULA_STARTS):
-        return f"'{cell}"
-    if formatter == 'table':
-        return ''.join(c if c.isprintable() else ascii(c)[1:-1] for c in cell)
-    return cell
+class TagShowOne(TagCommand, command.ShowOne):
+    def produce_output(
+        self, parsed_args: argparse.Namespace, column_names: Any, data: Any
+    ) -> int:
+        if parsed_args.formatter == 'shell':
+            self.formatter = output.ShellFormatter()
+        return super().produce_output(parsed_args, column_names, data)
 
 
 def or_absent(value: str | None, words: str, formatter: str) -> str | None:
@@ -126,10 +135,12 @@ def parsed_by(parse: Callable[[str], _Parsed]) -> Callable[[str], _Parsed]:
     return convert
 
 
-def read(path: str) -> bytes:
+def read(path: str, max_bytes: int) -> bytes:
+    """Read one byte past the limit, so that the file's parser can refuse it."""
     if path == STANDARD_STREAM:
-        return sys.stdin.buffer.read()
-    return pathlib.Path(path).read_bytes()
+        return sys.stdin.buffer.read(max_bytes + 1)
+    with pathlib.Path(path).open('rb') as file:
+        return file.read(max_bytes + 1)
 
 
 def add_type(parser: argparse.ArgumentParser, help: str, flag: str = '--type') -> None:

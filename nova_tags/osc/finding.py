@@ -5,8 +5,6 @@ import collections
 import contextlib
 from typing import Any
 
-from osc_lib.command import command
-
 from nova_tags import client
 from nova_tags.client import dates, hints
 from nova_tags.model import ids, patterns
@@ -41,7 +39,7 @@ class _TagRows(base.TagLister):
         }
 
 
-class ShowTags(base.TagCommand, command.ShowOne):
+class ShowTags(base.TagShowOne):
     """Show a resource's EC2 tags"""
 
     def get_parser(self, prog_name: str) -> Any:
@@ -64,10 +62,8 @@ class ShowTags(base.TagCommand, command.ShowOne):
             tags = self.tags.tags_at(resource, at.start, kind)
         else:
             tags = self.tags.find(resource, kind).tags
-        return tuple(
-            [base.as_text(text, parsed_args.formatter) for text in texts]
-            for texts in (tags.keys(), tags.values())
-        )
+        formatter = parsed_args.formatter
+        return self.as_text(tags, formatter), self.as_text(tags.values(), formatter)
 
 
 class ListTags(_TagRows):

@@ -4,9 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from osc_lib.command import command
-
-from nova_tags.client import documents, records, repair
+from nova_tags.client import documents, records, repair, terminal
 from nova_tags.osc import base
 
 _FINDINGS, _ERROR = 1, 2
@@ -37,7 +35,7 @@ class ListPolicies(base.TagLister):
         )
 
 
-class ShowPolicy(base.TagCommand, command.ShowOne):
+class ShowPolicy(base.TagShowOne):
     """Show an EC2 tag policy; with -f yaml, as a file that "policy set" takes"""
 
     def get_parser(self, prog_name: str) -> Any:
@@ -56,7 +54,7 @@ def _in_lines(value: Any) -> Any:
     if isinstance(value, dict):
         value = [f'{k}: {json.dumps(v, ensure_ascii=False)}' for k, v in value.items()]
     if isinstance(value, list):
-        return '\n'.join(base.as_text(each, 'table') for each in value)
+        return '\n'.join(map(terminal.printable, value))
     return value
 
 
@@ -72,7 +70,7 @@ class SetPolicy(base.TagCommand):
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> None:
-        policy = documents.policy(base.read(parsed_args.file))
+        policy = documents.policy(base.read(parsed_args.file, documents.MAX_BYTES))
         _, warnings = self.tags.set_policy(parsed_args.name, policy)
         self.warn(*warnings)
 
@@ -137,7 +135,9 @@ class Check(base.TagLister):
             base.types(parsed_args),
             policy=parsed_args.policy,
             all_projects=everywhere,
-            draft=None if path is None else documents.policy(base.read(path)),
+            draft=None
+            if path is None
+            else documents.policy(base.read(path, documents.MAX_BYTES)),
         )
         self.warn_of_one_project(parsed_args)
         if not (scope.draft or self.tags.policies(everywhere)):

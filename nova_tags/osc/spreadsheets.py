@@ -5,7 +5,7 @@ import pathlib
 import sys
 from typing import Any
 
-from nova_tags.client import bulk, importing, spreadsheet
+from nova_tags.client import bulk, documents, importing, spreadsheet, terminal
 from nova_tags.osc import base, changing
 
 
@@ -38,10 +38,13 @@ class Export(base.TagCommand):
         if not resources:
             self.warn('No resource matches, so the file has only a header.')
         content = spreadsheet.write(resources, parsed_args.tag_column)
-        if parsed_args.file == base.STANDARD_STREAM:
-            sys.stdout.buffer.write(content)
-        else:
+        if parsed_args.file != base.STANDARD_STREAM:
             pathlib.Path(parsed_args.file).write_bytes(content)
+        elif sys.stdout.isatty():
+            text = documents.text_of(content)
+            sys.stdout.write(terminal.document(text, sys.stdout))
+        else:
+            sys.stdout.buffer.write(content)
 
 
 class Import(changing.Change):
@@ -56,7 +59,7 @@ class Import(changing.Change):
         return parser
 
     def plan(self, parsed_args: argparse.Namespace) -> list[bulk.Step]:
-        content = base.read(parsed_args.file)
+        content = base.read(parsed_args.file, spreadsheet.MAX_BYTES)
         try:
             steps, warnings = importing.plan(
                 self.tags, content, parsed_args.all_projects

@@ -8,7 +8,7 @@ from osc_lib import exceptions
 from osc_lib.command import command
 
 from nova_tags import client
-from nova_tags.client import preflight, stack_graph
+from nova_tags.client import preflight, stack_graph, terminal
 from nova_tags.model import compliance
 from nova_tags.model.policies import Policy
 
@@ -40,7 +40,8 @@ class ListDependencies(command.Lister):
     ) -> int:
         if not parsed_args.dot:
             return super().produce_output(parsed_args, column_names, data)
-        self.app.stdout.write(stack_graph.as_dot(self._stack_name, data))
+        dot = stack_graph.as_dot(self._stack_name, data)
+        self.app.stdout.write(terminal.document(dot, self.app.stdout))
         return 0
 
 

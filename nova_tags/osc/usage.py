@@ -6,7 +6,7 @@ from typing import Any
 
 from osc_lib import exceptions
 
-from nova_tags.client import billing, dates, hints
+from nova_tags.client import billing, dates, documents, hints, terminal
 from nova_tags.model import errors
 from nova_tags.osc import base
 
@@ -46,7 +46,11 @@ class Usage(base.TagLister):
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
         path, everywhere = parsed_args.rates, parsed_args.all_projects
-        rates = None if path is None else billing.rates(base.read(path))
+        rates = (
+            None
+            if path is None
+            else billing.rates(base.read(path, documents.MAX_BYTES))
+        )
         start, end = self._period(parsed_args)
         usage = self.tags.usage(
             parsed_args.key, start, end, parsed_args.restate, everywhere
@@ -73,7 +77,7 @@ class Usage(base.TagLister):
     ) -> int:
         status = super().produce_output(parsed_args, column_names, data)
         if parsed_args.formatter == 'table':
-            self.app.stdout.write(base.as_text(self._footer, 'table') + '\n')
+            self.app.stdout.write(terminal.printable(self._footer) + '\n')
         return status
 
     def _period(self, parsed_args: argparse.Namespace) -> tuple[Any, Any]:

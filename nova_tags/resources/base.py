@@ -75,18 +75,17 @@ class ResourceType(abc.ABC):
         after: str,
     ) -> Iterable[Resource]:
         """Return, by id and with names, what the project or any project owns."""
-        found: Iterable[Resource]
-        if not all_projects:
-            found = (r for r in self.named(caller, stems) if r.standing is Standing.OWN)
-        elif stems is None:
-            found = self.everywhere(caller)
-        else:
+        if all_projects and stems is None:
+            return (each for each in self.everywhere(caller, after) if each.owner)
+        if all_projects and stems is not None:
             found = self.find(caller, stems, all_projects)
+        else:
+            found = (r for r in self.named(caller, stems) if r.standing is Standing.OWN)
         return sorted(each for each in found if each.owner and each.id > after)
 
-    def everywhere(self, caller: Caller) -> Iterable[Resource]:
-        """Return every project's resources, as far as the caller sees them."""
-        return self.named(caller, None)
+    def everywhere(self, caller: Caller, after: str) -> Iterable[Resource]:
+        """Return every project's resources that come after an id, in order."""
+        return sorted(each for each in self.named(caller, None) if each.id > after)
 
     def is_served(self, caller: Caller) -> bool:
         return True

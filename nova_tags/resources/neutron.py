@@ -46,6 +46,7 @@ def _as_their_networks(
     return [by_id.get(each['network_id'], Standing.FOREIGN) for each in subnets]
 
 
+_BY_ID = {'sort_key': 'id', 'sort_dir': 'asc'}
 _in_neutron = functools.partial(
     remote_type.RemoteType,
     service=services.NEUTRON,
@@ -53,6 +54,7 @@ _in_neutron = functools.partial(
     always={'fields': ['id', 'name', 'project_id', 'network_id', *_SHARING_FIELDS]},
     id_query=lambda uuids: {'id': uuids},
     has_name_filter=True,
+    far_sorting=_BY_ID,
 )
 
 VPC = _in_neutron(
@@ -84,7 +86,7 @@ NETWORK_INTERFACE = _in_neutron(
     'eni',
     'InvalidNetworkInterfaceID',
     path='/ports',
-    sorting={'sort_key': 'id', 'sort_dir': 'asc'},
+    sorting=_BY_ID,
 )
 ROUTE_TABLE = _in_neutron(
     'route-table', 'rtb', 'InvalidRouteTableID', path='/routers', is_optional=True

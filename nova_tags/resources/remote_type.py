@@ -50,6 +50,8 @@ class RemoteType(base.ResourceType):
     has_name_filter: bool = False
     # How to ask for it in order of UUID, if ``near`` is one query.
     sorting: Query | None = None
+    # The same, if ``far`` is one query.
+    far_sorting: Query | None = None
     # The standing of each of other projects' items, given whether ``near`` listed
     # them. That the caller sees one does not tell: an admin sees everything.
     standings: Callable[[Caller, Sequence[Item], bool], Iterable[Standing]] | None = (
@@ -85,14 +87,18 @@ class RemoteType(base.ResourceType):
     ) -> list[base.Resource]:
         return [each.resource for each in self.records(caller, stems)]
 
-    def everywhere(self, caller: Caller) -> list[base.Resource]:
-        found = {
-            (uuid := item['id'].lower()): base.Resource(
-                uuid, self._owner(caller, item), Standing.FOREIGN, item.get('name')
-            )
-            for item in self._list(caller, self.far)
-        }
-        return list(found.values())
+    def everywhere(self, caller: Caller, after: str) -> Iterable[base.Resource]:
+        def resource(item: Item) -> base.Resource:
+            uuid, owner = item['id'].lower(), self._owner(caller, item)
+            return base.Resource(uuid, owner, Standing.FOREIGN, item.get('name'))
+
+        # A service refuses the marker of something that is deleted.
+        if self.far_sorting and (not after or self._exists(caller, after)):
+            marker = {'marker': after} if after else {}
+            queries = [{**each, **self.far_sorting, **marker} for each in self.far]
+            return map(resource, self._list(caller, queries))
+        found = {each.id: each for each in map(resource, self._list(caller, self.far))}
+        return sorted(each for each in found.values() if each.id > after)
 
     def records(
         self, caller: Caller, stems: Collection[str] | None, all_projects: bool = False
@@ -160,9 +166,10 @@ class RemoteType(base.ResourceType):
         ]
 
     def _can_follow(self, caller: Caller, marker: str) -> bool:
-        parsed = ids.parse(marker)
-        is_uuid = parsed and parsed.prefix is None and parsed.stem == marker
-        return bool(is_uuid and self.records(caller, [marker]))
+        return _is_plain_uuid(marker) and bool(self.records(caller, [marker]))
+
+    def _exists(self, caller: Caller, marker: str) -> bool:
+        return _is_plain_uuid(marker) and bool(self._one(caller.remote.get, marker))
 
     def _completed(self, caller: Caller, stems: Collection[str]) -> Collection[str]:
         """Return whole UUIDs if the store knows them all, which saves a list.
@@ -266,6 +273,11 @@ class RemoteType(base.ResourceType):
     def _owner(self, caller: Caller, item: Item) -> str | None:
         # Cinder may leave out the owner, but only for those who see just their own.
         return item.get(self.owner_field, caller.project_id)
+
+
+def _is_plain_uuid(text: str) -> bool:
+    parsed = ids.parse(text)
+    return bool(parsed and parsed.prefix is None and parsed.stem == text)
 
 
 def _named(items: Iterable[Item], stems: Collection[str]) -> Iterator[Item]:

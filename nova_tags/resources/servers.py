@@ -11,36 +11,6 @@ from nova_tags.resources.base import Standing
 from nova_tags.resources.caller import Caller
 from nova_tags.store import sql
 
-_STATES_BY_TASK = {
-    'deleting': 'shutting-down',
-    'soft-deleting': 'shutting-down',
-    'pausing': 'stopping',
-    'powering-off': 'stopping',
-    'shelving': 'stopping',
-    'shelving_image_pending_upload': 'stopping',
-    'shelving_image_uploading': 'stopping',
-    'suspending': 'stopping',
-    'powering-on': 'pending',
-    'resuming': 'pending',
-    'spawning': 'pending',
-    'unpausing': 'pending',
-    'unshelving': 'pending',
-}
-_STATES = {
-    'building': 'pending',
-    'active': 'running',
-    'rescued': 'running',
-    'resized': 'running',
-    'deleted': 'terminated',
-}
-
-
-def state_of(server: servers.Server) -> str:
-    """In EC2's terms. Any other state of Nova's, "error" included, is stopped."""
-    return _STATES_BY_TASK.get(server.task_state or '') or _STATES.get(
-        server.vm_state, 'stopped'
-    )
-
 
 class ServerType(base.ResourceType):
     """Servers count from the moment that Nova maps them, before any cell has them."""

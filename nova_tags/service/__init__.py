@@ -12,13 +12,17 @@ from nova_tags.backends import remote
 from nova_tags.backends.cloud import Budget, Cloud
 from nova_tags.resources.caller import Caller
 from nova_tags.service.access import Access
-from nova_tags.service.births import Births
+from nova_tags.service.background import PeriodicTask
 from nova_tags.service.compliance import ComplianceService
 from nova_tags.service.guests import Guests
 from nova_tags.service.history import HistoryService
 from nova_tags.service.inventory import Inventory
+from nova_tags.service.launch_admission import LaunchAdmission
+from nova_tags.service.launches import Launches
 from nova_tags.service.policies import PolicyService
 from nova_tags.service.shares import Shares
+from nova_tags.service.snapshot_tags import SnapshotTags
+from nova_tags.service.string_tags import StringTags
 from nova_tags.service.tags import TagService
 from nova_tags.service.usage import UsageService
 from nova_tags.service.writer import Writer
@@ -38,11 +42,16 @@ class Service:
     inventory: Inventory
     policies: PolicyService
     compliance: ComplianceService
-    births: Births
+    launch_admission: LaunchAdmission
+    launches: Launches
     history: HistoryService
     usage: UsageService
     shares: Shares
     guests: Guests
+    snapshot_tags: SnapshotTags
+    string_tags: StringTags
+    # Only a process that makes servers starts these.
+    periodic_tasks: list[PeriodicTask]
 
     def caller(
         self,

@@ -1,7 +1,7 @@
 """Which servers' guests may read their own tags, and what they then see."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
 from nova_tags import policy
@@ -60,10 +60,6 @@ class Guests:
         """For a guest that Nova has identified. None unless its owner allows it."""
         holder = Holder(project_id, INSTANCE.name, uuid)
         return self._tags_of(holder) if self._is_enabled(holder) else None
-
-    def never_tagged(self, batch_size: int) -> Iterator[list[Holder]]:
-        """Yield, in batches, those that the writer does not know of."""
-        return self._store.never_tagged(batch_size)
 
     def forget(self, holders: Collection[Holder]) -> None:
         self._store.remove(holders)

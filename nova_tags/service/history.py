@@ -1,6 +1,5 @@
 """Who changed what, what a resource had at some time, and taking a request back."""
 
-import dataclasses
 import datetime
 import itertools
 from collections.abc import Collection, Iterator, Sequence
@@ -67,11 +66,11 @@ class HistoryService:
             since,
             until,
         )
-        found = self._store.search(query, _position(marker), limit + 1)
+        found = self._store.search(query, _number_in(marker), limit + 1)
         return paging.take(
             (each for each in found if search.wants(each.holder)),
             limit,
-            lambda each: [times.text(each.changed_at), str(each.number)],
+            lambda each: [str(each.number)],
         )
 
     def tags_at(
@@ -121,10 +120,20 @@ class HistoryService:
                 if each.is_interrupted or tags.get(key) != each.expect
             ]
         )
-        self._writer.write(author, alive, lambda _, holder, __: edits[holder])
-        own = dataclasses.replace(query, request_ids=[caller.context.request_id])
+        try:
+            changes, changed_at = self._writer.write(
+                author, alive, lambda _, holder, __: edits[holder]
+            )
+        except errors.CommitUnconfirmed as error:
+            # Unlike other writes, an undo that is repeated after it worked is refused.
+            raise errors.PartlyDone(
+                f'The tag database did not confirm the undo. If it was made, the '
+                f'history has it as the request {caller.context.request_id}.'
+            ) from error
+        # Not read back: nothing may fail once the undo is committed.
+        records = history.records_of(changes, changed_at, author.origin)
         skipped = [(h, key) for h in sorted(wanted.keys() - alive) for key in wanted[h]]
-        return Undone(list(self._store.search(own)), skipped)
+        return Undone(records[::-1], skipped)
 
     def uuids(self, type_name: str, stems: Collection[str]) -> set[str]:
         """For looking ids up. Whether a caller may reach one is still to be asked."""
@@ -178,10 +187,10 @@ def _storable(texts: Collection[str]) -> list[str]:
     return [each for each in texts if not rules.UNSTORABLE.search(each)]
 
 
-def _position(marker: str | None) -> tuple[datetime.datetime, int] | None:
+def _number_in(marker: str | None) -> int | None:
     if not marker:
         return None
-    moment, number = paging.decode(marker, 2)
+    (number,) = paging.decode(marker, 1)
     if not (number.isascii() and number.isdecimal() and len(number) < 19):
         raise paging.invalid(marker)
-    return times.parse(moment, "The marker's time"), int(number)
+    return int(number)

@@ -101,6 +101,14 @@ class Judge:
             compliance.refuse(book.violations(complete), f'the new {type_name}')
         return complete
 
+    def with_name(self, project_id: str, type_name: str, tags: Tags, name: str) -> Tags:
+        """Return the tags with a Name, or raise if a limit or a policy refuses it."""
+        name_tag = {rules.NAME_KEY: name}
+        rules.Edit(tags | name_tag)
+        if violations := self.books.of(project_id, type_name).caused({}, name_tag):
+            raise errors.PolicyViolation(violations[0].message)
+        return tags | name_tag
+
     def _protector(self, book: compliance.Rulebook, key: str) -> Policy | None:
         policy = book.protecting(key)
         return policy if policy and not self.author.may_write_protected() else None

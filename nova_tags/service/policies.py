@@ -3,6 +3,7 @@
 A policy for the caller's project alone is that project's. Any other is the cloud's.
 """
 
+import functools
 import itertools
 from typing import Any
 
@@ -10,8 +11,9 @@ from nova_tags import policy as rule
 from nova_tags.model import errors, policies
 from nova_tags.model.errors import quoted
 from nova_tags.model.policies import Policy
-from nova_tags.resources import types
+from nova_tags.resources import projects, types
 from nova_tags.resources.caller import Caller
+from nova_tags.service import bound_projects
 from nova_tags.service.access import Access
 from nova_tags.store.policies import PolicyStore
 
@@ -39,6 +41,9 @@ class PolicyService:
 
     def draft(self, caller: Caller, name: str, given: Any) -> Policy:
         document = policies.parse(name, given, caller.project_id, types.TYPES)
+        document = policies.with_project_ids(
+            document, functools.partial(projects.resolve, caller)
+        )
         is_own = set(document['projects']) == {caller.project_id}
         return Policy(name, caller.project_id if is_own else None, document)
 
@@ -71,6 +76,7 @@ class PolicyService:
         if new.project_id is None and caller.project_id in owners:
             replaced.add(caller.project_id)
             self._store.change(caller.project_id, lambda held: held.pop(name, None))
+        bound_projects.wait_for_workers(new, stored)
         others = [p for p in stored if p.name != name or p.project_id not in replaced]
         warnings = (
             f'It contradicts {_described(other)}: {cause}.'

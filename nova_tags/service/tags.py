@@ -52,7 +52,7 @@ class TagService:
             holders = list(lookup.resolve(caller, references, all_projects).values())
         else:
             holders = lookup.resolve_all(caller, references, all_projects)
-        return self._writer.write(author, holders, lambda *_: edit)
+        return self._writer.write(author, holders, lambda *_: edit).changes
 
     def change_each(
         self, caller: Caller, references: Sequence[lookup.Reference], edit: rules.Edit
@@ -84,7 +84,7 @@ class TagService:
         author = self.check(caller, rules.Edit())
         all_projects = self._access.has_privilege(caller, policy.WRITE_ALL_PROJECTS)
         found = lookup.resolve(caller, [each for each, _ in edits], all_projects)
-        judge = self._writer.judge(author, found.values())
+        judge = self._writer.judge(author, {h.project_id for h in found.values()})
         held = self._store.tags_of(found.values())
         refusals: list[errors.TagError | None] = []
         for reference, edit in edits:
@@ -96,25 +96,6 @@ class TagService:
             except errors.TagError as error:
                 refusals.append(error)
         return refusals
-
-    def check_birth(
-        self, caller: Caller, type_name: str, tags: Mapping[str, str]
-    ) -> Tags:
-        """Return the tags for something yet to be made, defaults included, or raise."""
-        if tags:
-            self._access.require(caller, policy.WRITE)
-        unborn = Holder(caller.project_id, type_name, '')
-        judge = self._writer.judge(self._access.author(caller), [unborn])
-        return judge.admit_new(caller.project_id, type_name, tags)
-
-    def tag_new(
-        self, caller: Caller, type_name: str, uuids: Iterable[str], tags: Tags
-    ) -> None:
-        """Give what the caller has just made the tags that it was admitted with."""
-        author, edit = self._access.author(caller), rules.Edit(tags)
-        holders = (Holder(caller.project_id, type_name, each) for each in uuids)
-        for batch in paging.batches(holders if tags else (), rules.MAX_RESOURCES):
-            self._writer.write(author, batch, lambda *_: edit)
 
     def check_store(self) -> None:
         self._store.ping()

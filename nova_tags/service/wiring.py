@@ -6,16 +6,21 @@ from oslo_config import cfg
 
 from nova_tags import conf as options
 from nova_tags import metrics, policy
-from nova_tags.backends import cloud, events
+from nova_tags.backends import cloud, events, nova
+from nova_tags.model.regions import RegionMark
 from nova_tags.service import Service
 from nova_tags.service.access import Access
-from nova_tags.service.births import Births
+from nova_tags.service.bound_projects import BoundProjects
 from nova_tags.service.compliance import ComplianceService
 from nova_tags.service.guests import Guests
 from nova_tags.service.history import HistoryService
 from nova_tags.service.inventory import Inventory
+from nova_tags.service.launch_admission import LaunchAdmission
+from nova_tags.service.launches import Launches
 from nova_tags.service.policies import PolicyService
 from nova_tags.service.shares import Shares
+from nova_tags.service.snapshot_tags import SnapshotTags
+from nova_tags.service.string_tags import StringTags
 from nova_tags.service.tags import TagService
 from nova_tags.service.usage import UsageService
 from nova_tags.service.writer import Writer
@@ -23,7 +28,9 @@ from nova_tags.store import database
 from nova_tags.store.aliases import AliasStore
 from nova_tags.store.guests import GuestStore
 from nova_tags.store.history import HistoryStore
+from nova_tags.store.launches import LaunchStore
 from nova_tags.store.policies import PolicyStore
+from nova_tags.store.resources import ResourceStore
 from nova_tags.store.tags import TagStore
 
 
@@ -37,9 +44,20 @@ def from_nova_conf(is_serving: bool = True) -> Service:
         metrics.enable(settings.metrics_directory)
     costly_calls = settings.costly_calls_per_project or max(1, connections.threads // 2)
     db = database.Database.from_config(conf, threads=connections.threads)
-    store, policy_store, records = TagStore(db), PolicyStore(db), HistoryStore(db)
+
+    def region() -> RegionMark:
+        return RegionMark(connections.region, nova.oldest_cell_uuid())
+
+    store, policy_store = TagStore(db, region), PolicyStore(db)
+    records = HistoryStore(db)
     access = Access(policy.Policy(conf))
-    writer = Writer(store, policy_store, events.Publisher(conf))
+    writer = Writer(
+        store, ResourceStore(db, region), policy_store, events.Publisher(conf)
+    )
+    bound = BoundProjects(
+        lambda: PolicyStore(database.Database.from_config(conf, is_quiet=True))
+    )
+    launches = Launches(LaunchStore(db), writer, bound)
     tags = TagService(access, store, writer)
     inventory = Inventory(access, tags)
     policies = PolicyService(access, policy_store)
@@ -55,8 +73,12 @@ def from_nova_conf(is_serving: bool = True) -> Service:
         inventory=inventory,
         policies=policies,
         compliance=ComplianceService(policies, inventory),
-        births=Births(conf, access, policy_store, tags),
+        launch_admission=LaunchAdmission(conf, access, policy_store, bound),
+        launches=launches,
         history=history,
         usage=UsageService(access, store, records, history),
-        guests=Guests(access, GuestStore(db), store),
+        guests=Guests(access, GuestStore(db, region), store),
+        snapshot_tags=SnapshotTags(access, tags, writer),
+        string_tags=StringTags(access, writer, bound),
+        periodic_tasks=[bound.task, launches.task],
     )

@@ -36,8 +36,11 @@ class Database:
         url: str,
         timeout: int | None = None,
         connection_parameters: str | None = None,
+        is_quiet: bool = False,
         **engine_options: Any,
     ) -> None:
+        """A quiet one, which is for polling, logs nothing and keeps no metrics."""
+        self._is_quiet = is_quiet
         parsed = sa.make_url(url).update_query_string(connection_parameters or '')
         if timeout and parsed.get_backend_name() != 'sqlite':
             # Whatever the operator put in the URL wins.
@@ -59,7 +62,11 @@ class Database:
 
     @classmethod
     def from_config(
-        cls, conf: cfg.ConfigOpts, patient: bool = False, threads: int = 1
+        cls,
+        conf: cfg.ConfigOpts,
+        patient: bool = False,
+        threads: int = 1,
+        is_quiet: bool = False,
     ) -> 'Database':
         """A patient database has no timeouts, which would cut a migration short."""
         ours = options.DATABASE_GROUP
@@ -77,7 +84,7 @@ class Database:
                 'connection', cfg.OptGroup(options.DATABASE_GROUP)
             )
         timeout = settings.pop('timeout')
-        return cls(url, None if patient else timeout, **settings)
+        return cls(url, None if patient else timeout, is_quiet=is_quiet, **settings)
 
     @property
     def engine(self) -> sa.Engine:
@@ -86,8 +93,12 @@ class Database:
     @contextlib.contextmanager
     def transaction(self, passing: _Errors = ()) -> Iterator[sa.Connection]:
         """Turn any database error into Unavailable, but for those in ``passing``."""
+        is_quiet = self._is_quiet
+        measured = (
+            contextlib.nullcontext() if is_quiet else metrics.call('tag-database')
+        )
         try:
-            with metrics.call('tag-database'), unavailable_on_failure(NAME, passing):
+            with measured, unavailable_on_failure(NAME, passing, is_quiet):
                 if not self._reachable:
                     self._connect_alone()
                 with self.engine.begin() as connection:
@@ -110,8 +121,16 @@ class Database:
         reraise=True,
     )
     def _attempt(self, work: Callable[[sa.Connection], Any]) -> Any:
-        with self.transaction(passing=db_exception.DBDeadlock) as connection:
-            return work(connection)
+        is_committing = False
+        try:
+            with self.transaction(passing=db_exception.DBDeadlock) as connection:
+                result = work(connection)
+                is_committing = True
+        except errors.Unavailable as error:
+            if is_committing:
+                raise errors.CommitUnconfirmed(NAME) from error.__cause__
+            raise
+        return result
 
     def _connect_alone(self) -> None:
         """Let one thread wait on a database that hangs: nova-api needs the others."""
@@ -132,18 +151,24 @@ class Database:
             config.attributes['connection'] = connection
             command.upgrade(config, revision)
 
-    def revisions(self) -> tuple[str | None, str | None]:
-        """Return the schema's revision, and the one that this code needs."""
+    def revision(self) -> str | None:
+        """Return the schema's revision, or None if it was never created."""
         with self.transaction() as connection:
             context = migration.MigrationContext.configure(
                 connection, opts={'version_table': db_migrations.VERSION_TABLE}
             )
-            scripts = script.ScriptDirectory.from_config(_alembic_config())
-            return context.get_current_revision(), scripts.get_current_head()
+            return context.get_current_revision()
+
+    def revisions(self) -> tuple[str | None, str | None]:
+        """Return the schema's revision, and the one that this code needs."""
+        scripts = script.ScriptDirectory.from_config(_alembic_config())
+        return self.revision(), scripts.get_current_head()
 
 
 @contextlib.contextmanager
-def unavailable_on_failure(what: str, passing: _Errors = ()) -> Iterator[None]:
+def unavailable_on_failure(
+    what: str, passing: _Errors = (), is_quiet: bool = False
+) -> Iterator[None]:
     try:
         yield
     except passing:
@@ -151,7 +176,8 @@ def unavailable_on_failure(what: str, passing: _Errors = ()) -> Iterator[None]:
     except (db_exception.DBError, sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
         # The driver's own error, without the statement and users' text in it.
         cause = getattr(error, 'inner_exception', None) or error
-        LOG.error('%s failed: %r', what, getattr(cause, 'orig', cause))
+        if not is_quiet:
+            LOG.error('%s failed: %r', what, getattr(cause, 'orig', cause))
         raise errors.Unavailable(what) from error
 
 

@@ -1,21 +1,23 @@
 """The servers whose guests may read their tags."""
 
-import contextlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 import sqlalchemy as sa
-from oslo_db import exception as db_exception
 
 from nova_tags.model import paging
 from nova_tags.model.records import Holder
-from nova_tags.store import database, schema, sql
+from nova_tags.model.regions import RegionMark
+from nova_tags.store import database, resources, schema, sql
 
 _TABLE = schema.guests
 
 
 class GuestStore:
-    def __init__(self, db: database.Database) -> None:
+    def __init__(
+        self, db: database.Database, region: resources.OwnRegion = RegionMark
+    ) -> None:
         self._db = db
+        self._region = region
 
     def among(self, project_id: str, uuids: Collection[str]) -> set[str]:
         query = sa.select(_TABLE.c.resource_id).where(_TABLE.c.project_id == project_id)
@@ -27,30 +29,16 @@ class GuestStore:
         return found
 
     def add(self, holder: Holder) -> None:
-        is_there = db_exception.DBDuplicateEntry
-        with (
-            contextlib.suppress(is_there),
-            self._db.transaction(is_there) as connection,
-        ):
-            connection.execute(_TABLE.insert(), holder._asdict())
+        region = self._region()
+
+        def insert(connection: sa.Connection) -> None:
+            resources.lock(connection, [holder], region)
+            upsert = sql.upsert(connection.dialect.name, _TABLE, 'resource_id')
+            connection.execute(upsert, holder._asdict())
+
+        self._db.write(insert)
 
     def remove(self, holders: Collection[Holder]) -> None:
         same_row = [column == sa.bindparam(column.name) for column in _TABLE.c]
         delete, rows = _TABLE.delete().where(*same_row), [h._asdict() for h in holders]
         self._db.write(lambda connection: connection.execute(delete, rows))
-
-    def never_tagged(self, batch_size: int) -> Iterator[list[Holder]]:
-        uuid = _TABLE.c.resource_id
-        was_tagged = sa.exists().where(
-            *(column == schema.resources.c[column.name] for column in _TABLE.c)
-        )
-        query = sa.select(_TABLE).where(~was_tagged).order_by(uuid).limit(batch_size)
-        after = ''
-        while True:
-            with self._db.transaction() as connection:
-                rows = connection.execute(query.where(uuid > after))
-                batch = list(map(Holder._make, rows))
-            if not batch:
-                return
-            yield batch
-            after = batch[-1].resource_id

@@ -14,6 +14,7 @@ from nova_tags.store import database, schema, sql
 
 _ROW = schema.history.c
 _INSERT = schema.history.insert().inline()
+_ZERO = sa.literal_column('0', sa.BigInteger)
 _HORIZON = sa.select(sa.func.max(schema.trims.c.horizon))
 
 
@@ -53,29 +54,32 @@ class HistoryStore:
         self._db = db
 
     def search(
-        self,
-        wanted: Query,
-        after: tuple[datetime.datetime, int] | None = None,
-        batch_size: int = 10_000,
+        self, wanted: Query, below: int | None = None, batch_size: int = 10_000
     ) -> Iterator[Record]:
-        """Yield records as they are needed, newest first."""
+        """Yield records as they are needed, the last written first.
+
+        They are in order of their numbers, since workers' clocks can disagree.
+        """
         project: sa.ColumnElement[str] = _ROW.project_id
-        time: sa.ColumnElement[Any] = _ROW.changed_at
+        number: sa.ColumnElement[int] = _ROW.number
+        time = sa.type_coerce(_ROW.changed_at + _ZERO, _ROW.changed_at.type)
+        bounds = []
         if wanted.stems is not None or wanted.request_ids is not None:
             # Or a planner may walk a whole project's records, to save sorting a few.
-            project = project + ''
-            time = sa.type_coerce(time + sa.literal_column('0'), time.type)
+            project, number = project + '', number + _ZERO
+        elif wanted.since:
+            # Or the search would go on to the oldest record.
+            if (lowest := self._lowest_number_in_period(wanted)) is None:
+                return
+            bounds.append(number >= lowest)
         query = (
             sa.select(schema.history)
-            .where(*_conditions(wanted, project, time))
-            .order_by(time.desc(), _ROW.number.desc())
+            .where(*bounds, *_conditions(wanted, project, time))
+            .order_by(number.desc())
             .limit(batch_size)
         )
         while True:
-            page = query
-            if after:
-                earlier = sa.or_(time < after[0], _ROW.number < after[1])
-                page = query.where(time <= after[0], earlier)
+            page = query if below is None else query.where(number < below)
             with self._db.transaction() as connection:
                 found = list(map(_record, connection.execute(page)))
             yield from (
@@ -83,7 +87,16 @@ class HistoryStore:
             )
             if len(found) < batch_size:
                 return
-            after = found[-1].changed_at, found[-1].number
+            below = found[-1].number
+
+    def _lowest_number_in_period(self, wanted: Query) -> int | None:
+        period = Query(wanted.project_id, since=wanted.since, until=wanted.until)
+        # The sum makes planners take the index on times.
+        query = sa.select(sa.func.min(_ROW.number + _ZERO)).where(
+            *_conditions(period, _ROW.project_id, _ROW.changed_at)
+        )
+        with self._db.transaction() as connection:
+            return connection.scalar(query)
 
     def holders(self, resource_type: str, stems: Collection[str]) -> list[Holder]:
         """Return those, of any project, that have tags or records."""

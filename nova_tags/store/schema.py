@@ -58,6 +58,8 @@ def _resource_columns() -> list[sa.Column[str]]:
     ]
 
 
+_LONG_TEXT = sa.Text().with_variant(mysql.MEDIUMTEXT(), *MYSQL_DIALECTS)
+
 metadata = sa.MetaData()
 
 tags = sa.Table(
@@ -85,6 +87,9 @@ resources = sa.Table(
     metadata,
     *_resource_columns(),
     sa.Column('writes', sa.BigInteger, nullable=False),
+    # The RegionMark of the last writer.
+    sa.Column('region_name', _exact_text(255)),
+    sa.Column('cell_uuid', _exact_text(36)),
 )
 
 # The ids that the retired ec2-api gave out. Whoever uses one must still be able to
@@ -101,15 +106,11 @@ aliases = sa.Table(
 policies = sa.Table(
     'ec2_tags_policies',
     metadata,
-    # A project's id, or '' for the cloud.
+    # A project's id, '' for the cloud, or '*' for the row that every change touches.
     sa.Column('owner', _exact_text(64), primary_key=True),
     sa.Column('revision', sa.String(32), nullable=False),
     # JSON in ASCII: each policy by its name.
-    sa.Column(
-        'documents',
-        sa.Text().with_variant(mysql.MEDIUMTEXT(), *MYSQL_DIALECTS),
-        nullable=False,
-    ),
+    sa.Column('documents', _LONG_TEXT, nullable=False),
 )
 
 # A row for each change of one tag, written in the same transaction. NULL is no tag.
@@ -130,6 +131,7 @@ history = sa.Table(
     sa.Column('global_request_id', _exact_text(64)),
     sa.Index('ec2_tags_history_by_time', 'changed_at', 'number'),
     sa.Index('ec2_tags_history_by_project', 'project_id', 'changed_at', 'number'),
+    sa.Index('ec2_tags_history_in_order', 'project_id', 'number'),
     sa.Index('ec2_tags_history_by_resource', 'resource_id'),
     sa.Index('ec2_tags_history_by_request', 'request_id'),
     sa.Index('ec2_tags_history_by_global_request', 'global_request_id'),
@@ -144,3 +146,13 @@ trims = sa.Table(
 
 # The servers whose guests may read their tags from the metadata service.
 guests = sa.Table('ec2_tags_guests', metadata, *_resource_columns())
+
+# A row for each request for new servers, from before Nova acts until the tags are set.
+launches = sa.Table(
+    'ec2_tags_launches',
+    metadata,
+    sa.Column('request_id', _exact_text(64), primary_key=True),
+    sa.Column('requested_at', _Microseconds, nullable=False),
+    # JSON in ASCII: the other fields of a Launch.
+    sa.Column('document', _LONG_TEXT, nullable=False),
+)

@@ -1,12 +1,13 @@
 """SQL that the stores and the lookup of servers have in common."""
 
+import datetime
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql, postgresql, sqlite
 
-from nova_tags.model import ids, patterns
+from nova_tags.model import ids, patterns, times
 from nova_tags.store import schema
 
 # Ids in one statement: within SQLite's limits on parameters and expression depth.
@@ -43,6 +44,16 @@ def upsert(
     insert = (sqlite if dialect_name == 'sqlite' else postgresql).insert(table)
     changes |= {name: insert.excluded[name] for name in replaced}
     return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
+
+
+def now(connection: sa.Connection) -> datetime.datetime:
+    """Return the time by the database's clock, which is the same for every worker."""
+    if connection.dialect.name == 'sqlite':
+        return times.now()
+    is_mysql = connection.dialect.name in schema.MYSQL_DIALECTS
+    clock = 'UTC_TIMESTAMP(6)' if is_mysql else "clock_timestamp() AT TIME ZONE 'UTC'"
+    moment = connection.exec_driver_sql(f'SELECT {clock}').scalar_one()
+    return moment.replace(tzinfo=datetime.UTC)
 
 
 def follows(

@@ -11,7 +11,11 @@ import sqlalchemy as sa
 from nova_tags.model import filters, paging, times, work
 from nova_tags.model.history import Origin
 from nova_tags.model.records import Change, Holder, Tag, Tags, flattened
-from nova_tags.store import database, history, packing, schema, sql
+from nova_tags.model.regions import RegionMark
+from nova_tags.store import database, history, packing, resources, schema, sql
+
+# The last step of a write. If it raises, the write is rolled back.
+BeforeCommit = Callable[[sa.Connection], None]
 
 _TAG = schema.tags.c
 _PRIMARY_KEY = list(schema.tags.primary_key)
@@ -35,8 +39,11 @@ _REMOVAL = (
 class TagStore:
     """Wherever ``project_id`` may be None, that means every project."""
 
-    def __init__(self, db: database.Database) -> None:
+    def __init__(
+        self, db: database.Database, region: resources.OwnRegion = RegionMark
+    ) -> None:
         self._db = db
+        self._region = region
 
     def ping(self) -> None:
         with self._db.transaction() as connection:
@@ -130,6 +137,7 @@ class TagStore:
         holders: Collection[Holder],
         edit: Callable[[Holder, Tags], Tags],
         origin: Origin,
+        before_commit: Sequence[BeforeCommit] = (),
     ) -> tuple[list[Change], datetime.datetime]:
         """Give every holder the tags that ``edit`` returns; or, if it raises, none.
 
@@ -138,45 +146,25 @@ class TagStore:
         if not holders:
             return [], times.now()
         # One order for all writers keeps them from deadlocking.
-        ordered = sorted(set(holders))
+        ordered, region = sorted(set(holders)), self._region()
 
         def transact(
             connection: sa.Connection,
         ) -> tuple[list[Change], datetime.datetime]:
             # First, so that the snapshot and the time are taken under the locks.
-            _lock(connection, ordered)
+            resources.lock(connection, ordered, region)
             changes = [
                 Change(holder, tags, edit(holder, tags))
                 for holder, tags in _read(connection, ordered).items()
             ]
-            changed_at = times.now()
+            changed_at = sql.now(connection)
             _write(connection, changes)
             history.record(connection, changes, changed_at, origin)
+            for step in before_commit:
+                step(connection)
             return changes, changed_at
 
         return self._db.write(transact)
-
-    def holders(self, batch_size: int) -> Iterator[list[Holder]]:
-        """Yield, in batches, everything whose tags were ever written."""
-        order = list(schema.resources.primary_key)
-        query = sa.select(*order).order_by(*order).limit(batch_size)
-        page = query
-        while True:
-            with self._db.transaction() as connection:
-                batch = list(map(Holder._make, connection.execute(page)))
-            if not batch:
-                return
-            yield batch
-            page = query.where(sql.follows(order, batch[-1]))
-
-    def forget(self, holders: Collection[Holder]) -> None:
-        """Remove the last trace of holders whose tags have been removed."""
-        table = schema.resources
-        same_row = [column == sa.bindparam(column.name) for column in table.primary_key]
-        with self._db.transaction() as connection:
-            connection.execute(
-                table.delete().where(*same_row), [h._asdict() for h in holders]
-            )
 
 
 def _read(connection: sa.Connection, holders: Iterable[Holder]) -> dict[Holder, Tags]:
@@ -226,19 +214,6 @@ def _meeting(
             rows = connection.execute(query.where(_TAG.resource_id.in_(batch))).all()
         met.update(row[0] for row in work.paced(rows) if condition.matches(*row[1:]))
     return [each for each in resource_ids if each in met]
-
-
-def _lock(connection: sa.Connection, holders: Sequence[Holder]) -> None:
-    rows = [{**each._asdict(), 'writes': 1} for each in holders]
-    connection.execute(_locking_upsert(connection.dialect.name), rows)
-
-
-@functools.cache
-def _locking_upsert(dialect_name: str) -> sa.Insert:
-    table = schema.resources
-    return sql.upsert(
-        dialect_name, table, writes=table.c.writes + sa.literal_column('1')
-    )
 
 
 def _write(connection: sa.Connection, changes: Iterable[Change]) -> None:

@@ -61,7 +61,7 @@ def test_servers(sandbox, project, nova_url):
     assert calls == {
         'CreateTags': 1,
         'DescribeTags': 1,
-        'DescribeInstances': 3,
+        'DescribeInstances': 4,
         'POST': 0,
         'GET': 0,
         'DeleteTags': 1,

@@ -9,7 +9,7 @@ from tests.support.cloud import ec2_id
 
 @pytest.mark.parametrize(
     ('vm_state', 'task_state', 'state'),
-    [('error', None, 'stopped'), ('active', 'deleting', 'shutting-down')],
+    [('error', None, 'running'), ('active', 'deleting', 'shutting-down')],
 )
 def test_a_server_that_is_not_deleted_yet_is_still_there(
     sandbox, project, vm_state, task_state, state

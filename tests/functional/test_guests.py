@@ -51,6 +51,11 @@ def test_a_guest_reads_its_own_tags_once_its_owner_allows(cloud, project, strang
     assert guest.read(INDEX).split('\n') == [*stock_index, 'tags/']
     assert guest.read('/latest/meta-data/tags/') == 'instance/'
     assert guest.read(TAGS) == guest.read(f'/ec2{TAGS}/') == 'empty\nenv'
+    offered = guest.read('/').split()
+    for version in [*offered, '2016-09-02', '2021-03-23']:
+        assert guest.read(f'/{version}/meta-data/tags/instance') == 'empty\nenv'
+    for version in offered:
+        assert guest.read(f'/{version}/meta-data/').endswith('\ntags/')
     for key in tags.keys() - {'..'}:
         assert guest.read(f'{TAGS}/{key}') == tags[key]
     for absent in ('Env', '%FF', 'env/more'):

@@ -61,13 +61,35 @@ def test_with_no_region_named_it_refuses(
     assert asked_elsewhere == []
 
 
-def test_asked_on_purpose_the_other_region_calls_a_live_volume_gone(
+def test_another_region_that_shares_the_database_leaves_this_ones_tags(
+    production, cloud, volumes, asked_elsewhere
+):
+    settings = f'[ec2_tags]\nregion_name = {other_region.NAME}\n'
+
+    assert 'of other regions' in cloud.manage('purge', settings=settings)
+
+    assert set(volumes) <= stored(production)
+    assert asked_elsewhere == []
+
+
+def test_a_resource_of_no_recorded_region_is_purged_only_on_request(
     production, cloud, volumes, asked_elsewhere
 ):
     live, _ = volumes
+    row = schema.resources.c
+    engine = sa.create_engine(production.databases['api'], poolclass=sa.NullPool)
+    unmark = schema.resources.update().values(region_name=None, cell_uuid=None)
+    with engine.begin() as connection:
+        connection.execute(unmark.where(row.resource_id.in_(volumes)))
     settings = f'[ec2_tags]\nregion_name = {other_region.NAME}\n'
 
-    assert live in cloud.manage('purge', '--dry-run', settings=settings)
-
+    for each in (settings, ''):
+        assert '--include-unmarked' in cloud.manage('purge', settings=each)
+        assert set(volumes) <= stored(production)
     assert any(live in each for each in asked_elsewhere)
-    assert live in stored(production)
+
+    with engine.begin() as connection:
+        region = sa.select(row.region_name).where(row.resource_id == live)
+        assert connection.scalar(region) == layout.REGION
+    cloud.manage('purge', '--include-unmarked')
+    assert stored(production) & set(volumes) == {live}

@@ -5,12 +5,15 @@ Usage: ``python -m tests.support.counting_nova PORT``; one request at a time.
 
 import collections
 import sys
+import threading
 from unittest import mock
 from wsgiref import simple_server
 
 import requests
 import sqlalchemy as sa
 import webob.dec
+
+from nova_tags.service import background
 
 
 def main():
@@ -21,6 +24,8 @@ def main():
 
     @sa.event.listens_for(sa.Engine, 'before_cursor_execute')
     def count_statement(connection, cursor, statement, parameters, context, many):
+        if threading.current_thread().name.startswith(background.THREAD_PREFIX):
+            return
         # Drivers send an INSERT of many rows as one statement, but nothing else.
         counts['sql'] += (
             len(parameters) if many and not statement.startswith('INSERT') else 1

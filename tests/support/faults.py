@@ -33,13 +33,26 @@ def tag_writes_failing(sandbox, path=None):
     return _altered(sandbox, trigger, 'DROP TRIGGER broken', path)
 
 
-def key_failing(sandbox, key):
+def key_failing(sandbox, key, once_server_exists=False):
     """Fail the writes of one key, which leaves other tests alone."""
+    condition = f"NEW.tag_key = '{key}'"
+    if once_server_exists:
+        condition += (
+            ' AND NEW.resource_id IN (SELECT instance_uuid FROM instance_mappings)'
+        )
     trigger = (
-        f"CREATE TRIGGER {key} BEFORE INSERT ON ec2_tags WHEN NEW.tag_key = '{key}' "
+        f'CREATE TRIGGER {key} BEFORE INSERT ON ec2_tags WHEN {condition} '
         "BEGIN SELECT RAISE(ABORT, 'broken'); END"
     )
     return _altered(sandbox, trigger, f'DROP TRIGGER {key}')
+
+
+def cell0_down(sandbox):
+    rename = 'ALTER TABLE {} RENAME TO {}'.format
+    path = sandbox.data('nova') / 'cell0.db'
+    return _altered(
+        sandbox, rename('instances', 'away'), rename('away', 'instances'), path
+    )
 
 
 def change_row(sandbox, service, table, where, **values):

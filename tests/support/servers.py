@@ -146,14 +146,14 @@ class _Database:
 
     def create_database(self):
         name = unique('db')
-        self._execute(f'CREATE DATABASE {name}')
+        self.execute(f'CREATE DATABASE {name}')
         return self.url(name)
 
     def _answers(self):
         with contextlib.suppress(sa.exc.OperationalError):
-            return self._execute('SELECT 1')
+            return self.execute('SELECT 1')
 
-    def _execute(self, statement):
+    def execute(self, statement):
         engine = sa.create_engine(
             self.url(self.first), isolation_level='AUTOCOMMIT', poolclass=sa.NullPool
         )

@@ -280,7 +280,9 @@ class Stack:
             lambda: (
                 len(self.members(group)) == size
                 and self._heat.stacks.get(nested).status == 'COMPLETE'
-            )
+            ),
+            # Nova builds few servers at a time, and other tests may have many waiting.
+            timeout=240,
         )
 
 

@@ -1,5 +1,6 @@
 """Several nova-api processes on one MariaDB, in good times and bad."""
 
+import contextlib
 import itertools
 import os
 import pathlib
@@ -13,6 +14,7 @@ from concurrent import futures
 import psutil
 import pytest
 import requests
+import sqlalchemy as sa
 from keystoneauth1 import adapter
 
 from nova_tags import client
@@ -33,7 +35,15 @@ def mariadb():
 
 @pytest.fixture(scope='module')
 def two_workers(sandbox, mariadb):
-    with faults.nova_on(sandbox, mariadb.create_database(), workers=2) as changed:
+    url = mariadb.create_database()
+    # Not root, whom read_only does not bind.
+    grant = (
+        'GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, INDEX, DROP ON *.* '
+        "TO nova@'127.0.0.1', nova@localhost"
+    )
+    mariadb.execute("CREATE USER nova@'127.0.0.1', nova@localhost")
+    mariadb.execute(grant)
+    with faults.nova_on(sandbox, url.replace('root@', 'nova@'), workers=2) as changed:
         yield changed
 
 
@@ -222,6 +232,161 @@ def test_killing_a_worker_100_times_loses_no_write_and_splits_no_batch(
         assert all(new.before == old.after for new, old in itertools.pairwise(records))
 
 
+def post_at(user, port, **fields):
+    server = {'name': 'web', 'imageRef': user.cloud.image, 'networks': 'none', **fields}
+    return user.sdk.session.post(
+        f'http://127.0.0.1:{port}/v2.1/servers',
+        json={'server': {'flavorRef': user.cloud.flavor, **server}},
+        headers={'OpenStack-API-Version': 'compute 2.67'},
+        raise_exc=False,
+    )
+
+
+def servers_of(user):
+    return [each['id'] for each in user.compute.get('/servers').json()['servers']]
+
+
+def as_root(sandbox):
+    return sandbox.database_url.replace('nova@', 'root@')
+
+
+def mariadb_is_sleeping(url):
+    query = (
+        "SELECT COUNT(*) FROM information_schema.processlist WHERE state = 'User sleep'"
+    )
+    with sa.create_engine(url, poolclass=sa.NullPool).connect() as connection:
+        return connection.exec_driver_sql(query).scalar()
+
+
+@contextlib.contextmanager
+def altered(url, do, undo):
+    engine = sa.create_engine(url, isolation_level='AUTOCOMMIT', poolclass=sa.NullPool)
+    with engine.connect() as connection:
+        connection.exec_driver_sql(do)
+        try:
+            yield
+        finally:
+            connection.exec_driver_sql(undo)
+
+
+@contextlib.contextmanager
+def stopped(mariadb):
+    mariadb.stop()
+    try:
+        yield
+    finally:
+        mariadb.start()
+
+
+FULL = (
+    'CREATE TRIGGER is_full BEFORE INSERT ON ec2_tags FOR EACH ROW '
+    "SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1114"
+)
+OUTAGES = {
+    'down': lambda mariadb, url: stopped(mariadb),
+    'frozen': lambda mariadb, url: mariadb.frozen(),
+    'read-only': lambda _, url: altered(
+        url, 'SET GLOBAL read_only=1', 'SET GLOBAL read_only=0'
+    ),
+    'full': lambda _, url: altered(url, FULL, 'DROP TRIGGER is_full'),
+    'locked': lambda _, url: altered(
+        url, 'LOCK TABLES ec2_tags WRITE', 'UNLOCK TABLES'
+    ),
+}
+TEAM = {'mode': 'enforce', 'keys': {'team': {'required': True}}}
+
+
+@pytest.mark.parametrize('outage', OUTAGES)
+def test_in_an_outage_bound_projects_get_503_and_the_others_launch(
+    cloud, two_workers, mariadb, outage
+):
+    bound, free = cloud.new_member(), cloud.new_member()
+    ports = [two_workers.worker_port(number) for number in range(2)]
+    client_at(bound.colleague('manager'), ports[0]).set_policy('p', TEAM)
+    outage = OUTAGES[outage](mariadb, as_root(two_workers))
+
+    with outage, futures.ThreadPoolExecutor() as pool:
+        answers = [
+            pool.submit(post_at, user, port, tags=['team=blue'])
+            for user in (bound, free)
+            for port in ports
+        ]
+        assert [each.result().status_code for each in answers] == [503, 503, 202, 202]
+    assert servers_of(bound) == []
+
+    def tags_once_back():
+        with contextlib.suppress(client.Unavailable):
+            return [tag.value for tag in free.tags.list()] == ['blue', 'blue']
+
+    wait_for(tags_once_back)
+    for port in ports:
+        wait_for(lambda port=port: post_at(bound, port, tags=['team=blue']).ok)
+
+
+def test_a_worker_that_starts_in_an_outage_refuses_every_launch(
+    two_workers, mariadb, project
+):
+    with stopped(mariadb):
+        sandbox_cloud.restart(two_workers, ['nova'], print)
+        assert project.post_server().status_code == 503
+    for number in range(2):
+        wait_for(
+            lambda number=number: post_at(project, two_workers.worker_port(number)).ok
+        )
+
+
+def test_a_worker_that_is_killed_in_a_launch_loses_no_tags(
+    two_workers, project, tmp_path
+):
+    project.colleague('manager').tags.set_policy('p', TEAM)
+    # The trial write comes before the launch is recorded, so only the real one waits.
+    slow = (
+        'CREATE TRIGGER slow BEFORE INSERT ON ec2_tags FOR EACH ROW '
+        'SET @waited = SLEEP(IF((SELECT COUNT(*) FROM ec2_tags_launches), 4, 0))'
+    )
+    port = servers.free_port()
+    command = [sys.executable, '-m', 'tests.support.forking_nova', str(port)]
+    with (
+        serving(two_workers, command, port, tmp_path) as parent,
+        altered(as_root(two_workers), slow, 'DROP TRIGGER slow'),
+        futures.ThreadPoolExecutor() as pool,
+    ):
+        answer = pool.submit(
+            post_at, project, port, ec2_tags={'team': 'a'}, min_count=2
+        )
+        wait_for(lambda: mariadb_is_sleeping(as_root(two_workers)))
+        (worker,) = psutil.Process(parent.pid).children()
+        worker.kill()
+        assert answer.exception()
+    wait_for(lambda: [tag.value for tag in project.tags.list()] == ['a', 'a'])
+
+
+def test_a_write_that_waits_for_its_lock_obeys_a_policy_stored_meanwhile(
+    two_workers, project
+):
+    (port,) = project.create_ports(1)
+    manager = project.colleague('manager')
+    project.tags.update('network-interface', port, {'env': 'prod'})
+    policy = {
+        'mode': 'enforce',
+        'resource_types': ['network-interface'],
+        'keys': {'env': {'values': ['prod']}},
+    }
+    engine = sa.create_engine(as_root(two_workers), poolclass=sa.NullPool)
+    lock = f"SELECT * FROM ec2_tags_resources WHERE project_id = '{project.project_id}'"
+    waits = 'SELECT COUNT(*) FROM information_schema.innodb_lock_waits'
+    with futures.ThreadPoolExecutor() as pool, engine.connect() as connection:
+        manager.tags.policies()
+        connection.exec_driver_sql(f'{lock} FOR UPDATE')
+        write = pool.submit(
+            project.tags.update, 'network-interface', port, {'env': 'x'}
+        )
+        wait_for(lambda: connection.exec_driver_sql(waits).scalar())
+        manager.tags.set_policy('p', policy)
+        connection.rollback()
+        assert write.exception().reason == 'TagPolicyViolation'
+
+
 def test_a_database_that_is_not_migrated_recovers_once_it_is(
     two_workers, mariadb, module_project, fleet
 ):
@@ -230,5 +395,6 @@ def test_a_database_that_is_not_migrated_recovers_once_it_is(
     conf.write_text(conf.read_text().replace(two_workers.database_url, url))
     sandbox_cloud.restart(two_workers, ['nova'], print)
     assert_only_tags_are_unavailable(module_project, fleet[0])
+    assert module_project.post_server().status_code == 202
     database.Database(url).migrate()
     assert module_project.tags.update(*fleet[0], {'k': 'v'}) == {'k': 'v'}

@@ -5,19 +5,30 @@
     group/aws:
       endpoint_url: "{{ lookup('env', 'AWS_ENDPOINT_URL') }}"
   tasks:
-    - amazon.aws.ec2_instance:
+    - amazon.aws.ec2_instance_info:
         filters:
           "tag:backup": cold
-        state: stopped
-      register: stopped
-    - amazon.aws.ec2_snapshot:
-        volume_id: "{{ item }}"
-        snapshot_tags:
-          backup: cold
-      # A root disk that is not a volume has an empty id.
-      loop: >-
-        {{ stopped.instances | map(attribute='block_device_mappings') | flatten
-           | map(attribute='ebs.volume_id') | select | list }}
-    - amazon.aws.ec2_instance:
-        instance_ids: "{{ stopped.instance_ids }}"
-        state: started
+      register: found
+    - when: found.instances | length > 0
+      block:
+        - amazon.aws.ec2_instance:
+            instance_ids: "{{ found.instances | map(attribute='instance_id') | list }}"
+            state: stopped
+        # This lists Cinder's volumes. A root disk on a compute host is not backed up.
+        - amazon.aws.ec2_vol_info:
+            filters:
+              attachment.instance-id: "{{ found.instances | map(attribute='instance_id') | list }}"
+          register: attached
+        - amazon.aws.ec2_snapshot:
+            volume_id: "{{ item }}"
+            snapshot_tags:
+              backup: cold
+          loop: "{{ attached.volumes | map(attribute='id') | list }}"
+      # Also after a failure, and one by one, so that no server keeps the others off.
+      always:
+        - amazon.aws.ec2_instance:
+            instance_ids: ["{{ item }}"]
+            state: started
+          loop: >-
+            {{ found.instances | selectattr('state.name', 'eq', 'running')
+               | map(attribute='instance_id') | list }}

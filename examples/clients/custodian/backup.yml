@@ -1,4 +1,4 @@
-# Snapshot volumes with backup=daily, and keep those snapshots for a week. Run it daily.
+# Snapshot volumes with backup=daily, and keep each volume's seven newest. Run it daily.
 policies:
   - name: take-snapshots
     resource: aws.ebs
@@ -6,9 +6,15 @@ policies:
       - "tag:backup": daily
     actions: [snapshot]
 
-  - name: delete-old-snapshots
+  # By number and not by age, so that a volume whose backups fail keeps its last ones.
+  - name: delete-surplus-snapshots
     resource: aws.ebs-snapshot
     filters:
       - "tag:custodian_snapshot": present
-      - {type: age, days: 7, op: ge}
+      - State: completed
+      - type: reduce
+        group-by: VolumeId
+        sort-by: {key: StartTime, value_type: date}
+        order: desc
+        discard: 7
     actions: [delete]

@@ -13,7 +13,7 @@ from oslo_log import log
 
 from nova_tags import conf as options
 from nova_tags import metrics
-from nova_tags.api.aws import apis, faults
+from nova_tags.api.aws import apis, faults, id_errors
 from nova_tags.api.aws.action import Action, Arguments
 from nova_tags.api.aws.auth import authenticator
 from nova_tags.api.aws.protocols import model
@@ -134,6 +134,8 @@ def _check_honoured(action: Action, arguments: Arguments) -> None:
 def _as_fault(error: Exception) -> faults.Fault:
     if isinstance(error, faults.Fault):
         return error
+    if isinstance(error, errors.NotFound):
+        return faults.Fault(error.reason, id_errors.not_found(error))
     if isinstance(error, errors.TagError):
         return faults.Fault(error.reason, str(error))
     LOG.error('An EC2 request failed', exc_info=error)

@@ -11,10 +11,14 @@ _WITHOUT_ACCOUNT = ('image', 'snapshot')
 _ARN = re.compile(r'arn:aws:ec2:([^:]*):([^:]*):([a-z-]+)/([^/]+)')
 
 
+def has_account(kind: base.ResourceType) -> bool:
+    return kind.name not in _WITHOUT_ACCOUNT
+
+
 def of(
     caller: Caller, kind: base.ResourceType, uuid: str, owner: str | None = None
 ) -> str:
-    account = '' if kind.name in _WITHOUT_ACCOUNT else owner or caller.project_id
+    account = (owner or caller.project_id) if has_account(kind) else ''
     region = caller.remote.region or ''
     return f'arn:aws:ec2:{region}:{account}:{kind.name}/{kind.ec2_id(uuid)}'
 

@@ -20,10 +20,10 @@ LOG = log.getLogger(__name__)
 # Given a project and a server, returns the tags, or None if its guest may not see them.
 Reader = Callable[[str, str], Tags | None]
 
-_PATH = re.compile(
-    rb'(?:/ec2)?/latest/meta-data(?P<tags>/tags(?P<instance>/instance(?:/(?P<key>.+))?)?)?',
-    re.S,
-)
+# Nova offers versions up to 2009, and cloud-init asks for later ones too.
+_VERSION = rb'(?:latest|1\.0|\d{4}-\d\d-\d\d)'
+_TAGS = rb'(?P<tags>/tags(?P<instance>/instance(?:/(?P<key>.+))?)?)'
+_PATH = re.compile(rb'(?:/ec2)?/%s/meta-data%s?' % (_VERSION, _TAGS), re.S)
 _IDENTITY = '/openstack/latest/meta_data.json'
 
 

@@ -60,6 +60,7 @@ def show(service: Service, request: webob.Request, caller: Caller) -> webob.Resp
             'resource_types': list(types.TYPES),
             'features': FEATURES,
             'limits': LIMITS,
+            'worker_threads': service.cloud.threads,
             'allowed': {n: service.access.allows(caller, r) for n, r in _RULES.items()},
         }
     )

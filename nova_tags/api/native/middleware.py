@@ -19,6 +19,7 @@ from nova_tags.api.native import (
     policies,
     server_create,
     server_list,
+    server_tags,
     tags,
     wire,
 )
@@ -35,6 +36,7 @@ Handler = functools.partial[webob.Response]
 _PATH = re.compile(
     r'(?:/(?P<project>[0-9a-f-]+))?'
     r'/(?:os-ec2-(?P<ours>tags.*?|tag-policies.*?)|servers(?P<servers>|/detail)'
+    r'|servers/(?P<tagged>[0-9a-f-]{36})/tags(?:/(?P<string>[^/]+?))?'
     r'|os-volumes_boot)(?:\.json)?/?\n?',
     re.S,
 )
@@ -70,10 +72,12 @@ class TagFilter:
     def __init__(self, service: Service, application: WSGIApplication) -> None:
         self._application = application
         self._service = service
+        self._start_periodic_tasks()
 
     def __call__(
         self, environ: WSGIEnvironment, start_response: StartResponse
     ) -> Iterable[bytes]:
+        self._start_periodic_tasks()
         with self._service.shares.passing():
             path = _PATH.fullmatch(environ.get('PATH_INFO', ''))
             if not (path and (handler := self._route(path, environ))):
@@ -81,6 +85,10 @@ class TagFilter:
             response = self._answer(handler, environ, path['project'])
         response.headers[client.MARK_HEADER] = '1'
         return response(environ, start_response)
+
+    def _start_periodic_tasks(self) -> None:
+        for task in self._service.periodic_tasks:
+            task.ensure_started()
 
     def _answer(
         self, handler: Handler, environ: WSGIEnvironment, project_in_path: str | None
@@ -112,6 +120,15 @@ class TagFilter:
         # Without Keystone there are no tags, and servers are made as ever.
         if path['servers'] or 'keystone.token_auth' not in environ:
             return None
+        if path['tagged']:
+            if method in ('GET', 'HEAD') and '_method' not in query:
+                return None
+            return functools.partial(
+                server_tags.change,
+                server_id=path['tagged'],
+                string=path['string'] and _decoded(path['string']),
+                nova=self._application,
+            )
         # Whatever the method: Nova's router takes "?_method=POST" for a POST.
         if body := server_create.read(webob.Request(environ)):
             return functools.partial(
@@ -137,13 +154,14 @@ def _ours(path: str, method: str) -> Handler:
         if found := re.fullmatch(pattern, path):
             if method not in methods:
                 return functools.partial(unknown, methods=list(methods))
-            # WSGI hands a path over as Latin-1.
-            parts = {
-                name: text.encode('latin-1').decode(errors='replace')
-                for name, text in found.groupdict().items()
-            }
+            parts = {name: _decoded(text) for name, text in found.groupdict().items()}
             return functools.partial(methods[method], **parts)
     return functools.partial(unknown, methods=[])
+
+
+def _decoded(path_part: str) -> str:
+    """WSGI hands a path over as Latin-1."""
+    return path_part.encode('latin-1').decode(errors='replace')
 
 
 def unknown(*_: Any, methods: list[str]) -> webob.Response:

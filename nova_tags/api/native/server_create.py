@@ -1,29 +1,25 @@
-"""``POST /servers``: judged before Nova sees it, and tagged before it is answered."""
+"""``POST /servers``: checked before Nova sees it, and tagged before it is answered."""
 
 import contextlib
-import datetime
-import functools
 import json
-from collections.abc import Callable
 from typing import Any
 from wsgiref.types import WSGIApplication
 
 import webob
 from oslo_log import log
-from oslo_utils import strutils, timeutils
+from oslo_utils import strutils
 
 from nova_tags.api.native import tags, wire
-from nova_tags.backends import servers
-from nova_tags.model import errors, rules
+from nova_tags.backends import launched, servers
+from nova_tags.model import errors
 from nova_tags.resources.caller import Caller
-from nova_tags.resources.servers import INSTANCE
 from nova_tags.service import Service
+from nova_tags.service.launch_admission import Admission
 
 LOG = log.getLogger(__name__)
 
 FIELD = 'ec2_tags'
 _HINTS = ('os:scheduler_hints', 'OS-SCH-HNT:scheduler_hints')
-_MOST_WARNINGS = 5
 
 
 def read(request: webob.Request) -> dict[str, Any] | None:
@@ -42,43 +38,113 @@ def create(
     body: dict[str, Any],
     nova: WSGIApplication,
 ) -> webob.Response:
-    server, blank = body['server'], request.copy_get()
+    server, blank_request = body['server'], request.copy_get()
     asked = _take_tags(request, body)
     strings = server.get('tags') if isinstance(server.get('tags'), list) else []
-    birth = service.births.admit(
+    admission = service.launch_admission.admit(
         caller,
         asked,
         [each for each in strings if isinstance(each, str)],
         str(server.get('name', '')).strip(),
     )
+    launch = admission.launch
+    is_recorded = service.launches.record(admission)
 
-    started = timeutils.utcnow()
     response = request.get_response(nova)
     if response.status_code != 202:
+        # After an error of its own, Nova may have made servers all the same.
+        if is_recorded and response.status_code < 500:
+            service.launches.discard(launch)
         return response
-    created = functools.cache(
-        lambda: _created(caller, server, response.json_body, started)
-    )
-    # A server that would take one of the user's volumes with it is never deleted again.
-    must_have_tags = bool(asked) and not _would_delete_given_volume(server)
-    if must_have_tags:
-        delete = functools.partial(_delete, nova, blank)
-        _tag_or_undo(service, caller, created(), birth.tags, delete)
-    try:
-        if birth.store_is_down and (birth.tags or birth.is_named):
-            raise errors.Unavailable('The tag database')
-        if birth.tags and not must_have_tags:
-            service.tags.tag_new(caller, INSTANCE.name, created(), birth.tags)
-        if birth.is_named:
-            _name(service, caller, created())
-    except Exception as error:
-        # Plain Nova would have taken this request, so it is no cause to fail it.
-        LOG.warning('New servers lack some of their tags: %r', error)
-        lost = 'The tags' if birth.tags and not must_have_tags else 'The Name tag'
-        birth.warnings.insert(0, f'{lost} could not be written')
-    for each in birth.warnings[:_MOST_WARNINGS]:
-        response.headers.add('Warning', f'199 - {json.dumps(each)}')
+
+    warnings = []
+    if launch.has_tags and not is_recorded:
+        service.launches.postpone(launch)
+        warnings = [_written_later(admission)]
+    elif not admission.database_is_down:
+        new = _NewServers(admission, server, response.json_body, blank_request, nova)
+        warnings = _tag_or_undo(service, admission, new)
+    wire.add_warnings(response, [*warnings, *admission.warnings])
     return response
+
+
+class _NewServers:
+    """The servers that Nova has just accepted."""
+
+    def __init__(
+        self,
+        admission: Admission,
+        requested: dict[str, Any],
+        answer: dict[str, Any],
+        blank_request: webob.Request,
+        nova: WSGIApplication,
+    ) -> None:
+        self._launch = admission.launch
+        self._requested = requested
+        self._first_uuid = answer.get('server', {}).get('id')
+        self._reservation_id = answer.get('reservation_id')
+        self._blank_request = blank_request
+        self._nova = nova
+
+    def find(self) -> list[servers.Server]:
+        least = int(self._requested.get('min_count', 1))
+        most = int(self._requested.get('max_count', least))
+        count = least if least == most else None
+        return launched.by_answer(
+            self._launch, self._first_uuid, self._reservation_id, count
+        )
+
+    @property
+    def would_delete_given_volume(self) -> bool:
+        """Nova has accepted the request, so the mappings have a valid shape."""
+        disks = [
+            *self._requested.get('block_device_mapping', ()),
+            *self._requested.get('block_device_mapping_v2', ()),
+        ]
+        return any(
+            strutils.bool_from_string(disk.get('delete_on_termination'))
+            for disk in disks
+            if disk.get('volume_id') or disk.get('source_type') == 'volume'
+        )
+
+    def delete(self) -> None:
+        try:
+            left = [each.uuid for each in self.find() if not self._delete(each.uuid)]
+        except errors.Unavailable:
+            left = [f'those of {self._first_uuid or self._reservation_id}']
+        if left:
+            raise errors.PartlyDone(
+                f'The tags could not be written yet, and these new servers could not '
+                f'be deleted again: {", ".join(left)}'
+            )
+
+    def _delete(self, uuid: str) -> bool:
+        request = self._blank_request.copy_get()
+        request.method, request.query_string = 'DELETE', ''
+        request.path_info = f'/servers/{uuid}'
+        return request.get_response(self._nova).status_code in (204, 404)
+
+
+def _tag_or_undo(service: Service, admission: Admission, new: _NewServers) -> list[str]:
+    """Return warnings for the answer, or delete the servers and raise."""
+    try:
+        service.launches.finish(admission, new.find)
+        return []
+    except Exception as error:
+        request_id = admission.launch.request_id
+        LOG.error('The servers of the request %s lack tags: %r', request_id, error)
+        is_refused = isinstance(error, errors.PolicyViolation)
+        if new.would_delete_given_volume or not (admission.needs_tags or is_refused):
+            return [str(error) if is_refused else _written_later(admission)]
+        # The caller is told that the request failed, so it must leave nothing.
+        new.delete()
+        service.launches.discard(admission.launch)
+        raise
+
+
+def _written_later(admission: Admission) -> str:
+    missing = 'The tags' if admission.launch.tags else 'The Name tag'
+    return f'{missing} could not be written yet, and will be written later'
 
 
 def _take_tags(request: webob.Request, body: dict[str, Any]) -> dict[str, str]:
@@ -101,69 +167,3 @@ def _take_tags(request: webob.Request, body: dict[str, Any]) -> dict[str, str]:
         text = json.dumps(body, ensure_ascii=False)
         request.body = text.encode(errors='backslashreplace')
     return asked
-
-
-def _would_delete_given_volume(server: dict[str, Any]) -> bool:
-    """Nova has accepted the request, so the mappings have a valid shape."""
-    disks = [
-        *server.get('block_device_mapping', ()),
-        *server.get('block_device_mapping_v2', ()),
-    ]
-    return any(
-        strutils.bool_from_string(disk.get('delete_on_termination'))
-        for disk in disks
-        if disk.get('volume_id') or disk.get('source_type') == 'volume'
-    )
-
-
-def _name(service: Service, caller: Caller, created: list[str]) -> None:
-    """Nova has the last word on names: it trims them, and numbers several."""
-    for server in servers.load(caller.project_id, created):
-        name = {rules.NAME_KEY: server.display_name or ''}
-        service.tags.tag_new(caller, INSTANCE.name, [server.uuid], name)
-
-
-def _tag_or_undo(
-    service: Service,
-    caller: Caller,
-    created: list[str],
-    tags: dict[str, str],
-    delete: Callable[[str], bool],
-) -> None:
-    try:
-        service.tags.tag_new(caller, INSTANCE.name, created, tags)
-    except Exception as error:
-        # The caller is told that the request failed, so it must leave nothing.
-        LOG.error('Deleting %d new servers, for lack of tags: %r', len(created), error)
-        if left := [each for each in created if not delete(each)]:
-            raise errors.PartlyDone(
-                f'The tags could not be written, and these new servers could not be '
-                f'deleted again: {", ".join(left)}'
-            ) from error
-        raise
-
-
-def _created(
-    caller: Caller, asked: Any, answer: Any, since: datetime.datetime
-) -> list[str]:
-    """Return every new server. Of several, Nova's answer names one at most."""
-    first = answer.get('server', {}).get('id')
-    if first and all(asked.get(n, 1) in (1, '1') for n in ('min_count', 'max_count')):
-        return [first]
-    try:
-        recent = servers.requested_since(caller.project_id, since)
-    except errors.Unavailable as error:
-        raise errors.PartlyDone(
-            f'Nova has made the servers, but they have no tags: {error} They are '
-            f'those of the same reservation as {first or answer["reservation_id"]}.'
-        ) from error
-    reservations = {each.reservation_id for each in recent if each.uuid == first}
-    reservations.add(answer.get('reservation_id'))
-    return [each.uuid for each in recent if each.reservation_id in reservations]
-
-
-def _delete(nova: WSGIApplication, blank: webob.Request, server: str) -> bool:
-    request = blank.copy_get()
-    request.method, request.query_string = 'DELETE', ''
-    request.path_info = f'/servers/{server}'
-    return request.get_response(nova).status_code in (204, 404)

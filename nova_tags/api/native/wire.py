@@ -21,6 +21,7 @@ IDENTITY = {'resource_type': 'resource-type', 'resource_id': 'resource-id'}
 PAGING = ['limit', 'marker']
 TEXT = {'type': 'string'}
 
+_MOST_WARNINGS = 5
 _FAULT_NAMES = {
     400: 'badRequest',
     403: 'forbidden',
@@ -56,6 +57,11 @@ def refusal(error: errors.TagError) -> webob.Response:
     if status in (429, 503):
         response.retry_after = 1
     return response
+
+
+def add_warnings(response: webob.Response, warnings: list[str]) -> None:
+    for each in warnings[:_MOST_WARNINGS]:
+        response.headers.add('Warning', f'199 - {json.dumps(each)}')
 
 
 def query(request: webob.Request) -> Query:

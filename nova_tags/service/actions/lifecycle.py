@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from nova_tags.backends import nova, remote, servers, services
-from nova_tags.model import errors
+from nova_tags.model import errors, states
 from nova_tags.resources import lookup
 from nova_tags.resources.caller import Caller
-from nova_tags.resources.servers import INSTANCE, state_of
+from nova_tags.resources.servers import INSTANCE
 from nova_tags.service.actions import steps
 
 
@@ -27,9 +27,9 @@ class Move:
     rule: str
     # By Nova's vm_state, for a server that is not busy. None stands for any server.
     calls: Mapping[str | None, _Call]
-    # EC2's states: where it leads at first, and where there is nothing to do.
+    # EC2's states: where it leads at first, and where the server is as was asked.
     leads_to: str
-    idle_in: Collection[str]
+    done_in: Collection[str]
     refusal_code: str = 'IncorrectInstanceState'
 
 
@@ -44,31 +44,32 @@ START = Move(
         'shelved': _UNSHELVE,
         'shelved_offloaded': _UNSHELVE,
     },
-    leads_to='pending',
-    idle_in=['pending', 'running'],
+    leads_to=states.PENDING,
+    done_in=[states.PENDING, states.RUNNING],
 )
+_STOP = _Call(nova.STOP_SERVER, {'os-stop': None})
 STOP = Move(
     'stopped',
     nova.STOP_SERVER,
-    {'active': _Call(nova.STOP_SERVER, {'os-stop': None})},
-    leads_to='stopping',
-    idle_in=['stopping', 'stopped'],
+    {'active': _STOP, 'error': _STOP},
+    leads_to=states.STOPPING,
+    done_in=[states.STOPPING, states.STOPPED],
 )
 REBOOT = Move(
     'rebooted',
     nova.REBOOT_SERVER,
     # A hard one would start a server that has stopped since we looked.
     {'active': _Call(nova.REBOOT_SERVER, {'reboot': {'type': 'SOFT'}})},
-    leads_to='running',
-    idle_in=['shutting-down', 'terminated'],
+    leads_to=states.RUNNING,
+    done_in=[states.SHUTTING_DOWN, states.TERMINATED],
     refusal_code='IncorrectState',
 )
 TERMINATE = Move(
     'terminated',
     nova.DELETE_SERVER,
     {None: _Call(nova.DELETE_SERVER, None)},
-    leads_to='shutting-down',
-    idle_in=['shutting-down', 'terminated'],
+    leads_to=states.SHUTTING_DOWN,
+    done_in=[states.SHUTTING_DOWN, states.TERMINATED],
 )
 
 
@@ -94,34 +95,46 @@ class Plan:
         self._calls = {each.uuid: self._call_for(each) for each in self._servers}
 
     def carry_out(self) -> list[Transition]:
-        steps.in_turn(
+        was_accepted = steps.in_turn(
             {
                 INSTANCE.ec2_id(uuid): functools.partial(self._send, uuid, call)
                 for uuid, call in self._calls.items()
                 if call
             }
         )
-        return [
-            Transition(
-                each.uuid,
-                state_of(each),
-                self._move.leads_to if self._calls[each.uuid] else state_of(each),
-            )
-            for each in self._servers
-        ]
+        transitions = []
+        for server in self._servers:
+            is_moving = was_accepted.get(INSTANCE.ec2_id(server.uuid))
+            after = self._move.leads_to if is_moving else server.state
+            transitions.append(Transition(server.uuid, server.state, after))
+        return transitions
 
     def _load(self, uuids: Collection[str]) -> list[servers.Server]:
         return list(servers.load_many(self._caller.project_id, uuids, or_ended=True))
 
     def _call_for(self, server: servers.Server) -> _Call | None:
-        """Raise what Nova would, since it has no way to ask."""
-        move, context = self._move, self._caller.context
-        if state_of(server) in move.idle_in:
+        """Raise what Nova would, since it has no way to ask.
+
+        Whenever Nova would take the call it is sent, even if the server seems to be as
+        was asked: a failed server may still run, and a delete may be stuck.
+        """
+        move = self._move
+        if server.state == states.TERMINATED and server.state in move.done_in:
             return None
         at_rest = None if server.task_state else server.vm_state
-        if not (call := move.calls.get(at_rest) or move.calls.get(None)):
+        call = move.calls.get(at_rest) or move.calls.get(None)
+        try:
+            return self._validated(server, call)
+        except (errors.Refused, errors.Forbidden):
+            if server.state in move.done_in:
+                return None
+            raise
+
+    def _validated(self, server: servers.Server, call: _Call | None) -> _Call:
+        context = self._caller.context
+        if not call:
             raise errors.Refused(
-                move.refusal_code,
+                self._move.refusal_code,
                 f'{self._subject(server.uuid)} while Nova has it as '
                 f'{server.task_state or server.vm_state}',
             )
@@ -134,18 +147,21 @@ class Plan:
             )
         return call
 
-    def _send(self, uuid: str, call: _Call) -> None:
+    def _send(self, uuid: str, call: _Call) -> bool:
+        """Return False if Nova has refused because there was nothing to do."""
         method, path = ('POST', '/action') if call.body else ('DELETE', '')
         try:
             self._caller.remote.change(
                 services.NOVA, method, f'/servers/{uuid}{path}', call.body
             )
+            return True
         except remote.Declined as declined:
             # Someone else may have just done the same, or locked it.
             if declined.status in (404, 409):
-                now = [self._call_for(each) for each in self._load([uuid])]
-                if now == [None]:
-                    return
+                for server in self._load([uuid]):
+                    if server.state in self._move.done_in:
+                        return False
+                    self._call_for(server)
             raise steps.refusal(
                 declined, self._move.refusal_code, self._subject(uuid)
             ) from None

@@ -9,14 +9,14 @@ from oslo_log import log
 
 from nova_tags.backends import remote, servers
 from nova_tags.backends.services import CINDER
-from nova_tags.model import errors, rules
+from nova_tags.model import errors
 from nova_tags.model.records import Tags
-from nova_tags.resources import glance, lookup, remote_type
+from nova_tags.resources import glance, lookup, remote_type, root_disks
 from nova_tags.resources.caller import Caller
 from nova_tags.resources.cinder import SNAPSHOT, VOLUME
 from nova_tags.resources.servers import INSTANCE
 from nova_tags.service.actions import steps
-from nova_tags.service.tags import TagService
+from nova_tags.service.snapshot_tags import Admitted, SnapshotTags
 
 LOG = log.getLogger(__name__)
 
@@ -48,21 +48,24 @@ def volumes_of_server(
         raise errors.InvalidInput(
             f"'{VOLUME.ec2_id(min(strays))}' is not a data volume of '{name}'"
         )
+    if not (root or without_root):
+        raise errors.InvalidInput(
+            f"The root disk of '{name}' is not a Cinder volume, so no snapshot can be "
+            f'made of it. To snapshot the other volumes, set ExcludeBootVolume. To '
+            f'back up the root disk, use "openstack server image create".'
+        )
     wanted = [root.id] if root and not without_root else []
     if not (wanted := wanted + sorted(set(data) - excluded)):
-        raise errors.InvalidInput(
-            f"The instance '{name}' has no volume to snapshot. A root disk that was "
-            f'made from an image on the compute host is not a volume.'
-        )
+        raise errors.InvalidInput(f"The instance '{name}' has no volume to snapshot")
     return lookup.references([(each, VOLUME) for each in wanted])
 
 
 class Creation:
-    """A snapshot is born with its tags, or is deleted again."""
+    """A snapshot gets its tags, or is deleted again."""
 
     def __init__(
         self,
-        tags: TagService,
+        tags: SnapshotTags,
         caller: Caller,
         sources: Sequence[lookup.Reference],
         description: str,
@@ -75,24 +78,22 @@ class Creation:
             )
         self._tags, self._caller, self._description = tags, caller, description
         volumes = _records(caller, VOLUME, sources)
-        held = tags.tags_of(caller, VOLUME, [each['id'] for each in volumes])
-        self._births = []
+        self._planned = []
         for each in volumes:
             if each['status'] not in ('available', 'in-use'):
                 raise errors.Refused(
                     'IncorrectState',
                     f'{_cannot_copy(each)} while it is {each["status"]}',
                 )
-            inherited = _user_tags(held[each['id']]) if copies_tags else {}
-            born_with = tags.check_birth(caller, SNAPSHOT.name, inherited | given)
-            self._births.append((each, born_with))
+            admitted = tags.admit(caller, each['id'], given, copies_tags)
+            self._planned.append((each, admitted))
         self._check_quota()
 
     def carry_out(self) -> list[Made]:
         made = steps.in_turn(
             {
                 VOLUME.ec2_id(volume['id']): functools.partial(self._make, volume, tags)
-                for volume, tags in self._births
+                for volume, tags in self._planned
             },
             note=lambda each: f' as {SNAPSHOT.ec2_id(each.snapshot["id"])}',
         )
@@ -103,12 +104,12 @@ class Creation:
         answer = self._caller.remote.get(CINDER, '/limits') or {}
         limits = answer.get('limits', {}).get('absolute', {})
         most = limits.get('maxTotalSnapshots', -1)
-        if 0 <= most < limits.get('totalSnapshotsUsed', 0) + len(self._births):
+        if 0 <= most < limits.get('totalSnapshotsUsed', 0) + len(self._planned):
             raise errors.Refused(
                 'SnapshotLimitExceeded', f"The project's quota is {most} snapshots"
             )
 
-    def _make(self, volume: remote.Item, tags: Tags) -> Made:
+    def _make(self, volume: remote.Item, tags: Admitted) -> Made:
         wanted = {
             'volume_id': volume['id'],
             'description': self._description or None,
@@ -123,13 +124,13 @@ class Creation:
             reasons = {404: 'InvalidVolume.NotFound', 413: 'SnapshotLimitExceeded'}
             reason = reasons.get(declined.status, 'IncorrectState')
             raise steps.refusal(declined, reason, _cannot_copy(volume)) from None
-        if tags:
+        if tags.tags:
             self._tag_or_undo(snapshot['id'], tags)
-        return Made(snapshot, volume, tags)
+        return Made(snapshot, volume, tags.tags)
 
-    def _tag_or_undo(self, uuid: str, tags: Tags) -> None:
+    def _tag_or_undo(self, uuid: str, tags: Admitted) -> None:
         try:
-            self._tags.tag_new(self._caller, SNAPSHOT.name, [uuid], tags)
+            self._tags.write(self._caller, uuid, tags)
         except Exception as error:
             LOG.error('Deleting the new snapshot %s, for lack of tags: %r', uuid, error)
             if not self._undo(uuid):
@@ -195,13 +196,16 @@ def _records(
 ) -> list[remote.Item]:
     uuids = [each.resource_id for each in lookup.resolve_all(caller, wanted)]
     found = kind.items(caller, uuids)
+    for uuid in uuids:
+        if kind is VOLUME and uuid not in found and root_disks.server_of(uuid):
+            raise errors.Refused(
+                'UnsupportedOperation',
+                f"No snapshot can be made of '{VOLUME.ec2_id(uuid)}', which is a root "
+                f'disk on a compute host. Use "openstack server image create".',
+            )
     if missing := [r for r, u in zip(wanted, uuids, strict=True) if u not in found]:
         raise lookup.not_found(missing)
     return [found[each] for each in uuids]
-
-
-def _user_tags(tags: Tags) -> Tags:
-    return {key: value for key, value in tags.items() if not rules.is_reserved(key)}
 
 
 def _cannot_copy(volume: remote.Item) -> str:

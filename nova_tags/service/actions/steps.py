@@ -55,4 +55,6 @@ def refusal(declined: remote.Declined, reason: str, subject: str) -> errors.TagE
     message = f'{subject}. {declined}'
     if declined.status in (401, 403):
         return errors.Forbidden(message)
+    if declined.status == 429:
+        return errors.Refused(errors.Throttled.reason, message)
     return errors.Refused(reason, message)

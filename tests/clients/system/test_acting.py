@@ -43,40 +43,46 @@ def test_custodian_marks_then_terminates(project, custodian):
     assert project.server_actions(not_yet) == project.server_actions(kept) == []
 
 
-def test_custodian_takes_snapshots_and_deletes_its_old_ones(
+def test_custodian_keeps_seven_snapshots_and_never_deletes_the_last(
     sandbox, project, custodian
 ):
     cinder = project.sdk.block_storage
-    daily, other = project.create_volume(), project.create_volume()
-    project.tags.update('volume', daily, {'backup': 'daily'})
-    by_hand = project.create_snapshot(other)
+    daily, retired = project.create_volume(), project.create_volume()
+    project.tags.update('volume', daily, {'backup': 'daily', 'cost-center': 'closed'})
+    *earlier, last = (project.create_snapshot(v) for v in [*[daily] * 8, retired])
+    by_hand = project.create_snapshot(daily)
+    for day, each in enumerate([by_hand, *earlier, last], 10):
+        long_ago = {'created_at': f'2020-01-{day} 00:00:00.000000'}
+        faults.change_row(sandbox, 'cinder', 'snapshots', {'id': each}, **long_ago)
+    marked = [('snapshot', each) for each in [*earlier, last]]
+    project.tags.change(marked, {'custodian_snapshot': ''})
+    keys = {'cost-center': {'values': ['open']}}
+    project.colleague('manager').tags.set_policy('p', {'mode': 'enforce', 'keys': keys})
 
     def settled():
         found = list(cinder.snapshots())
         is_settled = all(each.status == 'available' for each in found)
-        return is_settled and {each.id: each.volume_id for each in found}
+        return is_settled and {each.id for each in found}
 
-    custodian('backup.yml')
-    (first,) = wait_for(settled).keys() - {by_hand}
-    assert project.tags.get('snapshot', first) == {
-        'backup': 'daily',
-        'custodian_snapshot': '',
-    }
-
-    long_ago = {'created_at': '2020-01-01 00:00:00.000000'}
-    for each in (first, by_hand):
-        faults.change_row(sandbox, 'cinder', 'snapshots', {'id': each}, **long_ago)
     custodian('backup.yml')
 
     left = wait_for(settled)
-    assert first not in left
-    assert sorted(left.values()) == sorted([daily, other])
+    (new,) = left - {*earlier, last, by_hand}
+    # The new one counts among the seven only if it was complete in time.
+    assert left - {new, earlier[1]} == {*earlier[2:], last, by_hand}
+    assert project.tags.get('snapshot', new) == {
+        'backup': 'daily',
+        'cost-center': 'closed',
+        'custodian_snapshot': '',
+    }
+    assert [v.resource_id for v in project.tags.compliance('snapshot')] == [new]
 
 
 def test_ansible_stops_snapshots_and_starts(project, shell):
     volume = project.create_volume()
     both = [project.create_server(), project.create_server_on(volume)]
     project.tags.change([('instance', each) for each in both], {'backup': 'cold'})
+    project.cloud.admin.sdk.compute.reset_server_state(both[0], 'error')
 
     playbook = support.RECIPES / 'ansible' / 'cold_backup.yml'
     result = shell.run(support.PYPI_CLIENTS / 'ansible-playbook', playbook)

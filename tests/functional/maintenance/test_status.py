@@ -138,3 +138,11 @@ def test_keystones_methods_and_an_unsuitable_heat(check, sandbox, tmp_path):
     assert says(found['Heat plugin'], FAILURE, 'is not supported, only 1')
     assert says(found.pop('Heat plugin'), FAILURE, 'Resource._renamed is missing')
     assert not found
+
+
+@pytest.mark.disruptive
+def test_actions_need_more_than_one_thread(sandbox, check):
+    with faults.reconfigured(sandbox, 'nova', settings='worker_threads = 1\n'):
+        found = check(FAILURE)
+        assert check(0, '[ec2_tags]\nallowed_actions = CreateSnapshot\n') == {}
+    assert says(found['Threads for actions'], FAILURE, 'four threads or more')

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support import faults
+from tests.support.cloud import wait_for
 
 
 def names(user):
@@ -29,5 +30,6 @@ def test_new_servers_get_theirs_but_never_fail_for_it(sandbox, project):
         assert project.post_server(flavorRef='absent').status_code == 400
         with faults.tag_table_missing(sandbox):
             response = project.post_server(name='nameless')
+        wait_for(lambda: 'nameless' in names(project))
     assert (response.status_code, 'Name' in response.headers['Warning']) == (202, True)
-    assert names(project) == ['chosen', 'db', 'web-1', 'web-2']
+    assert names(project) == ['chosen', 'db', 'nameless', 'web-1', 'web-2']

@@ -171,20 +171,22 @@ def test_who_may_set_a_policy(ruled, stranger):
 def test_a_cloud_policy_binds_all_but_the_exempt_even_while_the_store_is_down(
     cloud, sandbox, project, stranger
 ):
-    cloud_wide = {**POLICY, 'projects': ['*'], 'except_projects': [stranger.project_id]}
-    cloud.admin.tags.set_policy('cloud', cloud_wide)
+    exempt_name = stranger.sdk.config.config['auth']['project_name']
+    cloud_wide = {**POLICY, 'projects': '*', 'except_projects': [exempt_name]}
+    mistyped = {**cloud_wide, 'except_projects': [f'{exempt_name}x']}
+    assert refusal(cloud.admin.tags.set_policy, 'cloud', mistyped)[0] == 400
+    stored, _ = cloud.admin.tags.set_policy('cloud', cloud_wide)
     try:
+        assert stored['except_projects'] == [stranger.project_id]
         (seen,) = project.tags.policies()
         assert stranger.project_id not in json.dumps(seen)
         assert (
             refusal(project.colleague('manager').tags.delete_policy, 'cloud')[0] == 403
         )
         with faults.tag_table_missing(sandbox, 'ec2_tags_policies'):
-            assert project.post_server().status_code == 400
+            for fields in [{}, {'tags': ['env=prod']}]:
+                assert project.post_server(**fields).status_code == 503
             assert stranger.post_server().status_code == 202
-            made = project.post_server(tags=['env=prod'])
-        assert made.status_code == 202
-        assert 'could not be written' in made.headers['Warning']
-        assert len(list(project.tags.compliance())) == 2
+        assert project.compute.get('/servers').json() == {'servers': []}
     finally:
         cloud.admin.tags.delete_policy('cloud')

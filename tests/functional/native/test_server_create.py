@@ -47,6 +47,14 @@ def test_no_server_is_left_if_its_tags_cannot_be_written(sandbox, project):
         assert project.compute.get('/servers').json() == {'servers': []}
     with faults.tag_writes_failing(sandbox):
         assert project.post_server(ec2_tags={'a': ''}, min_count=2).status_code == 503
+    assert project.compute.get('/servers').json() == {'servers': []}
+
+
+def test_servers_are_deleted_again_if_the_write_fails_after_nova_has_acted(
+    sandbox, project
+):
+    with faults.key_failing(sandbox, key := unique(), once_server_exists=True):
+        assert project.post_server(ec2_tags={key: ''}, min_count=2).status_code == 503
     wait_for(lambda: project.compute.get('/servers').json() == {'servers': []})
 
 
@@ -60,11 +68,16 @@ def test_a_failed_tag_write_never_deletes_a_volume_that_was_handed_in(sandbox, p
         'destination_type': 'volume',
         'delete_on_termination': True,
     }
+    fields = {'ec2_tags': {key: 'v'}, 'imageRef': '', 'block_device_mapping_v2': [root]}
     with faults.key_failing(sandbox, key):
-        answer = project.post_server(
-            ec2_tags={key: ''}, imageRef='', block_device_mapping_v2=[root]
-        )
+        assert project.post_server(**fields).status_code == 503
+    assert project.compute.get('/servers').json() == {'servers': []}
+
+    with faults.key_failing(sandbox, key, once_server_exists=True):
+        answer = project.post_server(**fields)
     assert answer.status_code == 202
-    assert 'The tags could not be written' in answer.headers['Warning']
-    project.wait_for_server(answer.json()['server']['id'])
+    assert 'will be written later' in answer.headers['Warning']
+    server = answer.json()['server']['id']
+    assert wait_for(lambda: project.tags.get('instance', server)) == {key: 'v'}
+    project.wait_for_server(server)
     assert project.sdk.block_storage.get_volume(volume).status == 'in-use'

@@ -43,7 +43,7 @@ def test_a_policys_keys_and_values_are_the_text_that_was_written(text):
         ('{"mode": 1, "mode": 2}', "gives 'mode' twice"),
         ('mode: audit\nprojects: [*]', '(?s)neither YAML nor JSON.*line 2'),
         ('a: &a [*a]', 'neither YAML nor JSON'),
-        (ENDLESS, 'over 100,000 items'),
+        (ENDLESS, 'With its aliases'),
     ],
     ids=range(7),
 )

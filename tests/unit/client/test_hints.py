@@ -17,7 +17,12 @@ def test_a_tag_that_was_probably_meant_otherwise(typed, meant):
     assert hint.endswith(f'Did you mean {meant} ?')
 
 
-@pytest.mark.parametrize('typed', ['a=b', 'a=', 'a=b=c', 'zones=a,b', 'a b=c d'])
+OFF_HOURS = 'maid_offhours=off=(M-F,3);on=(M-F,7);tz=Europe/Berlin'
+
+
+@pytest.mark.parametrize(
+    'typed', ['a=b', 'a=', 'a=b=c', 'zones=a,b', 'a b=c d', OFF_HOURS]
+)
 def test_an_ordinary_tag_gets_no_hint(typed):
     assert not list(hints.about_tags([arguments.tag(typed)]))
 

@@ -23,7 +23,7 @@ ENV = {'env': {'required': True, 'values': ['prod', 'dev*']}}
         ({'keys': ENV, 'mode': 'on'}, 'mode must be'),
         ({'keys': ENV, 'mode': []}, 'mode must be'),
         ({'keys': ENV, 'projects': []}, 'empty list'),
-        ({'keys': ENV, 'projects': 'mine'}, 'must be a list'),
+        ({'keys': ENV, 'projects': {'mine': 1}}, 'must be a list'),
         ({'keys': ENV, 'except_projects': ['mine']}, 'in both'),
         ({'keys': ENV, 'resource_types': ['server']}, 'no resource type'),
         ({}, 'keys must be a mapping'),

@@ -1,7 +1,10 @@
+import types
+
 import pytest
 from oslo_config import cfg
 
 from nova_tags import policy
+from nova_tags.service import bound_projects
 from nova_tags.service.access import Access
 from nova_tags.service.compliance import ComplianceService
 from nova_tags.service.history import HistoryService
@@ -11,6 +14,7 @@ from nova_tags.service.tags import TagService
 from nova_tags.service.writer import Writer
 from nova_tags.store.history import HistoryStore
 from nova_tags.store.policies import PolicyStore
+from nova_tags.store.resources import ResourceStore
 from nova_tags.store.tags import TagStore
 
 
@@ -35,8 +39,8 @@ def policy_store(tag_database):
 
 
 @pytest.fixture
-def writer(store, policy_store, announced):
-    return Writer(store, policy_store, announced)
+def writer(store, tag_database, policy_store, announced):
+    return Writer(store, ResourceStore(tag_database), policy_store, announced)
 
 
 @pytest.fixture
@@ -57,7 +61,16 @@ def inventory(access, tags):
 
 
 @pytest.fixture
-def policies(access, policy_store):
+def waits(monkeypatch):
+    """The seconds for which each policy's PUT would have waited for other workers."""
+    asked = []
+    clock = types.SimpleNamespace(sleep=asked.append)
+    monkeypatch.setattr(bound_projects, 'time', clock)
+    return asked
+
+
+@pytest.fixture
+def policies(access, policy_store, waits):
     return PolicyService(access, policy_store)
 
 

@@ -4,7 +4,9 @@ import itertools
 
 import hypothesis
 import pytest
+import sqlalchemy as sa
 from hypothesis import strategies as st
+from oslo_db import exception as db_exception
 
 from nova_tags.model import errors, times, usage
 from nova_tags.model.records import Holder
@@ -149,3 +151,38 @@ def test_a_purge_does_not_change_a_restated_bill(
     assert list(usage.shares(life, None, records, start, clock.moment, True)) == [
         ('red', HOUR, SMALL)
     ]
+
+
+def test_an_undo_that_committed_reads_nothing_more(
+    tags, history, store, tag_database, things, caller, monkeypatch
+):
+    who, thing, update = caller(), named(things.add()), store.update
+    tags.change(who, thing, Edit({'k': 'v'}))
+
+    def update_and_go_down(*arguments):
+        result = update(*arguments)
+        monkeypatch.setattr(tag_database, 'transaction', pytest.fail)
+        return result
+
+    monkeypatch.setattr(store, 'update', update_and_go_down)
+    (record,), _ = history.undo(caller(), who.context.request_id)
+    assert (record.key, record.before, record.after) == ('k', 'v', None)
+
+
+def test_an_undo_whose_commit_gets_no_answer_is_not_for_repeating(
+    tags, history, tag_database, things, caller
+):
+    who, has_written = caller(), []
+    tags.change(who, named(things.add()), Edit({'k': 'v'}))
+
+    @sa.event.listens_for(tag_database.engine, 'before_cursor_execute')
+    def note_write(connection, cursor, statement, *_):
+        has_written.append(statement.startswith('INSERT'))
+
+    @sa.event.listens_for(tag_database.engine, 'commit')
+    def lose_connection(connection):
+        if any(has_written):
+            raise db_exception.DBConnectionError
+
+    with pytest.raises(errors.PartlyDone, match='did not confirm'):
+        history.undo(caller(), who.context.request_id)

@@ -20,7 +20,32 @@ KEYS = {
     'owner': {'default': '$user'},
     'cost': {'protected': True},
 }
+THEIRS = 32 * 'b'
 ENFORCED = {'mode': 'enforce', 'keys': KEYS}
+
+
+class Keystone:
+    """Has the projects of one cloud, in two domains."""
+
+    NAMES = {'mine': 'shop', THEIRS: 'lab', 32 * 'c': 'twin', 32 * 'd': 'twin'}
+
+    def __init__(self, is_admin):
+        self._is_admin = is_admin
+
+    def get(self, service, path):
+        path, _, name = path.partition('?name=')
+        if not self._is_admin:
+            return None
+        if name:
+            return {'projects': [{'id': i} for i, n in self.NAMES.items() if n == name]}
+        return {'project': {}} if path.rpartition('/')[2] in self.NAMES else None
+
+
+@pytest.fixture
+def keystone():
+    return lambda who: dataclasses.replace(
+        who, remote=Keystone('admin' in who.context.roles)
+    )
 
 
 def named(*texts):
@@ -102,7 +127,7 @@ def test_what_each_writer_may_do(policies, tags, things, caller):
     assert write(gone) == {'owner': 'ann'}
 
 
-def test_whose_a_policy_is(policies, caller):
+def test_whose_a_policy_is(policies, caller, keystone):
     def seen(who):
         return [(p.project_id, p.document['projects']) for p in policies.visible(who)]
 
@@ -111,11 +136,13 @@ def test_whose_a_policy_is(policies, caller):
     manager.context.roles.append('reader')
     policies.set(manager, 'p', {'keys': {'Env': {}}})
     with pytest.raises(errors.Forbidden):
-        policies.set(manager, 'p', {**ENFORCED, 'projects': ['mine', 'theirs']})
-    _, (warning,) = policies.set(admin, 'p', {**ENFORCED, 'projects': ['mine', 'b']})
+        policies.set(manager, 'p', {**ENFORCED, 'projects': ['mine', THEIRS]})
+    _, (warning,) = policies.set(
+        keystone(admin), 'p', {**ENFORCED, 'projects': ['mine', THEIRS]}
+    )
     assert "'p' of project mine: it spells 'env' as 'Env'" in warning
     assert seen(manager) == [(None, ['mine']), ('mine', ['mine'])]
-    assert (seen(admin), seen(caller(project='c'))) == ([(None, ['mine', 'b'])], [])
+    assert (seen(admin), seen(caller(project='c'))) == ([(None, ['mine', THEIRS])], [])
 
     policies.delete(manager, 'p')
     with pytest.raises(errors.Forbidden):
@@ -149,3 +176,79 @@ def test_pages_hold_each_violation_once(
         seen += [(f.entry.holder[2], f.violation.clause.policy.name) for f in page]
         assert {each.violation.problem for each in page} <= {model.MISSING}
     assert seen == [(each, name) for each in made[:1] + made[4:] for name in 'abc']
+
+
+def test_a_projects_name_is_resolved_or_refused(policies, caller, keystone):
+    admin = keystone(caller('admin', 'ops'))
+
+    def scope(who, **fields):
+        stored, _ = policies.set(who, 'p', {**ENFORCED, **fields})
+        return stored.document['projects'], stored.document.get('except_projects')
+
+    assert scope(admin, projects=['lab', THEIRS, 'mine']) == ([THEIRS, 'mine'], None)
+    assert scope(admin, projects='*', except_projects='lab') == (['*'], [THEIRS])
+    for fields, cause in [
+        ({'projects': ['typo']}, "no project has the name or id 'typo'"),
+        ({'projects': '*', 'except_projects': ['twin']}, 'several domains'),
+        ({'projects': [THEIRS], 'except_projects': ['lab']}, 'in both'),
+    ]:
+        with pytest.raises(errors.InvalidInput, match=cause):
+            scope(admin, **fields)
+    policies.delete(admin, 'p')
+
+    manager = keystone(caller('manager', project_name='shop'))
+    assert scope(manager, projects='shop') == (['mine'], None)
+    with pytest.raises(errors.Forbidden, match="'lab'"):
+        scope(manager, except_projects=['lab'])
+
+
+@pytest.mark.parametrize(
+    'blank', [' ', '\t\r\n', '\xa0', '\u3000', '\u200b', '\ufeff ', '\u3164', '\u2800']
+)
+def test_a_value_of_white_space_is_missing(blank):
+    keys = {'team': {'required': True}, 'owner': {'required': True, 'default': 'ops'}}
+    policy = Policy('p', None, {**ENFORCED, 'projects': ['*'], 'keys': keys})
+    judge = Judge(Author(context.RequestContext(), 'native'), [policy])
+    book = judge.books.of('p', 'instance')
+
+    tags = {'team': f'{blank}a', 'owner': blank}
+    assert judge.admit_new('p', 'instance', tags) == {**tags, 'owner': 'ops'}
+    (violation,) = book.violations(tags)
+    assert violation.problem == model.MISSING
+    assert book.repair(violation, tags) == {'owner': 'ops'}
+    with pytest.raises(errors.PolicyViolation, match="requires the tag 'team'"):
+        judge.admit(Holder('p', 'instance', ''), tags, Edit({'team': blank}))
+
+
+def test_only_a_policy_that_binds_a_new_project_waits_for_the_workers(
+    policies, caller, waits
+):
+    def has_waited(name, **fields):
+        waits.clear()
+        policies.set(caller('admin'), name, {**ENFORCED, **fields})
+        return bool(waits)
+
+    assert not has_waited('p', mode='audit')
+    assert not has_waited('p', resource_types=['volume'])
+    assert has_waited('p')
+    assert not has_waited('q')
+    assert has_waited('cloud', projects='*', except_projects=[THEIRS])
+    assert not has_waited('cloud', projects='*', except_projects=[THEIRS, 32 * 'c'])
+    assert has_waited('cloud', projects='*')
+
+
+def test_a_write_obeys_a_policy_that_is_stored_while_it_waits(
+    policies, tags, store, things, caller, monkeypatch
+):
+    update = store.update
+
+    def update_after_a_put(*arguments):
+        monkeypatch.setattr(store, 'update', update)
+        policies.set(caller('manager'), 'p', ENFORCED)
+        return update(*arguments)
+
+    monkeypatch.setattr(store, 'update', update_after_a_put)
+    thing = named(things.add())
+    with pytest.raises(errors.PolicyViolation):
+        tags.change(caller(), thing, Edit({'env': 'bad'}))
+    assert tags.show(caller('reader'), thing[0])[1] == {}

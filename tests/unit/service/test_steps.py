@@ -1,5 +1,8 @@
+from unittest import mock
+
 import pytest
 
+from nova_tags.backends import remote, services
 from nova_tags.model import errors
 from nova_tags.service.actions import steps
 
@@ -33,3 +36,13 @@ def test_whatever_may_have_changed_something_is_not_for_retrying(before, error, 
     assert str(caught.value).startswith(
         f'Done: {done}. Not tried: c. Failed at b: {told}'
     )
+
+
+@pytest.mark.parametrize(
+    ('status', 'reason'),
+    [(403, 'UnauthorizedOperation'), (409, 'Its'), (429, 'RequestLimitExceeded')],
+)
+def test_a_services_refusal_has_the_code_that_clients_act_on(status, reason):
+    response = mock.Mock(status_code=status, **{'json.return_value': {}})
+    declined = remote.Declined(services.NOVA, response)
+    assert steps.refusal(declined, 'Its', 'It failed').reason == reason

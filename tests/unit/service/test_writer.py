@@ -21,7 +21,7 @@ def setting(tags):
 
 def test_a_plan_sees_the_tags_that_are_there(writer, holders):
     writer.write(USER, holders[:1], setting({'n': 'a'}))
-    changes = writer.write(
+    changes, _ = writer.write(
         USER, holders, lambda judge, holder, held: Edit({'n': held.get('n', '') + 'b'})
     )
     assert [each.after for each in changes] == [{'n': 'ab'}, {'n': 'b'}]
@@ -45,7 +45,7 @@ def test_a_refusal_changes_and_announces_nothing(
 def test_a_preview_tells_what_a_write_does(writer, store, holders):
     foreseen = writer.preview(USER, holders, setting({'k': 'v'}))
     assert not any(store.tags_of(holders).values())
-    assert writer.write(USER, holders, setting({'k': 'v'})) == foreseen
+    assert writer.write(USER, holders, setting({'k': 'v'})).changes == foreseen.changes
 
 
 def test_only_real_changes_are_announced(writer, announced, things, holders):
@@ -61,4 +61,10 @@ def test_forgetting_takes_reserved_tags_too(writer, store, holders):
     writer.write(HEAT, holders, setting({'aws:k': '', 'k': ''}))
     writer.forget(USER.context, holders[:1])
     assert list(map(len, store.tags_of(holders).values())) == [0, 2]
-    assert list(writer.holders(10)) == [holders[1:]]
+    assert [list(batch) for batch in writer.holders(10)] == [holders[1:]]
+
+
+def test_a_probe_stores_and_announces_nothing(writer, store, announced, things):
+    writer.probe(USER, 'mine', 'thing', {'k': 'v'})
+    assert list(store.scan(None, ['thing'], None, [], None, 10)) == [[]]
+    assert (list(writer.holders(10)), announced) == ([], [])

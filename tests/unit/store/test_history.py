@@ -1,4 +1,3 @@
-import concurrent.futures
 import contextlib
 import datetime
 import multiprocessing
@@ -8,9 +7,8 @@ import uuid
 from nova_tags.model import history, patterns
 from nova_tags.model.history import Origin
 from nova_tags.model.records import Holder
-from nova_tags.store import database
+from nova_tags.store import database, schema
 from nova_tags.store.history import HistoryStore, Query
-from nova_tags.store.policies import PolicyStore
 from nova_tags.store.tags import TagStore
 
 
@@ -96,15 +94,21 @@ def test_a_killed_writer_leaves_no_tag_without_its_record(db):
     assert {(each.restore, each.is_interrupted) for each in each_key} == {(None, False)}
 
 
-def test_policies_of_racing_writers_all_stay_and_are_seen_at_once(db):
-    project, reader = uuid.uuid4().hex, PolicyStore(db)
-    assert reader.last_seen(project) == ([], False)
-    assert reader.read([project]) == []
-    with concurrent.futures.ThreadPoolExecutor(4) as pool:
-        edits = (
-            lambda d, name=name: d.update({name: {'😀': 1}}) for name in 'abcdefgh'
+def test_records_are_in_order_of_writing_whatever_their_times(db):
+    store, records, some = TagStore(db), HistoryStore(db), holders(1)
+    project = some[0].project_id
+    first_at, _ = (store.update(some, counting, Origin())[1] for _ in range(2))
+    row, earlier = schema.history.c, first_at - datetime.timedelta(seconds=2)
+    second = schema.history.update().where(row.project_id == project)
+    with db.transaction() as connection:
+        connection.execute(
+            second.where(row.changed_at > first_at), {'changed_at': earlier}
         )
-        list(pool.map(lambda edit: PolicyStore(db).change(project, edit), edits))
-    found = reader.read([project])
-    assert [(p.name, p.document) for p in found] == [(n, {'😀': 1}) for n in 'abcdefgh']
-    assert reader.last_seen(project) == (found, True)
+
+    def values(**wanted):
+        query = Query(project, keys=patterns.AnyOf(['n']), **wanted)
+        return [each.after for each in records.search(query, batch_size=1)]
+
+    assert values() == values(since=earlier) == ['2', '1']
+    assert values(stems=[some[0].resource_id]) == ['2', '1']
+    assert (values(since=first_at), values(until=earlier)) == (['1'], ['2'])

@@ -60,7 +60,7 @@ def _user_data(caller: Caller, uuid: str, item: Item) -> Result:
     """Where Nova would not show it, leave it out: a refusal would stop Terraform."""
     if not nova.allows(caller.context, nova.SHOW_USER_DATA):
         return {}
-    return {'UserData': {'Value': servers.user_data(caller.project_id, uuid)}}
+    return {'UserData': {'Value': servers.user_data(uuid)}}
 
 
 def _launch_permissions(caller: Caller, uuid: str, item: Item) -> Result:

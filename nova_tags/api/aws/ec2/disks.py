@@ -6,8 +6,9 @@ stopped, and some terminate it instead. Every root disk of Nova's outlives a sto
 
 from nova_tags.api.aws.ec2.fields import Item
 from nova_tags.backends import servers
+from nova_tags.model import states
+from nova_tags.resources import root_disks
 from nova_tags.resources.cinder import VOLUME
-from nova_tags.resources.servers import state_of
 
 # Nova gives no volume the name of a partition.
 ROOT_NAME = '/dev/sda1'
@@ -17,21 +18,29 @@ def name_of(volume: servers.Volume) -> str | None:
     return ROOT_NAME if volume.boot_index == 0 else volume.device_name
 
 
+def local_root(server: servers.Server) -> servers.Volume:
+    """A disk on the compute host goes with its server."""
+    return servers.Volume(
+        root_disks.uuid_of(server.uuid), None, 0, True, server.requested_at
+    )
+
+
 def mappings(server: servers.Server) -> list[Item]:
-    if state_of(server) == 'terminated':
+    if server.state == states.TERMINATED:
         return []
-    # A disk on the compute host has no id, and goes with its server.
-    root = server.root_volume or servers.Volume('', None, 0, True, server.requested_at)
-    others = [each for each in server.volumes if each != root]
+    volumes = [*server.volumes]
+    if server.has_local_root:
+        volumes.append(local_root(server))
+    volumes.sort(key=lambda each: (each.boot_index != 0, each.device_name or ''))
     return [
         {
             'DeviceName': name_of(each),
             'Ebs': {
-                'VolumeId': each.id and VOLUME.ec2_id(each.id),
+                'VolumeId': VOLUME.ec2_id(each.id),
                 'Status': 'attached',
                 'AttachTime': each.requested_at,
                 'DeleteOnTermination': bool(each.delete_on_termination),
             },
         }
-        for each in [root, *sorted(others, key=lambda each: each.device_name or '')]
+        for each in volumes
     ]

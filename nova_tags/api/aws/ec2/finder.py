@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from oslo_utils import netutils
 
 from nova_tags import policy
-from nova_tags.api.aws import faults
+from nova_tags.api.aws import faults, id_errors
 from nova_tags.api.aws.action import Action, Arguments, Result
 from nova_tags.api.aws.ec2 import fields
 from nova_tags.api.aws.ec2.arguments import (
@@ -41,8 +41,6 @@ class Finder:
     malformed_code: str | None = None
     # AWS leaves 'Tags' out, rather than send it empty, but always sends a 'TagSet'.
     tags_field: str = 'Tags'
-    # Other records can hold an empty id of this type, which tools pass on.
-    has_blank_ids: bool = False
     # For a filter on IPv4 addresses, what finds at least the UUIDs that pass it.
     address_filters: Mapping[str, Callable[[Caller, Collection[str]], set[str]]] = (
         dataclasses.field(default_factory=dict)
@@ -120,8 +118,7 @@ class Finder:
         """Return the UUIDs that ids narrow the search to, if they do."""
         limits = []
         if named:
-            ids_given = [each for each in named if each or not self.has_blank_ids]
-            holders = lookup.resolve_all(caller, self.references(ids_given))
+            holders = lookup.resolve_all(caller, self.references(named))
             limits.append({holder.resource_id for holder in holders})
         for name, values in given:
             is_id = name == (self.id_filter or f'{self.type.name}-id')
@@ -146,7 +143,8 @@ class Finder:
             return lookup.references([(text, self.type) for text in named])
         except errors.MalformedId as error:
             code = self.type.error_code.removesuffix('ID') + 'ID.Malformed'
-            raise faults.Fault(self.malformed_code or code, str(error)) from None
+            message = id_errors.malformed(error.ids, self.type.prefix)
+            raise faults.Fault(self.malformed_code or code, message) from None
 
     def _with_tags(
         self, service: Service, caller: Caller, found: Iterable[Found]

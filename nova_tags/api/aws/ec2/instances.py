@@ -114,8 +114,7 @@ def _from_neutron(
     caller: Caller, cached: Mapping[str, Any]
 ) -> tuple[dict[str, remote.Item], interfaces.Describer]:
     ports = interfaces.PORTS.items(caller, cached)
-    has_public = any(ip['floating_ips'] for vif in cached.values() for ip in _ips(vif))
-    return ports, interfaces.Describer(caller, ports.values(), has_public)
+    return ports, interfaces.Describer(caller, ports.values())
 
 
 def _with_addresses(caller: Caller, addresses: Collection[str]) -> set[str]:

@@ -1,6 +1,6 @@
 """DescribeNetworkInterfaces, and the interfaces within an instance."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from nova_tags.api.aws.ec2 import fields, finder
 from nova_tags.api.aws.ec2.arguments import NOTHING_IS_MANAGED
@@ -34,12 +34,10 @@ FLOATING_IPS = ELASTIC_IP.with_fields(
 class Describer:
     """Looks up, once for many ports, what they refer to."""
 
-    def __init__(
-        self, caller: Caller, ports: Iterable[remote.Item], with_public: bool = True
-    ) -> None:
+    def __init__(self, caller: Caller, ports: Collection[remote.Item]) -> None:
         wanted = {uuid for each in ports for uuid in each.get('security_groups', ())}
         self._groups = _group_names(caller, wanted)
-        floating = FLOATING_IPS.items(caller, None).values() if with_public else ()
+        floating = _floating_ips(caller, [each['id'] for each in ports])
         self._public = {(f['port_id'], f['fixed_ip_address']): f for f in floating}
 
     def interface(self, port: remote.Item) -> Item:
@@ -85,6 +83,14 @@ class Describer:
             'SourceDestCheck': port.get('port_security_enabled'),
             'RequesterManaged': port['device_owner'].startswith('network:'),
         }
+
+
+def _floating_ips(caller: Caller, port_ids: Collection[str]) -> list[remote.Item]:
+    """Nova's cache cannot save this call: it misses events, as for a shelved server."""
+    queries = list(remote.queries_for(port_ids, lambda some: {'port_id': some}))
+    if len(queries) > 1:
+        return list(FLOATING_IPS.items(caller, None).values())
+    return [each.item for each in FLOATING_IPS.listed(caller, queries)]
 
 
 def _group_names(caller: Caller, uuids: set[str]) -> dict[str, str]:

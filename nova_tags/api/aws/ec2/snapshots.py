@@ -50,7 +50,7 @@ def _creation(
     if any(each.get('ResourceType') != SNAPSHOT.name for each in specifications):
         raise errors.InvalidInput("A TagSpecification's ResourceType must be snapshot")
     creation = snapshots.Creation(
-        service.tags,
+        service.snapshot_tags,
         caller,
         sources,
         arguments.get('Description', ''),
@@ -80,14 +80,14 @@ def delete_snapshot(
     return act
 
 
-_AT_BIRTH = ('Description', 'TagSpecifications')
+_COMMON = ('Description', 'TagSpecifications')
 ACTIONS = [
-    opt_in('CreateSnapshot', create_snapshot, [], ['VolumeId', *_AT_BIRTH]),
+    opt_in('CreateSnapshot', create_snapshot, [], ['VolumeId', *_COMMON]),
     opt_in(
         'CreateSnapshots',
         create_snapshots,
         [nova.SHOW_SERVER],
-        ['InstanceSpecification', 'CopyTagsFromSource', *_AT_BIRTH],
+        ['InstanceSpecification', 'CopyTagsFromSource', *_COMMON],
     ),
     opt_in('DeleteSnapshot', delete_snapshot, [], ['SnapshotId']),
 ]

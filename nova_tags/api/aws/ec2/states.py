@@ -2,22 +2,20 @@
 
 from nova_tags.api.aws.ec2.fields import Item
 from nova_tags.backends import servers
-from nova_tags.resources.servers import state_of
+from nova_tags.model import states
 
 _STATE_CODES = {
-    'pending': 0,
-    'running': 16,
-    'shutting-down': 32,
-    'terminated': 48,
-    'stopping': 64,
-    'stopped': 80,
+    states.PENDING: 0,
+    states.RUNNING: 16,
+    states.SHUTTING_DOWN: 32,
+    states.TERMINATED: 48,
+    states.STOPPING: 64,
+    states.STOPPED: 80,
 }
-# Nova's power state of a guest that the hypervisor is running.
-_POWERED = 1
 
 
 def state(server: servers.Server) -> Item:
-    return named(state_of(server))
+    return named(server.state)
 
 
 def named(name: str) -> Item:
@@ -26,10 +24,12 @@ def named(name: str) -> Item:
 
 def reasons(server: servers.Server) -> Item:
     """Scripts read from the first when a server stopped."""
+    if server.state in (states.PENDING, states.RUNNING):
+        return {'StateTransitionReason': ''}
     if server.vm_state == 'error':
         code, text = 'Server.InternalError', 'Nova reports an error'
         transition = code
-    elif state_of(server) in ('pending', 'running') or not server.stopped_at:
+    elif not server.stopped_at:
         return {'StateTransitionReason': ''}
     else:
         code, text = (
@@ -46,7 +46,8 @@ def reasons(server: servers.Server) -> Item:
 
 def health(server: servers.Server) -> Item:
     """Only what the hypervisor last said. Nothing probes the guest."""
-    if state_of(server) != 'running':
+    if server.state != states.RUNNING:
         return {'Status': 'not-applicable'}
-    is_sound = server.power_state == _POWERED and server.vm_state != 'rescued'
+    is_powered = server.power_state == states.POWER_RUNNING
+    is_sound = is_powered and server.vm_state not in ('rescued', 'error')
     return {'Status': 'ok' if is_sound else 'impaired'}

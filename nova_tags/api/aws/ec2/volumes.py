@@ -1,6 +1,8 @@
 """DescribeVolumes and DescribeSnapshots."""
 
-from collections.abc import Iterator
+import collections
+import heapq
+from collections.abc import Iterable, Iterator, Mapping
 
 from oslo_utils import timeutils
 
@@ -15,12 +17,15 @@ from nova_tags.api.aws.ec2.arguments import (
 )
 from nova_tags.api.aws.ec2.fields import Field, Item
 from nova_tags.backends import remote, servers
+from nova_tags.model import states
+from nova_tags.resources import root_disks
 from nova_tags.resources.caller import Caller
 from nova_tags.resources.cinder import SNAPSHOT, VOLUME
 from nova_tags.resources.servers import INSTANCE
 from nova_tags.service import Service
 
-_SNAPSHOT_STATES = {'available': 'completed', 'backing-up': 'completed'}
+# In these, Cinder's list of attachments is whole.
+_SETTLED = ('available', 'in-use')
 
 
 def describe_snapshots(
@@ -36,59 +41,114 @@ def describe_snapshots(
     return {'Snapshots': found, 'NextToken': token}
 
 
-def _volume_state(volume: remote.Item) -> str:
-    status = volume['status']
-    if status.startswith('error'):
-        return 'error'
-    if status in ('creating', 'downloading'):
-        return 'creating'
-    if status == 'deleting':
-        return 'deleting'
-    return 'in-use' if volume['attachments'] else 'available'
+def _load_volumes(
+    caller: Caller, uuids: Iterable[str] | None, after: str, needed: int
+) -> Iterable[finder.Found]:
+    if uuids is None:
+        return _load_from_cinder(caller, None, after, needed)
+    uuids = [each for each in uuids if each > after]
+    local = sorted(
+        (root_disks.uuid_of(server.uuid), _local_root(caller, server))
+        for _, server in root_disks.find(caller, uuids)
+    )
+    in_cinder = _load_from_cinder(caller, uuids, after, needed)
+    return heapq.merge(in_cinder, local, key=lambda each: each[0])
+
+
+def _local_root(caller: Caller, server: servers.Server) -> Item:
+    disk = disks.local_root(server)
+    return {
+        **_identity(caller, disk.id),
+        'Size': server.flavor.get('root_gb'),
+        'SnapshotId': '',
+        'AvailabilityZone': server.availability_zone,
+        'State': 'in-use',
+        'CreateTime': server.requested_at,
+        'Attachments': [{**_use(server, disk), 'State': 'attached'}],
+        'VolumeType': 'local',
+        'Encrypted': False,
+        'MultiAttachEnabled': False,
+    }
+
+
+def _identity(caller: Caller, uuid: str) -> Item:
+    return {
+        'VolumeId': VOLUME.ec2_id(uuid),
+        'VolumeArn': arns.of(caller, VOLUME, uuid),
+        'OwnerId': caller.project_id,
+    }
+
+
+def _use(server: servers.Server, volume: servers.Volume) -> Item:
+    return {
+        'VolumeId': VOLUME.ec2_id(volume.id),
+        'InstanceId': INSTANCE.ec2_id(server.uuid),
+        'Device': disks.name_of(volume),
+        'AttachTime': volume.requested_at,
+        'DeleteOnTermination': volume.delete_on_termination,
+    }
+
+
+def _uses_in_nova(
+    caller: Caller, volumes: list[remote.Item]
+) -> dict[str, dict[str, Item]]:
+    """Return, by volume and server, the attachments as Nova has them.
+
+    Only Nova knows which volumes are root disks, which go with their servers, and
+    which belong to a shelved server.
+    """
+    uuids = {each['server_id'] for v in volumes for each in v['attachments']}
+    unsure = [
+        v['id'] for v in volumes if v['status'] not in _SETTLED or v['multiattach']
+    ]
+    uuids |= servers.using_volumes(caller.project_id, unsure)
+    uses: dict[str, dict[str, Item]] = collections.defaultdict(dict)
+    for server in servers.load_many(caller.project_id, uuids - {None}):
+        for each in server.volumes:
+            uses[each.id][server.uuid] = _use(server, each)
+    return uses
+
+
+def _attachments(volume: remote.Item, uses: Mapping[str, Item]) -> list[Item]:
+    found = []
+    for each in volume['attachments']:
+        attachment = {
+            'VolumeId': VOLUME.ec2_id(volume['id']),
+            'InstanceId': finder.optional_id(INSTANCE, each['server_id']),
+            'Device': each['device'],
+            **uses.get(each['server_id'], {}),
+        }
+        if each['attached_at']:
+            attachment['AttachTime'] = timeutils.parse_isotime(each['attached_at'])
+        found.append(attachment)
+    listed = {each['server_id'] for each in volume['attachments']}
+    found += [use for server, use in sorted(uses.items()) if server not in listed]
+    is_changing = volume['status'] in ('attaching', 'detaching') and len(found) == 1
+    state = volume['status'] if is_changing else 'attached'
+    return [{**each, 'State': state} for each in found]
 
 
 def _volumes(caller: Caller, volumes: list[remote.Item]) -> Iterator[Item]:
-    attached = {each['server_id'] for v in volumes for each in v['attachments']} - {
-        None
-    }
-    # Only Nova knows which volumes are root disks, and which go with their servers.
-    uses = {
-        (server.uuid, each.id): {
-            'Device': disks.name_of(each),
-            'DeleteOnTermination': each.delete_on_termination,
-        }
-        for server in servers.load_many(caller.project_id, attached)
-        for each in server.volumes
-    }
+    uses = _uses_in_nova(caller, volumes)
     for volume in volumes:
-        volume_id = VOLUME.ec2_id(volume['id'])
+        attachments = _attachments(volume, uses.get(volume['id'], {}))
         yield {
-            'VolumeId': volume_id,
-            'VolumeArn': arns.of(caller, VOLUME, volume['id']),
-            'OwnerId': caller.project_id,
+            **_identity(caller, volume['id']),
             'Size': volume['size'],
             'SnapshotId': finder.optional_id(SNAPSHOT, volume['snapshot_id']),
             'SourceVolumeId': finder.optional_id(VOLUME, volume['source_volid'])
             or None,
             'AvailabilityZone': volume['availability_zone'],
-            'State': _volume_state(volume),
+            'State': states.of_volume(volume['status'], bool(attachments)),
             'CreateTime': timeutils.parse_isotime(volume['created_at']),
-            'Attachments': [
-                {
-                    'VolumeId': volume_id,
-                    'InstanceId': finder.optional_id(INSTANCE, each['server_id']),
-                    'Device': each['device'],
-                    'State': 'attached',
-                    'AttachTime': each['attached_at']
-                    and timeutils.parse_isotime(each['attached_at']),
-                    **uses.get((each['server_id'], volume['id']), {}),
-                }
-                for each in volume['attachments']
-            ],
+            'Attachments': attachments,
             'VolumeType': volume['volume_type'],
             'Encrypted': volume['encrypted'],
             'MultiAttachEnabled': volume['multiattach'],
         }
+
+
+_load_from_cinder = finder.remote_loader(VOLUME, _volumes)
 
 
 def _snapshots(caller: Caller, snapshots: list[remote.Item]) -> Iterator[Item]:
@@ -98,13 +158,10 @@ def _snapshots(caller: Caller, snapshots: list[remote.Item]) -> Iterator[Item]:
 
 
 def snapshot_record(caller: Caller, snapshot: remote.Item, volume: remote.Item) -> Item:
-    status = snapshot['status']
     return {
         'SnapshotId': SNAPSHOT.ec2_id(snapshot['id']),
         'VolumeId': VOLUME.ec2_id(snapshot['volume_id']),
-        'State': 'error'
-        if 'error' in status
-        else _SNAPSHOT_STATES.get(status, 'pending'),
+        'State': states.of_snapshot(snapshot['status']),
         'StartTime': timeutils.parse_isotime(snapshot['created_at']),
         'Progress': snapshot.get('os-extended-snapshot-attributes:progress'),
         'OwnerId': caller.project_id,
@@ -116,7 +173,7 @@ def snapshot_record(caller: Caller, snapshot: remote.Item, volume: remote.Item) 
 
 VOLUMES = finder.Finder(
     VOLUME,
-    finder.remote_loader(VOLUME, _volumes),
+    _load_volumes,
     {
         'attachment.attach-time': Field('Attachments[].AttachTime'),
         'attachment.delete-on-termination': Field('Attachments[].DeleteOnTermination'),
@@ -133,7 +190,6 @@ VOLUMES = finder.Finder(
         'volume-id': Field('VolumeId', VOLUME),
         'volume-type': Field('VolumeType'),
     },
-    has_blank_ids=True,
 )
 SNAPSHOTS = finder.Finder(
     SNAPSHOT,

@@ -43,9 +43,11 @@ def get_resources(service: Service, caller: Caller, arguments: Arguments) -> Res
     else:
         named = _named(service, caller, arguments['ResourceARNList'])
         page, token = filter(is_wanted, named), ''
+    page = list(page)
+    arn_of = _arns(caller, [holder for holder, _ in page])
     mappings = [
         {
-            'ResourceARN': arns.of(caller, types.TYPES[holder[1]], holder.resource_id),
+            'ResourceARN': arn_of[holder],
             'Tags': [{'Key': key, 'Value': value} for key, value in tags.items()],
         }
         | (
@@ -56,6 +58,20 @@ def get_resources(service: Service, caller: Caller, arguments: Arguments) -> Res
         for holder, tags in page
     ]
     return {'ResourceTagMappingList': mappings, 'PaginationToken': token}
+
+
+def _arns(caller: Caller, holders: Sequence[Holder]) -> dict[Holder, str]:
+    """What is shared with the project has its owner's account in its ARN."""
+    found = {}
+    for kind in types.TYPES.values():
+        of_kind = {h.resource_id: h for h in holders if h.resource_type == kind.name}
+        owners = {}
+        if of_kind and kind.can_be_shared and arns.has_account(kind):
+            resources = kind.find(caller, of_kind.keys(), all_projects=False)
+            owners = {each.id: each.owner for each in resources}
+        for uuid, holder in of_kind.items():
+            found[holder] = arns.of(caller, kind, uuid, owners.get(uuid))
+    return found
 
 
 def _details(violations: Sequence[compliance.Violation]) -> Result:

@@ -1,0 +1,93 @@
+"""Changes of ``/servers/{id}/tags``: Nova makes them, and the server's tags follow."""
+
+import contextlib
+import json
+from wsgiref.types import WSGIApplication
+
+import webob
+from oslo_log import log
+
+from nova_tags.api.native import wire
+from nova_tags.backends import servers
+from nova_tags.model import errors
+from nova_tags.model.records import Holder
+from nova_tags.resources.caller import Caller
+from nova_tags.resources.servers import INSTANCE
+from nova_tags.service import Service
+from nova_tags.service.string_tags import StringChange
+
+LOG = log.getLogger(__name__)
+
+
+def change(
+    service: Service,
+    request: webob.Request,
+    caller: Caller,
+    server_id: str,
+    string: str | None,
+    nova: WSGIApplication,
+) -> webob.Response:
+    """``string`` is the one that the path names, if it names one."""
+    try:
+        owner = dict(servers.live([server_id])).get(server_id)
+        before = servers.string_tags(server_id)
+    except errors.Unavailable:
+        # These are Nova's own databases, so Nova has its own answer to that.
+        owner = None
+    holder = Holder(owner or '', INSTANCE.name, server_id)
+    if not (owner and service.string_tags.may_follow(caller, holder)):
+        return request.get_response(nova)
+    follow, blank_request = service.string_tags.follow, request.copy_get()
+
+    expected = StringChange.between(before, _expected_strings(request, before, string))
+    if expected.added:
+        try:
+            follow(caller, holder, expected, dry_run=True)
+        except errors.TagError as error:
+            if service.string_tags.must_refuse(caller, holder, expected, error):
+                raise
+
+    response = request.get_response(nova)
+    if response.status_code >= 300:
+        return response
+    made = expected
+    try:
+        made = StringChange.between(before, servers.string_tags(server_id))
+        if not made.is_empty:
+            follow(caller, holder, made, dry_run=False)
+    except errors.TagError as error:
+        if service.string_tags.must_refuse(caller, holder, made, error):
+            _restore(blank_request, nova, server_id, before, error)
+            raise
+        LOG.warning('The tags of %s did not follow its strings: %r', server_id, error)
+        made.warnings.insert(0, f'The tags did not follow the string tags: {error}')
+    wire.add_warnings(response, made.warnings)
+    return response
+
+
+def _expected_strings(
+    request: webob.Request, before: set[str], string: str | None
+) -> set[str]:
+    """Only additions can be refused. A body that is not valid is Nova's to refuse."""
+    if request.method == 'PUT' and string is not None:
+        return before | {string}
+    with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
+        return {each for each in json.loads(request.body)['tags'] if type(each) is str}
+    return before
+
+
+def _restore(
+    request: webob.Request,
+    nova: WSGIApplication,
+    server_id: str,
+    strings: set[str],
+    cause: errors.TagError,
+) -> None:
+    request.method, request.query_string = 'PUT', ''
+    request.path_info = f'/servers/{server_id}/tags'
+    request.content_type = 'application/json'
+    request.json_body = {'tags': sorted(strings)}
+    if request.get_response(nova).status_code != 200:
+        raise errors.PartlyDone(
+            f'The string tags were changed, but the tags did not follow: {cause}'
+        ) from cause

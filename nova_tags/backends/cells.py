@@ -1,0 +1,40 @@
+"""Which of Nova's cells a question about a project's servers depends on."""
+
+import datetime
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from nova_tags.backends import nova
+
+_MAPPING = nova.instance_mappings.c
+# Set as a delete is asked for. It stays if that fails, so only the cell knows more.
+IS_QUEUED = sa.func.coalesce(_MAPPING.queued_for_delete, sa.false(), type_=sa.Boolean)
+
+
+class ProjectCells(NamedTuple):
+    ids: list[int]
+    # These hold only servers that were asked to be deleted. Like Nova's own list, we
+    # take such servers for gone while their cell is down.
+    optional: list[int]
+
+    def query(self, statement: sa.Executable) -> nova.Rows:
+        return nova.query_cells(dict.fromkeys(self.ids, statement), self.optional)
+
+
+def of_project(
+    project_id: str, deleted_since: datetime.datetime | None = None
+) -> ProjectCells:
+    """With ``deleted_since``, a server that was deleted after then counts as live."""
+    is_live = sa.not_(IS_QUEUED)
+    if deleted_since:
+        is_live = sa.or_(is_live, _MAPPING.updated_at >= deleted_since)
+    rows = nova.query_api_database(
+        sa.select(_MAPPING.cell_id, sa.func.max(sa.case((is_live, 1), else_=0)))
+        .where(_MAPPING.project_id == project_id, _MAPPING.cell_id.is_not(None))
+        .group_by(_MAPPING.cell_id)
+    )
+    return ProjectCells(
+        ids=[cell for cell, _ in rows],
+        optional=[cell for cell, has_live_server in rows if not has_live_server],
+    )

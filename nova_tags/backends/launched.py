@@ -1,0 +1,70 @@
+"""Finds the servers that one request has made. Nova's answer names one at most."""
+
+import datetime
+import json
+
+import sqlalchemy as sa
+
+from nova_tags.backends import nova, servers
+from nova_tags.model import errors
+from nova_tags.model.launches import Launch
+
+_MAPPING = nova.instance_mappings.c
+# A database may round a time to the second.
+_ROUNDING = datetime.timedelta(seconds=1)
+_LONGEST_REQUEST = datetime.timedelta(hours=1)
+
+
+def by_answer(
+    launch: Launch,
+    first_uuid: str | None,
+    reservation_id: str | None,
+    count: int | None,
+) -> list[servers.Server]:
+    """Return every server of a launch. ``count`` is their number, if it is known."""
+    if first_uuid and count == 1:
+        found = servers.load(launch.project_id, [first_uuid], or_ended=True)
+    else:
+        found = _of_reservation(launch, first_uuid, reservation_id)
+    # A database that is replicated may not show them all yet.
+    if not found or len(found) < (count or _count_in_batch_of(found[0].uuid)):
+        raise errors.Unavailable("Nova's list of the new servers")
+    return found
+
+
+def by_request(launch: Launch) -> list[servers.Server]:
+    """Return nothing until Nova has scheduled a server, and so logged the request."""
+    cells = {cell for _, cell in _mappings(launch) if cell is not None}
+    action = nova.instance_actions.c
+    query = sa.select(action.instance_uuid).where(
+        action.request_id == launch.request_id, action.action == 'create'
+    )
+    rows = nova.query_cells(dict.fromkeys(cells, query.limit(1)))
+    return _of_reservation(launch, rows[0].instance_uuid, None) if rows else []
+
+
+def _of_reservation(
+    launch: Launch, first_uuid: str | None, reservation_id: str | None
+) -> list[servers.Server]:
+    uuids = [uuid for uuid, _ in _mappings(launch)]
+    recent = list(servers.load_many(launch.project_id, uuids, or_ended=True))
+    wanted = {each.reservation_id for each in recent if each.uuid == first_uuid}
+    return [each for each in recent if each.reservation_id in {reservation_id, *wanted}]
+
+
+def _mappings(launch: Launch) -> nova.Rows:
+    start = launch.requested_at.replace(tzinfo=None)
+    return nova.query_api_database(
+        sa.select(_MAPPING.instance_uuid, _MAPPING.cell_id)
+        .where(_MAPPING.project_id == launch.project_id)
+        .where(_MAPPING.created_at.between(start - _ROUNDING, start + _LONGEST_REQUEST))
+    )
+
+
+def _count_in_batch_of(uuid: str) -> int:
+    """Quota decides how many servers Nova makes between min_count and max_count."""
+    spec = nova.request_specs.c
+    rows = nova.query_api_database(
+        sa.select(spec.spec).where(spec.instance_uuid == uuid)
+    )
+    return json.loads(rows[0].spec)['nova_object.data']['num_instances'] if rows else 1

@@ -1,0 +1,55 @@
+"""Work that each nova-api process repeats beside its requests."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+
+from oslo_log import log
+
+from nova_tags.model import errors
+
+LOG = log.getLogger(__name__)
+
+THREAD_PREFIX = 'nova-tags-periodic-'
+
+
+class PeriodicTask:
+    def __init__(
+        self,
+        name: str,
+        interval: float,
+        run: Callable[[], None],
+        prepare: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._name = name
+        self._interval = interval
+        self._run = run
+        self._prepare = prepare
+        self._lock = threading.Lock()
+        self._started_in: int | None = None
+
+    def ensure_started(self) -> None:
+        """Call this for each request too, since a fork ends every other thread."""
+        if self._started_in == os.getpid():
+            return
+        with self._lock:
+            if self._started_in == os.getpid():
+                return
+            self._started_in = os.getpid()
+        self._log_errors(self._prepare)
+        name = THREAD_PREFIX + self._name
+        threading.Thread(target=self._repeat, name=name, daemon=True).start()
+
+    def _repeat(self) -> None:
+        while True:
+            time.sleep(self._interval)
+            self._log_errors(self._run)
+
+    def _log_errors(self, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except errors.Unavailable as error:
+            LOG.warning('The task %s must wait: %s', self._name, error)
+        except Exception:
+            LOG.exception('The task %s failed', self._name)

@@ -1,0 +1,69 @@
+"""The tags of a new snapshot. Those that it copies from its volume never refuse it."""
+
+import dataclasses
+from typing import NamedTuple
+
+from nova_tags import policy
+from nova_tags.model import compliance, rules
+from nova_tags.model.records import Holder, Tags
+from nova_tags.model.rules import Option
+from nova_tags.resources.caller import Caller
+from nova_tags.resources.cinder import SNAPSHOT, VOLUME
+from nova_tags.service.access import Access
+from nova_tags.service.judge import Author, Judge
+from nova_tags.service.tags import TagService
+from nova_tags.service.writer import Writer
+
+
+class Admitted(NamedTuple):
+    tags: Tags
+    # The volume's tags, or None if the request copies none of them.
+    source: Tags | None
+
+
+class SnapshotTags:
+    def __init__(self, access: Access, tags: TagService, writer: Writer) -> None:
+        self._access = access
+        self._tags = tags
+        self._writer = writer
+
+    def admit(
+        self, caller: Caller, volume_id: str, given: Tags, copies_all: bool
+    ) -> Admitted:
+        """Return the snapshot's tags, defaults included, or raise."""
+        held = self._tags.tags_of(caller, VOLUME, [volume_id])[volume_id]
+        source = {k: v for k, v in held.items() if not rules.is_reserved(k)}
+        tags = dict(given)
+        if copies_all:
+            room = max(rules.MAX_USER_TAGS - len(given), 0)
+            keys = sorted(source.keys() - given.keys())[:room]
+            tags = {key: source[key] for key in keys} | tags
+        if tags:
+            self._access.require(caller, policy.WRITE)
+        judge = self._writer.judge(self._author(caller), [caller.project_id])
+        tags = judge.admit_new(caller.project_id, SNAPSHOT.name, tags)
+        # Cloud Custodian and Ansible copy tags by naming them in the request.
+        is_copy = copies_all or bool(given.items() & source.items())
+        admitted = Admitted(tags, source if is_copy else None)
+        _refuse_own_violations(judge, caller.project_id, admitted)
+        return admitted
+
+    def write(self, caller: Caller, snapshot_id: str, admitted: Admitted) -> None:
+        def plan(judge: Judge, holder: Holder, current: Tags) -> rules.Edit:
+            _refuse_own_violations(judge, holder.project_id, admitted)
+            return rules.Edit(admitted.tags)
+
+        holder = Holder(caller.project_id, SNAPSHOT.name, snapshot_id)
+        self._writer.write(self._author(caller), [holder], plan)
+
+    def _author(self, caller: Caller) -> Author:
+        """This class decides which violations refuse a snapshot."""
+        return dataclasses.replace(self._access.author(caller), options=[Option.REPORT])
+
+
+def _refuse_own_violations(judge: Judge, project_id: str, admitted: Admitted) -> None:
+    """What is just as wrong on the volume is left for compliance to report."""
+    book = judge.books.of(project_id, SNAPSHOT.name)
+    inherited = [] if admitted.source is None else book.violations(admitted.source)
+    own = [each for each in book.violations(admitted.tags) if each not in inherited]
+    compliance.refuse(own, f'the new {SNAPSHOT.name}')

@@ -1,0 +1,51 @@
+"""Past each limit, a file or an argument is refused in words that name the limit."""
+
+import argparse
+
+import pytest
+
+from nova_tags.client import arguments, billing, dates, documents, spreadsheet
+from nova_tags.model import errors
+
+HEADER = b'resource_id,tag:k\n'
+
+
+def columns(count):
+    return b'resource_id' + b''.join(b',tag:%d' % n for n in range(count)) + b'\n'
+
+
+ALIASES = b'a: &a ' + 50_000 * b'x' + b'\nb: [' + 50_000 * b'*a,' + b']'
+CASES = {
+    'large YAML': (documents.policy, lambda: 300_000 * b'#', '256 KiB'),
+    'aliases in a policy': (documents.policy, lambda: ALIASES, 'aliases'),
+    'aliases in rates': (billing.rates, lambda: ALIASES, 'aliases'),
+    'large policy': (
+        documents.policy,
+        lambda: b'keys: ' + 70_000 * b'x',
+        '65536 bytes',
+    ),
+    'large CSV': (spreadsheet.read, lambda: (33 << 20) * b'x', '32 MiB'),
+    'lines': (spreadsheet.read, lambda: 600_000 * b'\r', '100,000 rows'),
+    'rows': (spreadsheet.read, lambda: HEADER + 100_001 * b'a\n', '100,000 rows'),
+    'columns': (spreadsheet.read, lambda: columns(20_000), '16,384 columns'),
+    'delimiters': (spreadsheet.read, lambda: HEADER + 7_000_000 * b',', ' cells'),
+    'short rows': (
+        spreadsheet.read,
+        lambda: columns(10_000) + 10_000 * b'a\n',
+        'cells',
+    ),
+    'cell': (spreadsheet.read, lambda: HEADER + 200_000 * b'x', 'Line 2: A cell has'),
+    'date': (dates.parse, lambda: 60_000 * ',', '100 characters'),
+}
+
+
+@pytest.mark.parametrize('case', CASES)
+def test_too_large(case):
+    parse, content, words = CASES[case]
+    with pytest.raises(errors.InvalidInput, match=words):
+        parse(content())
+
+
+def test_a_tag_that_is_too_long_to_look_at():
+    with pytest.raises(argparse.ArgumentTypeError, match='4,096'):
+        arguments.tag('k=' + 60_000 * ',')

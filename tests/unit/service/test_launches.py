@@ -1,0 +1,140 @@
+"""Launches in process. tests/system has them on MariaDB, with a killed worker."""
+
+import dataclasses
+import datetime
+import types
+import uuid
+
+import pytest
+
+from nova_tags.backends import launched
+from nova_tags.model import errors, times
+from nova_tags.model.records import Holder
+from nova_tags.model.rules import Option
+from nova_tags.service.launch_admission import LaunchAdmission
+from nova_tags.service.launches import Launches
+from nova_tags.store.history import HistoryStore, Query
+from nova_tags.store.launches import LaunchStore
+
+POLICY = {'mode': 'enforce', 'keys': {'team': {'required': True, 'values': ['blue']}}}
+
+
+@pytest.fixture
+def bound():
+    return types.SimpleNamespace(
+        may_be_bound=lambda project_id: project_id == 'mine', database_is_down=False
+    )
+
+
+@pytest.fixture
+def admit(nova_conf, access, policy_store, bound, caller):
+    admission = LaunchAdmission(nova_conf(), access, policy_store, bound)
+    return lambda *strings, who=None, asked=(): admission.admit(
+        who or caller(user_id='ann'), dict(asked), strings, 'web'
+    )
+
+
+@pytest.fixture
+def launches(tag_database, writer, bound):
+    return Launches(LaunchStore(tag_database), writer, bound)
+
+
+@pytest.fixture
+def server(store, monkeypatch):
+    made = types.SimpleNamespace(uuid=str(uuid.uuid4()), display_name='web')
+    made.holder = Holder('mine', 'instance', made.uuid)
+    made.tags = lambda: store.tags_of([made.holder])[made.holder]
+    monkeypatch.setattr(launched, 'by_request', lambda launch: [made])
+    return made
+
+
+@pytest.fixture
+def later(monkeypatch):
+    def move(**duration):
+        moment = times.now() + datetime.timedelta(**duration)
+        monkeypatch.setattr(times, 'now', lambda: moment)
+
+    return move
+
+
+def execute(db, statement):
+    with db.transaction() as connection:
+        connection.exec_driver_sql(statement)
+
+
+def test_a_launch_that_is_left_behind_is_finished_once_in_its_users_name(
+    admit, launches, server, later, tag_database, store
+):
+    admission = admit('team=blue', 'env=prod')
+    assert launches.record(admission)
+    launches.finish_pending()
+    assert server.tags() == {}
+
+    origin = admission.launch.origin
+    store.update([server.holder], lambda *_: {'env': 'by hand'}, type(origin)())
+    later(seconds=10)
+    launches.finish_pending()
+    assert server.tags() == {'team': 'blue', 'env': 'by hand'}
+    record, _ = HistoryStore(tag_database).search(Query('mine'))
+    assert (record.origin, origin.user_id) == (origin, 'ann')
+
+    store.update([server.holder], lambda *_: {}, origin)
+    launches.finish(admission, lambda: [server])
+    launches.finish_pending()
+    assert server.tags() == {}
+
+
+def test_a_record_with_no_server_is_kept_for_a_day(
+    admit, launches, later, tag_database, monkeypatch
+):
+    monkeypatch.setattr(launched, 'by_request', lambda launch: [])
+    launches.record(admit('team=blue'))
+    for count in (1, 0):
+        later(hours=13)
+        launches.finish_pending()
+        assert len(LaunchStore(tag_database).requested_before(times.now())) == count
+
+
+@pytest.mark.parametrize('strings', [[], ['team=red', 'env=prod']])
+def test_a_policy_that_comes_during_a_launch_refuses_it(
+    admit, launches, server, later, policies, caller, strings
+):
+    admission = admit(*strings)
+    launches.record(admission)
+    policies.set(caller('manager'), 'p', POLICY)
+    with pytest.raises(errors.PolicyViolation, match="'p'"):
+        launches.finish(admission, lambda: [server])
+
+    # A server that has to stay gets the tags that the policy allows.
+    later(seconds=10)
+    launches.finish_pending()
+    assert server.tags() == ({'env': 'prod'} if strings else {})
+
+
+def test_who_launches_while_the_policies_cannot_be_read(admit, tag_database, caller):
+    execute(tag_database, 'DROP TABLE ec2_tags_policies')
+    free, heat = caller(project='free'), caller(service_roles=['service'])
+    for arguments in [{}, {'who': free, 'asked': {'k': 'v'}}]:
+        with pytest.raises(errors.Unavailable):
+            admit('team=blue', **arguments)
+    for who in (free, dataclasses.replace(heat, options=[Option.REPORT])):
+        assert not admit('team=blue', who=who).needs_tags
+
+
+def test_tags_that_cannot_be_stored_refuse_only_a_bound_project(
+    admit, launches, server, later, policies, caller, tag_database
+):
+    execute(tag_database, 'ALTER TABLE ec2_tags_launches RENAME TO away')
+    free = admit('team=blue')
+    assert not launches.record(free)
+    launches.postpone(free.launch)
+    policies.set(caller('manager'), 'p', POLICY)
+    with pytest.raises(errors.Unavailable):
+        launches.record(admit('team=blue'))
+
+    later(seconds=10)
+    with pytest.raises(errors.Unavailable):
+        launches.finish_pending()
+    execute(tag_database, 'ALTER TABLE away RENAME TO ec2_tags_launches')
+    launches.finish_pending()
+    assert server.tags() == {'team': 'blue'}
