@@ -15,9 +15,9 @@ MAX_BYTES = 4 * policies.MAX_BYTES
 _SWITCHES = ('required', 'protected')
 
 
-def text_of(content: bytes) -> str:
+def text_of(content: bytes, may_have_bom: bool = True) -> str:
     try:
-        return content.decode('utf-8-sig')
+        return content.decode('utf-8-sig' if may_have_bom else 'utf-8')
     except UnicodeError:
         raise errors.InvalidInput(
             'The file is not UTF-8 text. Save it as UTF-8 (in Excel, "CSV UTF-8").'

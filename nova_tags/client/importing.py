@@ -4,7 +4,7 @@ import collections
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from nova_tags.client import api, bulk, hints, spreadsheet
+from nova_tags.client import api, bulk, csv_records, hints, spreadsheet
 from nova_tags.model import errors, ids, paging, rules
 from nova_tags.model.errors import quoted
 
@@ -46,7 +46,7 @@ def plan(client: api.Client, content: bytes, all_projects: bool = False) -> Plan
         if step.problem
     ]
     if problems:
-        raise spreadsheet.BadRows(problems)
+        raise csv_records.BadRows(problems)
     return Plan(steps, [*warnings, *_about_twin_keys(steps)])
 
 

@@ -18,4 +18,5 @@ class RegionMark(NamedTuple):
 
     def is_of(self, region_name: str | None, cell_uuids: Collection[str]) -> bool:
         names = {self.region_name, region_name} - {None}
-        return len(names) <= 1 and self.cell_uuid in cell_uuids
+        has_our_cell = self.cell_uuid is None or self.cell_uuid in cell_uuids
+        return self.is_set and len(names) <= 1 and has_our_cell

@@ -5,7 +5,14 @@ import pathlib
 import sys
 from typing import Any
 
-from nova_tags.client import bulk, documents, importing, spreadsheet, terminal
+from nova_tags.client import (
+    bulk,
+    csv_records,
+    documents,
+    importing,
+    spreadsheet,
+    terminal,
+)
 from nova_tags.osc import base, changing
 
 
@@ -59,12 +66,12 @@ class Import(changing.Change):
         return parser
 
     def plan(self, parsed_args: argparse.Namespace) -> list[bulk.Step]:
-        content = base.read(parsed_args.file, spreadsheet.MAX_BYTES)
+        content = base.read(parsed_args.file, csv_records.MAX_BYTES)
         try:
             steps, warnings = importing.plan(
                 self.tags, content, parsed_args.all_projects
             )
-        except spreadsheet.BadRows:
+        except csv_records.BadRows:
             self.warn_of_one_project(parsed_args)
             raise
         self.warn(*warnings)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from nova_tags.model import paging
 from nova_tags.sandbox import clients
 from tests.support import clones, servers
 from tests.support.cloud import aws_filters, aws_tags, ec2_id, unique, wait_for
@@ -187,3 +188,23 @@ def test_a_small_answer_lists_no_whole_collection(project, nova_url):
     lists = [each for each in named.headers['X-Urls'].split() if 'limit=' in each]
     assert ['name=v3' in each for each in lists] == [True, True]
     assert server in [each['resource_id'] for each in named.json()['resources']]
+
+
+@pytest.mark.parametrize('kind', ['volume', 'network-interface'])
+def test_a_later_page_of_the_whole_cloud_starts_at_its_marker(
+    cloud, project, nova_url, kind
+):
+    if kind == 'volume':
+        made = [project.create_volume() for _ in range(3)]
+    else:
+        made = project.create_ports(3)
+    first, second, third = sorted(made)
+    query = {'all_tenants': 1, 'resource_type': kind}
+    page = cloud.admin.compute.get(
+        f'{nova_url}/v2.1/os-ec2-tags/resources',
+        params={**query, 'marker': paging.encode([kind, first])},
+    )
+    found = [each['resource_id'] for each in page.json()['resources']]
+    assert [each for each in found if each in made] == [second, third]
+    lists = [each for each in page.headers['X-Urls'].split() if 'limit=' in each]
+    assert f'marker={first}' in lists[0]

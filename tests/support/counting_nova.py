@@ -13,12 +13,13 @@ import requests
 import sqlalchemy as sa
 import webob.dec
 
-from nova_tags.service import background
-
 
 def main():
     port = int(sys.argv.pop())
     from nova.wsgi import osapi_compute
+
+    # After Nova, which refuses to start if eventlet was imported first.
+    from nova_tags.service import background
 
     counts = collections.Counter()
 

@@ -41,8 +41,6 @@ def not_found(error: errors.NotFound) -> str:
     return for_one.format(error.ids[0])
 
 
-def malformed(ids: Sequence[str], prefix: str) -> str:
+def malformed(ids: Sequence[str]) -> str:
     """For a call that takes ids of one type. CreateTags has other words."""
-    message = f'Invalid id: "{errors.quoted(ids[0])[1:-1]}"'
-    # Tools read up to the last quote, so the hint has none.
-    return f'{message} (expecting {prefix}-...)'
+    return f'Invalid id: "{errors.quoted(ids[0])[1:-1]}"'

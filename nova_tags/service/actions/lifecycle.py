@@ -135,7 +135,8 @@ class Plan:
         if not call:
             raise errors.Refused(
                 self._move.refusal_code,
-                f'{self._subject(server.uuid)} while Nova has it as '
+                f'{_instance(server.uuid)} is not in a state from which it can be '
+                f'{self._move.participle}. Nova has it as '
                 f'{server.task_state or server.vm_state}',
             )
         owner = {'project_id': context.project_id, 'user_id': server.user_id}
@@ -143,7 +144,8 @@ class Plan:
         if server.locked and not context.is_admin:
             raise errors.Refused(
                 'OperationNotPermitted',
-                f'{self._subject(server.uuid)} while it is locked',
+                f'{_instance(server.uuid)} may not be {self._move.participle}, '
+                f'because it is locked',
             )
         return call
 
@@ -162,11 +164,10 @@ class Plan:
                     if server.state in self._move.done_in:
                         return False
                     self._call_for(server)
-            raise steps.refusal(
-                declined, self._move.refusal_code, self._subject(uuid)
-            ) from None
+            subject = f'{_instance(uuid)} cannot be {self._move.participle}'
+            raise steps.refusal(declined, self._move.refusal_code, subject) from None
 
-    def _subject(self, uuid: str) -> str:
-        # Cloud Custodian reads the id from between the quotes.
-        ec2_id = INSTANCE.ec2_id(uuid)
-        return f"The instance '{ec2_id}' cannot be {self._move.participle}"
+
+def _instance(uuid: str) -> str:
+    # Cloud Custodian reads the id from between the quotes.
+    return f"The instance '{INSTANCE.ec2_id(uuid)}'"

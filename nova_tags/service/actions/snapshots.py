@@ -175,8 +175,8 @@ class Deletion:
             if resource.owner == caller.project_id and self._uuid in used:
                 raise errors.Refused(
                     'InvalidSnapshot.InUse',
-                    f'{self._subject} while it is in use by '
-                    f'{glance.IMAGE.ec2_id(resource.id)}',
+                    f'The snapshot {SNAPSHOT.ec2_id(self._uuid)} is currently in use '
+                    f'by {glance.IMAGE.ec2_id(resource.id)}',
                 )
 
     def carry_out(self) -> None:

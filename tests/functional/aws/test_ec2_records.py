@@ -211,8 +211,9 @@ def check_instances(estate):
     )
     root, device = found['BlockDeviceMappings']
     holds(found, RootDeviceType='ebs', RootDeviceName=root['DeviceName'])
-    holds(root['Ebs'], VolumeId='', DeleteOnTermination=True)
-    assert estate.user.ec2.describe_volumes(VolumeIds=[''])['Volumes'] == []
+    holds(root['Ebs'], DeleteOnTermination=True)
+    by_id = estate.user.ec2.describe_volumes(VolumeIds=[root['Ebs']['VolumeId']])
+    holds(by_id['Volumes'][0], VolumeType='local', State='in-use')
     (attached,) = only(estate, 'Volumes')['Attachments']
     holds(
         device['Ebs'],

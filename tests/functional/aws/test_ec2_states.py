@@ -92,12 +92,11 @@ def test_a_failed_server_that_runs_is_stopped_and_started(cloud, project):
         settle(project, each, 'ACTIVE')
 
 
-def test_a_stopped_server_stays_stopped_through_a_resize(cloud, project):
+def test_a_stopped_server_stays_stopped_through_a_resize(project):
     nova, server = project.sdk.compute, project.create_server()
     nova.stop_server(server)
     settle(project, server, 'SHUTOFF')
-    other = next(each for each in nova.flavors() if each.id != cloud.flavor)
-    nova.resize_server(server, other.id)
+    nova.resize_server(server, nova.find_flavor('m1.large').id)
     settle(project, server, 'VERIFY_RESIZE')
     assert described(project, server)['State']['Name'] == 'stopped'
     refusal = ec2_error(project.ec2.start_instances, InstanceIds=[server])

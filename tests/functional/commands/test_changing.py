@@ -95,3 +95,13 @@ def test_history_and_undo_of_a_command_that_took_several_requests(project):
     ]
     then = changes[0].changed_at
     assert table(project, 'show', made[1], '--at', then) == {'env': 'b'}
+
+
+def test_the_shell_format_is_safe_and_input_has_limits(project):
+    server = project.create_server({'x;echo${IFS}key': '$(echo value)'}, wait=False)
+    shown = project.openstack('ec2', 'tag', 'show', server, '-f', 'shell').stdout
+    assert shown == 'x_echo__ifs_key="\\$(echo value)"\n'
+    endless = project.openstack('ec2', 'tag', 'import', '/dev/zero', status=1)
+    assert 'limit of 32 MiB' in endless.stderr
+    long = project.openstack('ec2', 'tag', 'list', '--key', 5000 * ',', status=1)
+    assert 'at most 4,096 characters' in long.stderr

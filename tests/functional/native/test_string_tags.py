@@ -1,6 +1,6 @@
 """A server's tags follow its ``key=value`` string tags."""
 
-from tests.support import faults
+from tests.support import faults, stacks
 from tests.support.cloud import unique
 
 
@@ -23,8 +23,8 @@ def test_only_the_keys_whose_strings_change_are_touched(project, stranger):
     given = ['team=blue', 'env=dev', 'plain', 'aws:k=v']
     assert after('PUT', json={'tags': given}) == {'team': 'blue', 'env': 'dev'}
     project.tags.update('instance', server, {'env': 'by hand'})
-    assert after('PUT', '/team=röd') == {'team': 'röd', 'env': 'by hand'}
-    assert after('DELETE', '/team=röd') == {'team': 'blue', 'env': 'by hand'}
+    assert after('PUT', '/team=red') == {'team': 'red', 'env': 'by hand'}
+    assert after('DELETE', '/team=red') == {'team': 'blue', 'env': 'by hand'}
     assert call(project, server, 'PUT', json={'tags': 7}).status_code == 400
     assert call(stranger, server, 'PUT', '/team=theirs').status_code in (403, 404)
     assert after('DELETE') == {'env': 'by hand'}
@@ -47,3 +47,15 @@ def test_a_policy_refuses_a_string_but_never_its_removal(sandbox, project):
     assert call(project, server, 'PUT', json={'tags': ['team=red']}).status_code == 200
     assert call(project, server, 'DELETE').status_code == 204
     assert project.tags.get('instance', server) == {'team': 'red'}
+
+
+def test_a_string_that_a_policy_refuses_fails_no_stack_update(project):
+    def template(team):
+        return stacks.hot({'web': stacks.server(tags=[f'team={team}'])})
+
+    stack = stacks.Stack(project, template('blue'))
+    stacks.enforce(project, {'team': {'values': ['blue', 'red']}})
+    for string, value in [('red', 'red'), ('green', 'red')]:
+        stack.update(template(string))
+        assert strings(project, stack['web']) == [f'team={string}']
+        assert project.tags.get('instance', stack['web'])['team'] == value

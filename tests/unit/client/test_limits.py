@@ -14,6 +14,7 @@ def columns(count):
     return b'resource_id' + b''.join(b',tag:%d' % n for n in range(count)) + b'\n'
 
 
+ROW = b'a' + 99 * b',b' + b'\n'
 ALIASES = b'a: &a ' + 50_000 * b'x' + b'\nb: [' + 50_000 * b'*a,' + b']'
 CASES = {
     'large YAML': (documents.policy, lambda: 300_000 * b'#', '256 KiB'),
@@ -28,7 +29,9 @@ CASES = {
     'lines': (spreadsheet.read, lambda: 600_000 * b'\r', '100,000 rows'),
     'rows': (spreadsheet.read, lambda: HEADER + 100_001 * b'a\n', '100,000 rows'),
     'columns': (spreadsheet.read, lambda: columns(20_000), '16,384 columns'),
-    'delimiters': (spreadsheet.read, lambda: HEADER + 7_000_000 * b',', ' cells'),
+    'long line': (spreadsheet.read, lambda: 2_000_000 * b',', 'row of 1 MiB'),
+    'long row': (spreadsheet.read, lambda: HEADER + 300_000 * b'"\n",', 'row of 1 MiB'),
+    'full cells': (spreadsheet.read, lambda: columns(99) + 13_000 * ROW, 'not empty'),
     'short rows': (
         spreadsheet.read,
         lambda: columns(10_000) + 10_000 * b'a\n',

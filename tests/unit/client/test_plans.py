@@ -5,7 +5,13 @@ import types
 import pytest
 
 from nova_tags import client
-from nova_tags.client import importing, inheriting, records, repair, spreadsheet
+from nova_tags.client import (
+    csv_records,
+    importing,
+    inheriting,
+    records,
+    repair,
+)
 from nova_tags.model import ids
 
 A, B, C = (f'{digit * 8}-1111-4111-8111-{digit * 12}' for digit in 'abc')
@@ -67,7 +73,7 @@ def test_an_import_names_every_bad_row():
         ,,twin,a
         instance,,,a
         instance,{B}"""
-    with pytest.raises(spreadsheet.BadRows) as caught:
+    with pytest.raises(csv_records.BadRows) as caught:
         importing.plan(cloud, content.encode())
     assert [(line, text[:19]) for line, text in caught.value.problems] == [
         (2, 'Not allowed.'),

@@ -143,7 +143,7 @@ class Finder:
             return lookup.references([(text, self.type) for text in named])
         except errors.MalformedId as error:
             code = self.type.error_code.removesuffix('ID') + 'ID.Malformed'
-            message = id_errors.malformed(error.ids, self.type.prefix)
+            message = id_errors.malformed(error.ids)
             raise faults.Fault(self.malformed_code or code, message) from None
 
     def _with_tags(
