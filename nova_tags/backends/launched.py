@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import re
 
 import sqlalchemy as sa
 
@@ -13,6 +14,7 @@ _MAPPING = nova.instance_mappings.c
 # A database may round a time to the second.
 _ROUNDING = datetime.timedelta(seconds=1)
 _LONGEST_REQUEST = datetime.timedelta(hours=1)
+_TIME_TO_CREATE = datetime.timedelta(minutes=1)
 
 
 def by_answer(
@@ -43,6 +45,25 @@ def by_request(launch: Launch) -> list[servers.Server]:
     return _of_reservation(launch, rows[0].instance_uuid, None) if rows else []
 
 
+def unscheduled(launch: Launch) -> list[servers.Server]:
+    """Return servers that Nova has not scheduled, if only they can be a launch's.
+
+    Nothing links such a server to its request, and it stays so if the worker died
+    before it told the conductor. So it goes by its user, its name and its time.
+    """
+    cells = dict(_mappings(launch, _TIME_TO_CREATE))
+    name = re.compile(re.escape(launch.server_name) + r'(-\d+)?')
+    alike = [
+        server
+        for server in servers.load_many(launch.project_id, cells)
+        if server.user_id == launch.origin.user_id
+        and name.fullmatch(server.display_name or '')
+    ]
+    is_one_request = len({server.reservation_id for server in alike}) == 1
+    is_scheduled = any(cells[server.uuid] is not None for server in alike)
+    return alike if is_one_request and not is_scheduled else []
+
+
 def _of_reservation(
     launch: Launch, first_uuid: str | None, reservation_id: str | None
 ) -> list[servers.Server]:
@@ -52,12 +73,14 @@ def _of_reservation(
     return [each for each in recent if each.reservation_id in {reservation_id, *wanted}]
 
 
-def _mappings(launch: Launch) -> nova.Rows:
+def _mappings(
+    launch: Launch, within: datetime.timedelta = _LONGEST_REQUEST
+) -> nova.Rows:
     start = launch.requested_at.replace(tzinfo=None)
     return nova.query_api_database(
         sa.select(_MAPPING.instance_uuid, _MAPPING.cell_id)
         .where(_MAPPING.project_id == launch.project_id)
-        .where(_MAPPING.created_at.between(start - _ROUNDING, start + _LONGEST_REQUEST))
+        .where(_MAPPING.created_at.between(start - _ROUNDING, start + within))
     )
 
 

@@ -12,6 +12,7 @@ class Launch:
     project_id: str
     origin: Origin
     requested_at: datetime.datetime
+    server_name: str
     tags: Tags
     # Each server's own name becomes its Name tag.
     adds_name: bool = False

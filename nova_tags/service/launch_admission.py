@@ -86,7 +86,7 @@ class LaunchAdmission:
         enforced = bound_projects.enforced_for_servers(policies)
         is_bound = not is_unchecked and any(p.binds(project_id) for p in enforced)
         launch = Launch(
-            project_id, author.origin, times.now(), tags, adds_name, is_unchecked
+            project_id, author.origin, times.now(), name, tags, adds_name, is_unchecked
         )
         needs_tags = bool(asked) or is_bound
         return Admission(launch, author, needs_tags, database_is_down, warnings)

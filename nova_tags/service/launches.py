@@ -25,6 +25,7 @@ from nova_tags.service.judge import Author, Judge
 from nova_tags.service.launch_admission import Admission
 from nova_tags.service.writer import Plan, Writer
 from nova_tags.store.launches import AlreadyFinished, LaunchStore
+from nova_tags.store.tags import TagStore
 
 LOG = log.getLogger(__name__)
 
@@ -39,9 +40,10 @@ _MAX_POSTPONED = 10_000
 
 class Launches:
     def __init__(
-        self, store: LaunchStore, writer: Writer, bound: BoundProjects
+        self, store: LaunchStore, tags: TagStore, writer: Writer, bound: BoundProjects
     ) -> None:
         self._store = store
+        self._tags = tags
         self._writer = writer
         self._bound = bound
         # Those that could not be recorded, which only this process knows of.
@@ -102,7 +104,7 @@ class Launches:
         for launch in self._store.requested_before(now - _MIN_AGE):
             # One cell that is down must not hold up the launches in the others.
             with contextlib.suppress(errors.Unavailable):
-                if created := launched.by_request(launch):
+                if created := launched.by_request(launch) or self._unscheduled(launch):
                     self._finish_late(launch, created)
                     LOG.info('Wrote the tags of the launch %s', launch.request_id)
                 elif launch.requested_at < now - _MAX_AGE:
@@ -116,6 +118,12 @@ class Launches:
         except errors.Unavailable:
             return False
         return bool(judge.admit_new(project_id, INSTANCE.name, {}))
+
+    def _unscheduled(self, launch: Launch) -> list[servers.Server]:
+        """A server that has tags already belongs to another launch."""
+        found = launched.unscheduled(launch)
+        held = self._tags.tags_of(_names(launch, found))
+        return [] if any(held.values()) else found
 
     def _finish_late(self, launch: Launch, created: list[servers.Server]) -> None:
         """The servers stay in any case, so they get the tags that policies allow."""

@@ -57,7 +57,7 @@ def from_nova_conf(is_serving: bool = True) -> Service:
     bound = BoundProjects(
         lambda: PolicyStore(database.Database.from_config(conf, is_quiet=True))
     )
-    launches = Launches(LaunchStore(db), writer, bound)
+    launches = Launches(LaunchStore(db), store, writer, bound)
     tags = TagService(access, store, writer)
     inventory = Inventory(access, tags)
     policies = PolicyService(access, policy_store)

@@ -3,14 +3,15 @@
 import pytest
 
 from nova_tags import client
+from nova_tags.model import times
 from tests.support import faults
 from tests.support.cloud import aws_filters, ec2_error, ec2_id, unique
 
 
 @pytest.mark.disruptive
 def test_a_down_cell_stops_only_what_depends_on_it(cloud, sandbox, project, stranger):
-    admin = cloud.admin.sdk.compute
-    flavor = admin.create_flavor(name=unique(), vcpus=99_999, ram=1, disk=1).id
+    admin, start = cloud.admin.sdk.compute, times.now()
+    flavor = admin.create_flavor(name=unique(), vcpus=10_000_000, ram=1, disk=1).id
     healthy, neighbour = (u.create_server({'k': 'v'}) for u in (project, stranger))
     deleted, failed = (
         user.create_server({'k': 'v'}, wait=False, flavorRef=flavor)
@@ -38,7 +39,7 @@ def test_a_down_cell_stops_only_what_depends_on_it(cloud, sandbox, project, stra
         ]
         unowned = project.tags.servers(client.Selector(not_keys=['owner']))
         assert [each['id'] for each in unowned] == [healthy]
-        assert 'v' in [row.value for row in project.tags.usage('k').rows]
+        assert 'v' in [row.value for row in project.tags.usage('k', start).rows]
 
         assert instances(stranger, InstanceIds=[neighbour]) == [ec2_id(neighbour)]
         assert ec2_error(stranger.ec2.describe_instances)[1] == 'Unavailable'

@@ -9,7 +9,7 @@ from keystoneauth1 import adapter, identity, session
 from nova_tags import client
 from nova_tags.sandbox import clients
 from tests.support import faults
-from tests.support.cloud import ec2_error, unique
+from tests.support.cloud import ec2_error, unique, wait_for
 
 disruptive = pytest.mark.disruptive
 
@@ -105,11 +105,12 @@ def test_several_servers_are_tagged_though_the_caller_may_not_list(
 def test_servers_that_can_be_neither_tagged_nor_deleted_are_named(
     strict_cloud, sandbox, cloud, project
 ):
-    with faults.tag_writes_failing(sandbox):
-        response = project.post_server(ec2_tags={'k': ''}, min_count=2)
+    with faults.key_failing(sandbox, key := unique(), once_server_exists=True):
+        response = project.post_server(ec2_tags={key: ''}, min_count=2)
     (fault,) = response.json().values()
     left = cloud.admin.sdk.compute.servers(
         all_projects=True, project_id=project.project_id
     )
     assert (response.status_code, fault['reason']) == (500, 'PartlyDone')
     assert [each.id in fault['message'] for each in left] == [True, True]
+    wait_for(lambda: len(list(project.tags.list())) == 2)

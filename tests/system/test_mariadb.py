@@ -339,6 +339,7 @@ def test_a_worker_that_is_killed_in_a_launch_loses_no_tags(
     two_workers, project, tmp_path
 ):
     project.colleague('manager').tags.set_policy('p', TEAM)
+    # This nova-api has no conductor, so its servers are never scheduled.
     # The trial write comes before the launch is recorded, so only the real one waits.
     slow = (
         'CREATE TRIGGER slow BEFORE INSERT ON ec2_tags FOR EACH ROW '

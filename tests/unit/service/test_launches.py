@@ -35,8 +35,8 @@ def admit(nova_conf, access, policy_store, bound, caller):
 
 
 @pytest.fixture
-def launches(tag_database, writer, bound):
-    return Launches(LaunchStore(tag_database), writer, bound)
+def launches(tag_database, store, writer, bound):
+    return Launches(LaunchStore(tag_database), store, writer, bound)
 
 
 @pytest.fixture
@@ -87,12 +87,27 @@ def test_a_launch_that_is_left_behind_is_finished_once_in_its_users_name(
 def test_a_record_with_no_server_is_kept_for_a_day(
     admit, launches, later, tag_database, monkeypatch
 ):
-    monkeypatch.setattr(launched, 'by_request', lambda launch: [])
+    for search in ('by_request', 'unscheduled'):
+        monkeypatch.setattr(launched, search, lambda launch: [])
     launches.record(admit('team=blue'))
     for count in (1, 0):
         later(hours=13)
         launches.finish_pending()
         assert len(LaunchStore(tag_database).requested_before(times.now())) == count
+
+
+@pytest.mark.parametrize('held', [{}, {'team': 'of another launch'}])
+def test_an_unscheduled_server_is_the_launchs_only_if_it_has_no_tags(
+    admit, launches, server, later, store, monkeypatch, held
+):
+    monkeypatch.setattr(launched, 'by_request', lambda launch: [])
+    monkeypatch.setattr(launched, 'unscheduled', lambda launch: [server])
+    admission = admit('env=prod')
+    launches.record(admission)
+    store.update([server.holder], lambda *_: held, admission.launch.origin)
+    later(seconds=10)
+    launches.finish_pending()
+    assert server.tags() == (held or {'env': 'prod'})
 
 
 @pytest.mark.parametrize('strings', [[], ['team=red', 'env=prod']])
