@@ -7,7 +7,7 @@ import re
 import sqlalchemy as sa
 
 from nova_tags.backends import nova, servers
-from nova_tags.model import errors
+from nova_tags.model import errors, times
 from nova_tags.model.launches import Launch
 
 _MAPPING = nova.instance_mappings.c
@@ -61,7 +61,12 @@ def unscheduled(launch: Launch) -> list[servers.Server]:
     ]
     is_one_request = len({server.reservation_id for server in alike}) == 1
     is_scheduled = any(cells[server.uuid] is not None for server in alike)
-    return alike if is_one_request and not is_scheduled else []
+    if is_scheduled or not is_one_request:
+        return []
+    # The request may be alive, and still be creating the rest of its batch.
+    is_whole = len(alike) >= _count_in_batch_of(alike[0].uuid)
+    is_over = launch.requested_at + _TIME_TO_CREATE < times.now()
+    return alike if is_whole or is_over else []
 
 
 def _of_reservation(

@@ -125,6 +125,8 @@ def query_cells(
     required = {cell: query for cell, query in queries.items() if cell not in optional}
     answers = _ask_cells(required, context.CELL_TIMEOUT, must_answer=True)
     rows = [row for some in answers.values() for row in some]
+    for cell in answers:
+        _skipped_until.pop(cell, None)
 
     now = time.monotonic()
     others = {

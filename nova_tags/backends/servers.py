@@ -356,9 +356,7 @@ def using_volumes(project_id: str, volume_ids: Collection[str]) -> set[str]:
         query = sa.select(device.instance_uuid).where(
             device.volume_id.in_(batch), device.deleted + 0 == 0
         )
-        ids = cells.of_project(project_id).ids
-        rows = nova.query_cells(dict.fromkeys(ids, query), optional=ids)
-        uuids.update(uuid for (uuid,) in rows)
+        uuids.update(uuid for (uuid,) in cells.of_project(project_id).query(query))
     return uuids
 
 

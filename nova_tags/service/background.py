@@ -1,9 +1,10 @@
 """Work that each nova-api process repeats beside its requests."""
 
+import contextlib
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from oslo_log import log
 
@@ -12,6 +13,16 @@ from nova_tags.model import errors
 LOG = log.getLogger(__name__)
 
 THREAD_PREFIX = 'nova-tags-periodic-'
+
+
+@contextlib.contextmanager
+def log_errors(task_name: str) -> Iterator[None]:
+    try:
+        yield
+    except errors.Unavailable as error:
+        LOG.warning('The task "%s" must wait: %s', task_name, error)
+    except Exception:
+        LOG.exception('The task "%s" failed', task_name)
 
 
 class PeriodicTask:
@@ -37,19 +48,13 @@ class PeriodicTask:
             if self._started_in == os.getpid():
                 return
             self._started_in = os.getpid()
-        self._log_errors(self._prepare)
+        with log_errors(self._name):
+            self._prepare()
         name = THREAD_PREFIX + self._name
         threading.Thread(target=self._repeat, name=name, daemon=True).start()
 
     def _repeat(self) -> None:
         while True:
             time.sleep(self._interval)
-            self._log_errors(self._run)
-
-    def _log_errors(self, step: Callable[[], None]) -> None:
-        try:
-            step()
-        except errors.Unavailable as error:
-            LOG.warning('The task %s must wait: %s', self._name, error)
-        except Exception:
-            LOG.exception('The task %s failed', self._name)
+            with log_errors(self._name):
+                self._run()

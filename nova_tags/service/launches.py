@@ -8,7 +8,7 @@ import collections
 import contextlib
 import datetime
 import functools
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 
 from oslo_context import context as oslo_context
 from oslo_log import log
@@ -23,7 +23,7 @@ from nova_tags.service import background
 from nova_tags.service.bound_projects import BoundProjects
 from nova_tags.service.judge import Author, Judge
 from nova_tags.service.launch_admission import Admission
-from nova_tags.service.writer import Plan, Writer
+from nova_tags.service.writer import Writer
 from nova_tags.store.launches import AlreadyFinished, LaunchStore
 from nova_tags.store.tags import TagStore
 
@@ -50,6 +50,8 @@ class Launches:
         self._postponed: collections.deque[Launch] = collections.deque(
             maxlen=_MAX_POSTPONED
         )
+        # By request id.
+        self._next_try: dict[str, datetime.datetime] = {}
         self.task = background.PeriodicTask('launches', _INTERVAL, self.finish_pending)
 
     def record(self, admission: Admission) -> bool:
@@ -92,7 +94,8 @@ class Launches:
             tags = _with_name(judge, launch, names[holder])
             return rules.Edit(judge.admit_new(launch.project_id, INSTANCE.name, tags))
 
-        self._write(launch, author, names, plan)
+        remove_record = functools.partial(self._store.remove_in, launch)
+        self._writer.write(author, names, plan, [remove_record])
 
     def finish_pending(self) -> None:
         if self._bound.database_is_down:
@@ -101,12 +104,20 @@ class Launches:
             self._store.add(self._postponed[0])
             self._postponed.popleft()
         now = times.now()
-        for launch in self._store.requested_before(now - _MIN_AGE):
+        pending = self._store.requested_before(now - _MIN_AGE)
+        self._next_try = {
+            each.request_id: self._next_try.get(each.request_id, now)
+            for each in pending
+        }
+        for launch in pending:
+            if self._next_try[launch.request_id] > now:
+                continue
+            # Ever less often, since a launch that made no server stays for long.
+            self._next_try[launch.request_id] = now + (now - launch.requested_at) / 10
             # One cell that is down must not hold up the launches in the others.
-            with contextlib.suppress(errors.Unavailable):
+            with background.log_errors(f'finishing {launch.request_id}'):
                 if created := launched.by_request(launch) or self._unscheduled(launch):
                     self._finish_late(launch, created)
-                    LOG.info('Wrote the tags of the launch %s', launch.request_id)
                 elif launch.requested_at < now - _MAX_AGE:
                     self._store.remove(launch)
 
@@ -133,16 +144,10 @@ class Launches:
             tags = _with_name(judge, launch, names[holder])
             return rules.Edit(_addable(judge, holder, current, tags))
 
-        self._write(launch, _author(launch), names, plan)
-
-    def _write(
-        self, launch: Launch, author: Author, holders: Collection[Holder], plan: Plan
-    ) -> None:
         claim = functools.partial(self._store.claim, launch)
         with contextlib.suppress(AlreadyFinished):
-            self._writer.write(
-                author, holders, plan, [claim] if launch.has_tags else []
-            )
+            self._writer.write(_author(launch), names, plan, [claim])
+            LOG.info('Wrote the tags of the launch %s', launch.request_id)
 
 
 def _names(launch: Launch, created: Iterable[servers.Server]) -> dict[Holder, str]:

@@ -42,10 +42,13 @@ class LaunchStore:
         return [_launch(*row) for row in rows]
 
     def remove(self, launch: Launch) -> None:
-        self._db.write(lambda connection: _delete(connection, launch))
+        self._db.write(lambda connection: self.remove_in(launch, connection))
+
+    def remove_in(self, launch: Launch, connection: sa.Connection) -> None:
+        _delete(connection, launch)
 
     def claim(self, launch: Launch, connection: sa.Connection) -> None:
-        """Remove a launch in the transaction that writes its tags, so just one does."""
+        """Remove a launch in a transaction, or raise if another worker has."""
         if not _delete(connection, launch):
             raise AlreadyFinished
 

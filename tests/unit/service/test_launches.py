@@ -79,9 +79,13 @@ def test_a_launch_that_is_left_behind_is_finished_once_in_its_users_name(
     assert (record.origin, origin.user_id) == (origin, 'ann')
 
     store.update([server.holder], lambda *_: {}, origin)
-    launches.finish(admission, lambda: [server])
+    later(seconds=10)
     launches.finish_pending()
     assert server.tags() == {}
+
+    # A request that was only slow writes its tags itself, to all of its servers.
+    launches.finish(admission, lambda: [server])
+    assert server.tags() == {'team': 'blue', 'env': 'prod'}
 
 
 def test_a_record_with_no_server_is_kept_for_a_day(
