@@ -214,10 +214,11 @@ def _native(fleet, ours):
     urls = [
         f'{neutron}/ports?id={port.id}&fields=security_groups',
         f'{neutron}/security-groups/{port.security_group_ids[0]}?fields=name',
+        f'{neutron}/floatingips?port_id={port.id}&fields=floating_ip_address',
     ]
 
     def unavoidable():
-        """Only Neutron knows a port's security groups, and their names."""
+        """Only Neutron knows a port's security groups, their names, and its address."""
         token = service.post(keystone, json=check).headers['X-Subject-Token']
         for url in urls:
             http.get(url, headers={'X-Auth-Token': token}).raise_for_status()
@@ -226,7 +227,7 @@ def _native(fleet, ours):
     timing.compare(
         name,
         lambda: by_tag(ours),
-        "Keystone's check, then a port and its group's name from Neutron",
+        "Keystone's check, then a port, its group and its address from Neutron",
         unavoidable,
         '',
     )
