@@ -100,7 +100,7 @@ def test_devstack_ends_with_the_check(devstack, sandbox):
     }
     assert 'not installed' in devstack('stack', 'test-config', status=9, **live)
     devstack('stack', 'post-config')
-    assert devstack('stack', 'test-config', **live).count('Result: Success') == 11
+    assert devstack('stack', 'test-config', **live).count('Result: Success') == 12
 
 
 def test_the_openstack_ansible_overrides_equal_an_install():
