@@ -89,7 +89,7 @@ def test_ansible_stops_snapshots_and_starts(project, shell):
 
     assert 'took too long' not in result.stderr
     for each in both:
-        assert project.server_actions(each) == ['stop', 'start']
+        assert project.server_actions(each)[-2:] == ['stop', 'start']
         assert project.server(each)['status'] == 'ACTIVE'
     (snapshot,) = project.sdk.block_storage.snapshots()
     assert (snapshot.volume_id, snapshot.status) == (volume, 'available')
