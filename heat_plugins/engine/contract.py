@@ -82,7 +82,10 @@ PRIVATE_NAMES = {
         '_get_handle_resource': '()',
         '_wait': '(handle, started_at, timeout_in)',
     },
-    'resources.openstack.nova.server:Server': {'_data_get_ports': '(port_type=)'},
+    'resources.openstack.nova.server:Server': {
+        '_data_get_ports': '(port_type=)',
+        '_update_server_tags': '(tags)',
+    },
     'resources.stack_resource:StackResource': {
         '_child_parsed_template': '(child_template, child_env)',
         '_resolve_attribute': '(name)',

@@ -24,6 +24,7 @@ UNREACHED = [
     'PlanMembers.update_with_template',
     'ResourceGroup.get_nested_parameters_stack',
     'ResourceGroup.update',
+    'Server._update_server_tags',
     'TagsMixin.handle_adopt',
     '_GroupParent.get_nested_parameters_stack',
     '_GroupParent.update',

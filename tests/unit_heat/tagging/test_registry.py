@@ -17,7 +17,6 @@ CREATES_TAGGABLE = re.compile(
 # These match, but what they create is not the project's or not taggable.
 EXEMPT = {
     'OS::Heat::DeployedServer': 'It only describes a server that exists already.',
-    'OS::Ironic::Port': "It is a bare metal node's network card, not Neutron's port.",
 }
 
 
