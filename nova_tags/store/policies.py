@@ -138,7 +138,7 @@ class PolicyStore:
         return [policy for owner in owners for policy in current[owner].policies]
 
 
-def _revisions(rows: sa.Result[Any, Any]) -> Revisions:
+def _revisions(rows: Any) -> Revisions:
     return dict(rows.tuples().all())
 
 
