@@ -149,6 +149,12 @@ API_OPTIONS = [
         help="Turns metrics on. A directory, on this host, in which nova-api's "
         'workers keep them.',
     ),
+    cfg.StrOpt(
+        'spool_directory',
+        default='$state_path/ec2-tags-spool',
+        help='A directory, on this host, in which nova-api keeps the tags of servers '
+        'that are launched or changed while the tag database is down.',
+    ),
     cfg.IntOpt(
         'max_ec2_request_size',
         default=5 * 1024 * 1024,

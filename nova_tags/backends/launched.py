@@ -5,6 +5,7 @@ import json
 import re
 
 import sqlalchemy as sa
+import tenacity
 
 from nova_tags.backends import nova, servers
 from nova_tags.model import errors, times
@@ -17,6 +18,17 @@ _LONGEST_REQUEST = datetime.timedelta(hours=1)
 _TIME_TO_CREATE = datetime.timedelta(minutes=1)
 
 
+class _Incomplete(errors.Unavailable):
+    pass
+
+
+@tenacity.retry(
+    # A database that is replicated may not show them all yet.
+    retry=tenacity.retry_if_exception_type(_Incomplete),
+    wait=tenacity.wait_exponential(multiplier=0.05),
+    stop=tenacity.stop_after_attempt(6),
+    reraise=True,
+)
 def by_answer(
     launch: Launch,
     first_uuid: str | None,
@@ -28,9 +40,8 @@ def by_answer(
         found = servers.load(launch.project_id, [first_uuid], or_ended=True)
     else:
         found = _of_reservation(launch, first_uuid, reservation_id)
-    # A database that is replicated may not show them all yet.
     if not found or len(found) < (count or _count_in_batch_of(found[0].uuid)):
-        raise errors.Unavailable("Nova's list of the new servers")
+        raise _Incomplete("Nova's list of the new servers")
     return found
 
 
@@ -42,7 +53,8 @@ def by_request(launch: Launch) -> list[servers.Server]:
         action.request_id == launch.request_id, action.action == 'create'
     )
     rows = nova.query_cells(dict.fromkeys(cells, query.limit(1)))
-    return _of_reservation(launch, rows[0].instance_uuid, None) if rows else []
+    found = _of_reservation(launch, rows[0].instance_uuid, None) if rows else []
+    return _if_whole(launch, found)
 
 
 def unscheduled(launch: Launch) -> list[servers.Server]:
@@ -63,10 +75,15 @@ def unscheduled(launch: Launch) -> list[servers.Server]:
     is_scheduled = any(cells[server.uuid] is not None for server in alike)
     if is_scheduled or not is_one_request:
         return []
-    # The request may be alive, and still be creating the rest of its batch.
-    is_whole = len(alike) >= _count_in_batch_of(alike[0].uuid)
+    return _if_whole(launch, alike)
+
+
+def _if_whole(launch: Launch, found: list[servers.Server]) -> list[servers.Server]:
+    """The rest of a batch may be on its way, unless the request is long over."""
     is_over = launch.requested_at + _TIME_TO_CREATE < times.now()
-    return alike if is_whole or is_over else []
+    if found and not is_over and len(found) < _count_in_batch_of(found[0].uuid):
+        return []
+    return found
 
 
 def _of_reservation(

@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+from typing import Any
 
 from nova_tags.model.history import Origin
 from nova_tags.model.records import Tags
@@ -26,3 +27,16 @@ class Launch:
     @property
     def has_tags(self) -> bool:
         return bool(self.tags) or self.adds_name
+
+    def to_document(self) -> dict[str, Any]:
+        """Return the fields as JSON can hold them."""
+        requested_at = self.requested_at.isoformat()
+        return dataclasses.asdict(self) | {'requested_at': requested_at}
+
+    @classmethod
+    def from_document(cls, document: dict[str, Any]) -> 'Launch':
+        parsed = {
+            'origin': Origin(*document['origin']),
+            'requested_at': datetime.datetime.fromisoformat(document['requested_at']),
+        }
+        return cls(**document | parsed)

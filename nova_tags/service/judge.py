@@ -4,12 +4,15 @@ import dataclasses
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from oslo_context import context as oslo_context
+from oslo_log import log
 
 from nova_tags.model import compliance, errors, history, rules, times
 from nova_tags.model.policies import Policy
 from nova_tags.model.records import Holder, Tags
 from nova_tags.model.rules import Option
 from nova_tags.resources import types
+
+LOG = log.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,6 +23,21 @@ class Author:
     # Asked only when it matters, which is seldom.
     may_write_reserved: Callable[[], bool] = lambda: False
     may_write_protected: Callable[[], bool] = lambda: False
+
+    @classmethod
+    def resumed(
+        cls, origin: history.Origin, project_id: str, options: Collection[Option] = ()
+    ) -> 'Author':
+        """Return the author of a request that was authorised earlier."""
+        context = oslo_context.RequestContext(
+            user_id=origin.user_id,
+            project_id=project_id,
+            service_user_id=origin.service_user_id,
+            request_id=origin.request_id,
+            global_request_id=origin.global_request_id,
+            overwrite=False,
+        )
+        return cls(context, origin.via or '', options, may_write_reserved=lambda: True)
 
     @property
     def origin(self) -> history.Origin:
@@ -89,6 +107,20 @@ class Judge:
         if Option.REPORT not in options:
             compliance.refuse(book.caused(tags, after), name)
         return after
+
+    def allowed_changes(
+        self, holder: Holder, tags: Tags, wanted: Mapping[str, str | None]
+    ) -> dict[str, str | None]:
+        """Leave out each change that a limit or a policy refuses. None removes."""
+        allowed: dict[str, str | None] = {}
+        for key, value in wanted.items():
+            try:
+                self.admit(holder, tags, rules.Edit.of({**allowed, key: value}))
+            except errors.TagError as error:
+                LOG.info('A tag is left as it is: %s', error)
+            else:
+                allowed[key] = value
+        return allowed
 
     def admit_new(
         self, project_id: str, type_name: str, tags: Mapping[str, str]

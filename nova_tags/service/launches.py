@@ -1,16 +1,16 @@
 """Writes the tags of new servers, even if the worker that admitted them is killed.
 
 A launch is recorded before Nova acts. The transaction that writes its tags removes the
-record, and every worker finishes the launches whose records were left behind.
+record, and every worker finishes the launches whose records were left behind. While
+the tag database is down, the record waits in this host's spool.
 """
 
-import collections
 import contextlib
 import datetime
+import enum
 import functools
 from collections.abc import Callable, Iterable
 
-from oslo_context import context as oslo_context
 from oslo_log import log
 
 from nova_tags.backends import launched, servers
@@ -25,61 +25,66 @@ from nova_tags.service.judge import Author, Judge
 from nova_tags.service.launch_admission import Admission
 from nova_tags.service.writer import Writer
 from nova_tags.store.launches import AlreadyFinished, LaunchStore
+from nova_tags.store.spool import Spool
 from nova_tags.store.tags import TagStore
 
 LOG = log.getLogger(__name__)
 
-# Seconds between two searches for launches that were left behind.
-_INTERVAL = 5
 # A younger launch is left to its own request.
 _MIN_AGE = datetime.timedelta(seconds=5)
 # A launch that has no server after this long never had one.
 _MAX_AGE = datetime.timedelta(days=1)
-_MAX_POSTPONED = 10_000
+
+
+class Recorded(enum.Enum):
+    IN_DATABASE = enum.auto()
+    IN_SPOOL = enum.auto()
+    NOWHERE = enum.auto()
 
 
 class Launches:
     def __init__(
-        self, store: LaunchStore, tags: TagStore, writer: Writer, bound: BoundProjects
+        self,
+        store: LaunchStore,
+        spool: Spool,
+        tags: TagStore,
+        writer: Writer,
+        bound: BoundProjects,
     ) -> None:
         self._store = store
+        self._spool = spool
         self._tags = tags
         self._writer = writer
         self._bound = bound
-        # Those that could not be recorded, which only this process knows of.
-        self._postponed: collections.deque[Launch] = collections.deque(
-            maxlen=_MAX_POSTPONED
-        )
         # By request id.
         self._next_try: dict[str, datetime.datetime] = {}
-        self.task = background.PeriodicTask('launches', _INTERVAL, self.finish_pending)
 
-    def record(self, admission: Admission) -> bool:
-        """Return whether a record was made. Raise if needed tags cannot be written."""
+    def record(self, admission: Admission) -> Recorded:
+        """Raise if the launch needs its tags, and they cannot be written."""
         launch = admission.launch
-        if admission.database_is_down or not launch.has_tags:
-            return False
-        try:
-            if admission.needs_tags:
-                self._writer.probe(
-                    admission.author, launch.project_id, INSTANCE.name, launch.tags
-                )
+        if not launch.has_tags:
+            return Recorded.NOWHERE
+        if admission.needs_tags:
+            self._writer.probe(
+                admission.author, launch.project_id, INSTANCE.name, launch.tags
+            )
             self._store.add(launch)
-        except errors.Unavailable:
-            if admission.needs_tags:
-                raise
-            return False
-        return True
+            return Recorded.IN_DATABASE
+        if not admission.database_is_down:
+            with contextlib.suppress(errors.Unavailable):
+                self._store.add(launch)
+                return Recorded.IN_DATABASE
+        is_spooled = self._spool.add(launch.request_id, launch.to_document())
+        return Recorded.IN_SPOOL if is_spooled else Recorded.NOWHERE
 
-    def postpone(self, launch: Launch) -> None:
-        """Keep a launch that has no record until the database takes one."""
-        self._postponed.append(launch)
-
-    def discard(self, launch: Launch) -> None:
+    def discard(self, launch: Launch, recorded: Recorded) -> None:
         """Remove the record of a launch that left no server."""
-        # A record with no server does no harm, and is removed in time.
-        with contextlib.suppress(errors.Unavailable):
-            self._store.remove(launch)
+        if recorded is Recorded.IN_SPOOL:
+            self._spool.remove(launch.request_id)
+        elif recorded is Recorded.IN_DATABASE:
+            # A record with no server does no harm, and is removed in time.
+            with contextlib.suppress(errors.Unavailable):
+                self._store.remove(launch)
 
     def finish(
         self, admission: Admission, find_servers: Callable[[], list[servers.Server]]
@@ -100,9 +105,9 @@ class Launches:
     def finish_pending(self) -> None:
         if self._bound.database_is_down:
             return
-        while self._postponed:
-            self._store.add(self._postponed[0])
-            self._postponed.popleft()
+        self._spool.drain(
+            lambda document: self._store.add(Launch.from_document(document))
+        )
         now = times.now()
         pending = self._store.requested_before(now - _MIN_AGE)
         self._next_try = {
@@ -142,11 +147,14 @@ class Launches:
 
         def plan(judge: Judge, holder: Holder, current: Tags) -> rules.Edit:
             tags = _with_name(judge, launch, names[holder])
-            return rules.Edit(_addable(judge, holder, current, tags))
+            missing = {key: tags[key] for key in sorted(tags.keys() - current.keys())}
+            return rules.Edit.of(judge.allowed_changes(holder, current, missing))
 
+        options = [Option.REPORT] if launch.is_unchecked else []
+        author = Author.resumed(launch.origin, launch.project_id, options)
         claim = functools.partial(self._store.claim, launch)
         with contextlib.suppress(AlreadyFinished):
-            self._writer.write(_author(launch), names, plan, [claim])
+            self._writer.write(author, names, plan, [claim])
             LOG.info('Wrote the tags of the launch %s', launch.request_id)
 
 
@@ -162,30 +170,3 @@ def _with_name(judge: Judge, launch: Launch, name: str) -> Tags:
         with contextlib.suppress(errors.TagError):
             return judge.with_name(launch.project_id, INSTANCE.name, launch.tags, name)
     return launch.tags
-
-
-def _addable(judge: Judge, holder: Holder, current: Tags, wanted: Tags) -> Tags:
-    """Leave out what someone has set since, and what a limit or a policy refuses."""
-    added: Tags = {}
-    for key in sorted(wanted.keys() - current.keys()):
-        try:
-            judge.admit(holder, current | added, rules.Edit({key: wanted[key]}))
-            added[key] = wanted[key]
-        except errors.TagError as error:
-            LOG.warning('A new server lacks one of its tags: %s', error)
-    return added
-
-
-def _author(launch: Launch) -> Author:
-    """The request was authorised when it was admitted."""
-    origin = launch.origin
-    context = oslo_context.RequestContext(
-        user_id=origin.user_id,
-        project_id=launch.project_id,
-        service_user_id=origin.service_user_id,
-        request_id=origin.request_id,
-        global_request_id=origin.global_request_id,
-        overwrite=False,
-    )
-    options = [Option.REPORT] if launch.is_unchecked else []
-    return Author(context, origin.via or '', options, may_write_reserved=lambda: True)

@@ -1,6 +1,7 @@
 """Builds the service, for the paste factories, the healthcheck and the commands."""
 
 import functools
+from pathlib import Path
 
 from oslo_config import cfg
 
@@ -10,6 +11,7 @@ from nova_tags.backends import cloud, events, nova
 from nova_tags.model.regions import RegionMark
 from nova_tags.service import Service
 from nova_tags.service.access import Access
+from nova_tags.service.background import PeriodicTask
 from nova_tags.service.bound_projects import BoundProjects
 from nova_tags.service.compliance import ComplianceService
 from nova_tags.service.guests import Guests
@@ -32,6 +34,10 @@ from nova_tags.store.launches import LaunchStore
 from nova_tags.store.policies import PolicyStore
 from nova_tags.store.resources import ResourceStore
 from nova_tags.store.tags import TagStore
+from nova_tags.store.spool import Spool
+
+# Seconds between two searches for the work that requests have left behind.
+_CATCH_UP_INTERVAL = 5
 
 
 @functools.cache
@@ -57,7 +63,17 @@ def from_nova_conf(is_serving: bool = True) -> Service:
     bound = BoundProjects(
         lambda: PolicyStore(database.Database.from_config(conf, is_quiet=True))
     )
-    launches = Launches(LaunchStore(db), store, writer, bound)
+    spool = Path(settings.spool_directory)
+    launches = Launches(
+        LaunchStore(db), Spool(spool / 'launches'), store, writer, bound
+    )
+    string_tags = StringTags(access, writer, records, Spool(spool / 'strings'), bound)
+
+    def catch_up() -> None:
+        # Launches first: a string that has been removed since takes its tag along.
+        launches.finish_pending()
+        string_tags.follow_pending()
+
     tags = TagService(access, store, writer)
     inventory = Inventory(access, tags)
     policies = PolicyService(access, policy_store)
@@ -79,6 +95,6 @@ def from_nova_conf(is_serving: bool = True) -> Service:
         usage=UsageService(access, store, records, history),
         guests=Guests(access, GuestStore(db, region), store),
         snapshot_tags=SnapshotTags(access, tags, writer),
-        string_tags=StringTags(access, writer, bound),
-        periodic_tasks=[bound.task, launches.task],
+        string_tags=string_tags,
+        periodic_tasks=[bound.task, PeriodicTask('catch-up', _CATCH_UP_INTERVAL, catch_up)],
     )

@@ -55,6 +55,8 @@ class Database:
             **engine_options,
         )
         self._facade.append_on_engine_create(_allow_long_texts)
+        if engine_options.get('mysql_wsrep_sync_wait') is None:
+            self._facade.append_on_engine_create(_wait_for_galera)
         self._timeout = timeout or -1
         # None until the first attempt.
         self._reachable: bool | None = None
@@ -187,6 +189,18 @@ def _allow_long_texts(engine: sa.Engine) -> None:
     def on_connect(connection: Any, record: Any) -> None:
         with contextlib.closing(connection.cursor()) as cursor:
             cursor.execute(f'SET SESSION group_concat_max_len = {2**24}')
+
+    if engine.name in schema.MYSQL_DIALECTS:
+        sa.event.listen(engine, 'connect', on_connect)
+
+
+def _wait_for_galera(engine: sa.Engine) -> None:
+    """Or a read on one node could miss a policy that was stored on another."""
+
+    def on_connect(connection: Any, record: Any) -> None:
+        with contextlib.closing(connection.cursor()) as cursor:
+            if cursor.execute("SHOW VARIABLES LIKE 'wsrep_sync_wait'"):
+                cursor.execute('SET SESSION wsrep_sync_wait = @@wsrep_sync_wait | 1')
 
     if engine.name in schema.MYSQL_DIALECTS:
         sa.event.listen(engine, 'connect', on_connect)

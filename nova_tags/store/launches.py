@@ -1,12 +1,10 @@
 """The launches whose tags are not written yet."""
 
-import dataclasses
 import datetime
 import json
 
 import sqlalchemy as sa
 
-from nova_tags.model.history import Origin
 from nova_tags.model.launches import Launch
 from nova_tags.store import database, schema, sql
 
@@ -22,10 +20,11 @@ class LaunchStore:
         self._db = db
 
     def add(self, launch: Launch) -> None:
-        document = dataclasses.asdict(launch)
+        document = launch.to_document()
+        del document['requested_at']
         row = {
             'request_id': launch.request_id,
-            'requested_at': document.pop('requested_at'),
+            'requested_at': launch.requested_at,
             'document': json.dumps(document),
         }
 
@@ -59,6 +58,5 @@ def _delete(connection: sa.Connection, launch: Launch) -> bool:
 
 
 def _launch(requested_at: datetime.datetime, text: str) -> Launch:
-    document = json.loads(text)
-    document['origin'] = Origin(*document['origin'])
-    return Launch(requested_at=requested_at, **document)
+    document = json.loads(text) | {'requested_at': requested_at.isoformat()}
+    return Launch.from_document(document)

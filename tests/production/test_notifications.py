@@ -67,3 +67,16 @@ def test_a_change_outlasts_an_outage_though_nova_would_not_retry(
         wait_for(lambda: 'Connection refused' in (tmp_path / LOG).read_text())
         with broker.running(), broker.listening(volume, 'billing') as next_change:
             assert next_change()['after'] == {'k': 'v'}
+
+
+def test_changes_go_to_the_versioned_topic_if_nova_fills_no_other(
+    production, project, another_nova_api
+):
+    volume = project.create_volume()
+    settings = '[notifications]\nnotification_format = versioned\n'
+    with (
+        another_nova_api('--threads=4', settings=settings) as (tags, _),
+        production.broker.listening(volume, 'versioned_notifications') as next_change,
+    ):
+        tags.update('volume', volume, {'k': 'v'})
+        assert next_change()['after'] == {'k': 'v'}

@@ -47,6 +47,26 @@ def key_failing(sandbox, key, once_server_exists=False):
     return _altered(sandbox, trigger, f'DROP TRIGGER {key}')
 
 
+@contextlib.contextmanager
+def second_server_hidden(sandbox, project_id):
+    """Keep a server out of the project's recent ones, as a lagging replica would."""
+    trigger = (
+        f'CREATE TRIGGER lag_{project_id} AFTER INSERT ON instance_mappings WHEN '
+        f"(SELECT COUNT(*) FROM instance_mappings WHERE project_id = '{project_id}') "
+        f"= 2 AND NEW.project_id = '{project_id}' BEGIN "
+        'UPDATE instance_mappings SET created_at = NULL WHERE id = NEW.id; END'
+    )
+    catch_up = (
+        'UPDATE instance_mappings SET created_at = CURRENT_TIMESTAMP '
+        f"WHERE project_id = '{project_id}' AND created_at IS NULL"
+    )
+    with (
+        _altered(sandbox, 'SELECT 1', catch_up),
+        _altered(sandbox, trigger, f'DROP TRIGGER lag_{project_id}'),
+    ):
+        yield
+
+
 def cell0_down(sandbox):
     rename = 'ALTER TABLE {} RENAME TO {}'.format
     path = sandbox.data('nova') / 'cell0.db'

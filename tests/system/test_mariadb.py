@@ -323,12 +323,24 @@ def test_in_an_outage_bound_projects_get_503_and_the_others_launch(
         wait_for(lambda port=port: post_at(bound, port, tags=['team=blue']).ok)
 
 
-def test_a_worker_that_starts_in_an_outage_refuses_every_launch(
+def test_a_restart_in_an_outage_loses_no_tags_and_then_refuses_every_launch(
     two_workers, mariadb, project
 ):
+    renamed = project.create_server()
     with stopped(mariadb):
+        launched = project.post_server(tags=['team=blue']).json()['server']['id']
+        path = f'/servers/{renamed}/tags/team=red'
+        assert project.compute.put(path, microversion='2.67').status_code == 201
+        project.wait_for_server(launched)
         sandbox_cloud.restart(two_workers, ['nova'], print)
         assert project.post_server().status_code == 503
+
+    def tags_once_back():
+        with contextlib.suppress(client.Unavailable):
+            teams = {tag.resource_id: tag.value for tag in project.tags.list()}
+            return teams == {launched: 'blue', renamed: 'red'}
+
+    wait_for(tags_once_back)
     for number in range(2):
         wait_for(
             lambda number=number: post_at(project, two_workers.worker_port(number)).ok
@@ -386,6 +398,37 @@ def test_a_write_that_waits_for_its_lock_obeys_a_policy_stored_meanwhile(
         manager.tags.set_policy('p', policy)
         connection.rollback()
         assert write.exception().reason == 'TagPolicyViolation'
+
+
+def test_an_undo_that_has_committed_reads_nothing_more(two_workers, project):
+    (port,) = project.create_ports(1)
+    url = as_root(two_workers)
+    answer = project.compute.patch(
+        f'/os-ec2-tags/network-interface/{port}', json={'tags': {'k': 'v'}}
+    )
+    slow = (
+        'CREATE TRIGGER slow BEFORE INSERT ON ec2_tags_history FOR EACH ROW '
+        'SET @waited = SLEEP(2)'
+    )
+    with altered(url, slow, 'DROP TRIGGER slow'), futures.ThreadPoolExecutor() as pool:
+        undo = pool.submit(project.tags.undo, answer.headers['x-openstack-request-id'])
+        wait_for(lambda: mariadb_is_sleeping(url))
+        # The lock is granted as the undo commits.
+        with altered(url, 'LOCK TABLES ec2_tags_history WRITE', 'UNLOCK TABLES'):
+            undo.result()
+    assert project.tags.get('network-interface', port) == {}
+
+
+def test_the_history_is_in_commit_order_whatever_its_times_say(two_workers, project):
+    (port,) = project.create_ports(1)
+    project.tags.update('network-interface', port, {'k': 'first'})
+    ahead = (
+        'UPDATE ec2_tags_history SET changed_at = changed_at + 60000000 '
+        f"WHERE resource_id = '{port}'"
+    )
+    with altered(as_root(two_workers), ahead, 'SELECT 1'):
+        project.tags.update('network-interface', port, {'k': 'second'})
+    assert [each.after for each in project.tags.history(port)] == ['second', 'first']
 
 
 def test_a_database_that_is_not_migrated_recovers_once_it_is(

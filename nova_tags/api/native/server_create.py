@@ -15,6 +15,7 @@ from nova_tags.model import errors
 from nova_tags.resources.caller import Caller
 from nova_tags.service import Service
 from nova_tags.service.launch_admission import Admission
+from nova_tags.service.launches import Recorded
 
 LOG = log.getLogger(__name__)
 
@@ -48,19 +49,20 @@ def create(
         str(server.get('name', '')).strip(),
     )
     launch = admission.launch
-    is_recorded = service.launches.record(admission)
+    recorded = service.launches.record(admission)
 
     response = request.get_response(nova)
     if response.status_code != 202:
         # After an error of its own, Nova may have made servers all the same.
-        if is_recorded and response.status_code < 500:
-            service.launches.discard(launch)
+        if response.status_code < 500:
+            service.launches.discard(launch, recorded)
         return response
 
     warnings = []
-    if launch.has_tags and not is_recorded:
-        service.launches.postpone(launch)
+    if recorded is Recorded.IN_SPOOL:
         warnings = [_written_later(admission)]
+    elif launch.has_tags and recorded is Recorded.NOWHERE:
+        warnings = ['The tags could not be written. Set them again later']
     elif not admission.database_is_down:
         new = _NewServers(admission, server, response.json_body, blank_request, nova)
         warnings = _tag_or_undo(service, admission, new)
@@ -138,7 +140,7 @@ def _tag_or_undo(service: Service, admission: Admission, new: _NewServers) -> li
             return [str(error) if is_refused else _written_later(admission)]
         # The caller is told that the request failed, so it must leave nothing.
         new.delete()
-        service.launches.discard(admission.launch)
+        service.launches.discard(admission.launch, Recorded.IN_DATABASE)
         raise
 
 

@@ -60,7 +60,12 @@ def change(
             _restore(blank_request, nova, server_id, before, error)
             raise
         LOG.warning('The tags of %s did not follow its strings: %r', server_id, error)
-        made.warnings.insert(0, f'The tags did not follow the string tags: {error}')
+        is_outage = isinstance(error, errors.Unavailable)
+        if is_outage and service.string_tags.follow_later(caller, holder, before):
+            warning = 'The tags could not follow the string tags yet, and will later'
+        else:
+            warning = f'The tags did not follow the string tags: {error}'
+        made.warnings.insert(0, warning)
     wire.add_warnings(response, made.warnings)
     return response
 

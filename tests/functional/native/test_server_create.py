@@ -81,3 +81,12 @@ def test_a_failed_tag_write_never_deletes_a_volume_that_was_handed_in(sandbox, p
     assert wait_for(lambda: project.tags.get('instance', server)) == {key: 'v'}
     project.wait_for_server(server)
     assert project.sdk.block_storage.get_volume(volume).status == 'in-use'
+
+
+def test_a_batch_that_novas_database_shows_in_part_is_not_taken_for_tagged(
+    sandbox, project
+):
+    with faults.second_server_hidden(sandbox, project.project_id):
+        answer = project.post_server(ec2_tags={'k': 'v'}, min_count=2)
+        assert answer.json()['computeFault']['reason'] == 'PartlyDone'
+    wait_for(lambda: [tag.value for tag in project.tags.list()] == ['v', 'v'])

@@ -1,7 +1,7 @@
 """A server's tags follow its ``key=value`` string tags."""
 
 from tests.support import faults, stacks
-from tests.support.cloud import unique
+from tests.support.cloud import unique, wait_for
 
 
 def call(user, server, method, path='', **arguments):
@@ -59,3 +59,15 @@ def test_a_string_that_a_policy_refuses_fails_no_stack_update(project):
         stack.update(template(string))
         assert strings(project, stack['web']) == [f'team={string}']
         assert project.tags.get('instance', stack['web'])['team'] == value
+
+
+def test_a_string_that_changes_in_an_outage_is_followed_afterwards(sandbox, project):
+    server, key = project.create_server(), unique()
+    before = ['gone=1', 'edited=1']
+    assert call(project, server, 'PUT', json={'tags': before}).ok
+    with faults.key_failing(sandbox, key):
+        answer = call(project, server, 'PUT', json={'tags': [f'{key}=v', 'edited=2']})
+        assert 'will later' in answer.headers['Warning']
+        project.tags.update('instance', server, {'edited': 'by hand'})
+    expected = {key: 'v', 'edited': 'by hand'}
+    wait_for(lambda: project.tags.get('instance', server) == expected)

@@ -12,9 +12,10 @@ from nova_tags.model import errors, times
 from nova_tags.model.records import Holder
 from nova_tags.model.rules import Option
 from nova_tags.service.launch_admission import LaunchAdmission
-from nova_tags.service.launches import Launches
+from nova_tags.service.launches import Launches, Recorded
 from nova_tags.store.history import HistoryStore, Query
 from nova_tags.store.launches import LaunchStore
+from nova_tags.store.spool import Spool
 
 POLICY = {'mode': 'enforce', 'keys': {'team': {'required': True, 'values': ['blue']}}}
 
@@ -35,8 +36,14 @@ def admit(nova_conf, access, policy_store, bound, caller):
 
 
 @pytest.fixture
-def launches(tag_database, store, writer, bound):
-    return Launches(LaunchStore(tag_database), store, writer, bound)
+def new_worker(tag_database, store, writer, bound, tmp_path):
+    spool = Spool(tmp_path / 'spool')
+    return lambda: Launches(LaunchStore(tag_database), spool, store, writer, bound)
+
+
+@pytest.fixture
+def launches(new_worker):
+    return new_worker()
 
 
 @pytest.fixture
@@ -66,7 +73,7 @@ def test_a_launch_that_is_left_behind_is_finished_once_in_its_users_name(
     admit, launches, server, later, tag_database, store
 ):
     admission = admit('team=blue', 'env=prod')
-    assert launches.record(admission)
+    assert launches.record(admission) is Recorded.IN_DATABASE
     launches.finish_pending()
     assert server.tags() == {}
 
@@ -141,12 +148,13 @@ def test_who_launches_while_the_policies_cannot_be_read(admit, tag_database, cal
 
 
 def test_tags_that_cannot_be_stored_refuse_only_a_bound_project(
-    admit, launches, server, later, policies, caller, tag_database
+    admit, new_worker, launches, server, later, policies, caller, tag_database
 ):
     execute(tag_database, 'ALTER TABLE ec2_tags_launches RENAME TO away')
     free = admit('team=blue')
-    assert not launches.record(free)
-    launches.postpone(free.launch)
+    assert launches.record(free) is Recorded.IN_SPOOL
+    refused_by_nova = admit('env=never')
+    launches.discard(refused_by_nova.launch, launches.record(refused_by_nova))
     policies.set(caller('manager'), 'p', POLICY)
     with pytest.raises(errors.Unavailable):
         launches.record(admit('team=blue'))
@@ -155,5 +163,26 @@ def test_tags_that_cannot_be_stored_refuse_only_a_bound_project(
     with pytest.raises(errors.Unavailable):
         launches.finish_pending()
     execute(tag_database, 'ALTER TABLE away RENAME TO ec2_tags_launches')
-    launches.finish_pending()
+    new_worker().finish_pending()
     assert server.tags() == {'team': 'blue'}
+
+
+@pytest.fixture
+def batch_of_two(monkeypatch):
+    """The answers that a lagging database gives for a batch, in turn."""
+    answers = []
+    monkeypatch.setattr(launched, '_of_reservation', lambda *_: answers.pop(0))
+    monkeypatch.setattr(launched, '_count_in_batch_of', lambda uuid: 2)
+    monkeypatch.setattr(launched.by_answer.retry, 'sleep', lambda seconds: None)
+    return answers
+
+
+@pytest.mark.parametrize('count', [2, None])
+def test_a_short_list_is_never_taken_for_the_whole_batch(admit, batch_of_two, count):
+    launch = admit('team=blue').launch
+    first, second = (types.SimpleNamespace(uuid=name) for name in 'ab')
+    batch_of_two += [[], [first], [first, second]]
+    assert launched.by_answer(launch, 'a', None, count) == [first, second]
+    batch_of_two += [[first]] * 6
+    with pytest.raises(errors.Unavailable):
+        launched.by_answer(launch, 'a', None, count)

@@ -1,0 +1,75 @@
+"""Files on this host for the work that waits for the tag database to come back."""
+
+import contextlib
+import fcntl
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from oslo_log import log
+
+from nova_tags.model import errors
+
+LOG = log.getLogger(__name__)
+
+Document = dict[str, Any]
+
+
+class Spool:
+    """The processes of a host share one directory, so any can finish another's work."""
+
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
+
+    def add(self, request_id: str, document: Document) -> bool:
+        """Return whether the document is on disk."""
+        path = self._path(request_id)
+        unfinished = path.with_suffix('.new')
+        try:
+            self._directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with unfinished.open('w') as file:
+                json.dump(document, file)
+                file.flush()
+                os.fsync(file)
+            unfinished.rename(path)
+        except OSError as error:
+            LOG.error('Check [ec2_tags] spool_directory: %s', error)
+            return False
+        return True
+
+    def remove(self, request_id: str) -> None:
+        self._path(request_id).unlink(missing_ok=True)
+
+    def drain(self, handle: Callable[[Document], None]) -> None:
+        """Handle and remove each document, up to the first that still has to wait."""
+        if not any(self._directory.glob('*.json')):
+            return
+        with (self._directory / 'lock').open('w') as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return
+            for path in sorted(self._directory.glob('*.json'), key=os.path.getmtime):
+                # A request may take its own document back at any time.
+                with contextlib.suppress(FileNotFoundError):
+                    _handle_file(path, handle)
+
+    def _path(self, request_id: str) -> Path:
+        return self._directory / f'{request_id}.json'
+
+
+def _handle_file(path: Path, handle: Callable[[Document], None]) -> None:
+    text = path.read_text()
+    try:
+        handle(json.loads(text))
+    except errors.Unavailable:
+        # To the end of the queue, so that one cell that is down holds up no other.
+        os.utime(path)
+        raise
+    except Exception:
+        LOG.exception('Setting %s aside', path)
+        path.rename(path.with_suffix('.failed'))
+    else:
+        path.unlink()
