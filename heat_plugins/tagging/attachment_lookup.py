@@ -125,8 +125,9 @@ def _volumes_from_nova(
     # An image can call for volumes of which the template says nothing.
     if not (expected or is_new):
         return {}
-    attachments = server.client('nova').volumes.get_server_volumes(server.resource_id)
-    found = [entry.volumeId for entry in attachments if entry.volumeId not in others]
+    record = server.client_plugin('nova').get_server(server.resource_id)
+    attached = getattr(record, 'os-extended-volumes:volumes_attached')
+    found = [volume['id'] for volume in attached if volume['id'] not in others]
     if is_new:
         return dict.fromkeys(found, VOLUME)
     volumes = map(server.client('cinder').volumes.get, found)

@@ -74,6 +74,11 @@ class TagsMixin(resource.Resource):
         transport = self._creating and self._creating.transport
         return transport.wrap(stock) if transport and name in (None, 'nova') else stock
 
+    def client_plugin(self, name: str | None = None) -> Any:
+        stock = super().client_plugin(name)
+        cache = self._creating and self._creating.server_cache
+        return cache.wrap(stock) if cache and name in (None, 'nova') else stock
+
     def check_create_complete(self, *progress: Any) -> bool:
         if self._creating:
             self._creating.during_build()

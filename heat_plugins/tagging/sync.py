@@ -22,6 +22,7 @@ from heat_plugins.tagging.desired import DesiredTags
 from heat_plugins.tagging.guest_access import GuestAccess
 from heat_plugins.tagging.metadata import MetadataCopies
 from heat_plugins.tagging.resource_tags import ResourceTags
+from heat_plugins.tagging.server_cache import ServerCache
 from heat_plugins.tagging.server_create import TaggingTransport
 from heat_plugins.tagging.tagged_type import TaggedType
 from heat_plugins.tagging.target import Target
@@ -42,6 +43,7 @@ class TagSync:
         self._options = [Option.DEFAULTS]
         # While a server is being created, this adds its tags to Nova's request.
         self.transport: TaggingTransport | None = None
+        self.server_cache: ServerCache | None = None
 
     def before_create(self) -> Tags:
         """Refuse what breaks a policy, or return the tags to put in metadata."""
@@ -64,6 +66,8 @@ class TagSync:
         """Tag the resource as soon as it has an id."""
         written = self.transport.written if self.transport else None
         self.transport = None
+        if self._type.resource_type == 'instance':
+            self.server_cache = ServerCache()
         with self._tolerating(_WRITE_PROBLEM):
             self._warn_of_skipped()
             if self._own and written is not None:

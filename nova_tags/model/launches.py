@@ -35,7 +35,7 @@ class Launch:
 
     @classmethod
     def from_document(cls, document: dict[str, Any]) -> 'Launch':
-        parsed = {
+        parsed: dict[str, Any] = {
             'origin': Origin(*document['origin']),
             'requested_at': datetime.datetime.fromisoformat(document['requested_at']),
         }

@@ -33,8 +33,8 @@ from nova_tags.store.history import HistoryStore
 from nova_tags.store.launches import LaunchStore
 from nova_tags.store.policies import PolicyStore
 from nova_tags.store.resources import ResourceStore
-from nova_tags.store.tags import TagStore
 from nova_tags.store.spool import Spool
+from nova_tags.store.tags import TagStore
 
 # Seconds between two searches for the work that requests have left behind.
 _CATCH_UP_INTERVAL = 5
@@ -96,5 +96,8 @@ def from_nova_conf(is_serving: bool = True) -> Service:
         guests=Guests(access, GuestStore(db, region), store),
         snapshot_tags=SnapshotTags(access, tags, writer),
         string_tags=string_tags,
-        periodic_tasks=[bound.task, PeriodicTask('catch-up', _CATCH_UP_INTERVAL, catch_up)],
+        periodic_tasks=[
+            bound.task,
+            PeriodicTask('catch-up', _CATCH_UP_INTERVAL, catch_up),
+        ],
     )
