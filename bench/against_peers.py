@@ -17,7 +17,7 @@ from nova_tags.api.aws.auth import signature
 from nova_tags.api.aws.protocols import model
 from nova_tags.api.native import middleware
 from nova_tags.sandbox import clients
-from nova_tags.service import shares
+from nova_tags.service import throttle
 from tests.support import peers, signing
 from tests.support.cloud import aws_filters, aws_tags, ec2_id
 
@@ -263,7 +263,7 @@ def _native(fleet, ours):
     )
 
     # Too small to see over HTTP, so timed alone, on a request that it must parse.
-    service = types.SimpleNamespace(shares=shares.Shares(1, 1))
+    service = types.SimpleNamespace(throttle=throttle.Throttle(1, 1))
     passing = middleware.TagFilter(service, lambda environ, start_response: [])
     environ = webob.Request.blank('/servers/detail?status=ACTIVE&limit=10').environ
     overhead = min(timeit.repeat(lambda: passing(environ, None), number=1000, repeat=5))

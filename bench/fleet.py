@@ -65,16 +65,18 @@ class Fleet:
         os.sync()
 
     def _tag(self, project_id, servers, first_number):
-        holders = [
+        resource_keys = [
             {'project_id': project_id, 'resource_type': 'instance', 'resource_id': each}
             for each in servers
         ]
         rows = (
-            {**holder, 'tag_key': key, 'tag_value': value}
-            for number, holder in enumerate(holders, first_number)
+            {**resource_key, 'tag_key': key, 'tag_value': value}
+            for number, resource_key in enumerate(resource_keys, first_number)
             for key, value in tags_of(number).items()
         )
         with self._engine.begin() as connection:
-            connection.execute(schema.resources.insert().values(writes=1), holders)
+            connection.execute(
+                schema.resources.insert().values(writes=1), resource_keys
+            )
             for batch in paging.batches(rows, 10_000):
                 connection.execute(schema.tags.insert(), batch)

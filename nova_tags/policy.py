@@ -24,7 +24,9 @@ _WRITES = [
     'PATCH /os-ec2-tags/{type}/{id}',
     'DELETE /os-ec2-tags/{type}/{id}',
 ]
-_POLICY_WRITES = [f'{m} /os-ec2-tag-policies/{{name}}' for m in ('PUT', 'DELETE')]
+_POLICY_WRITES = [
+    f'{method} /os-ec2-tag-policies/{{name}}' for method in ('PUT', 'DELETE')
+]
 _RULES = [
     (
         ACT,
@@ -97,7 +99,10 @@ def list_rules() -> list[policy.DocumentedRuleDefault]:
             name,
             check,
             description,
-            [{'method': r.split()[0], 'path': r.split()[1]} for r in routes],
+            [
+                {'method': route.split()[0], 'path': route.split()[1]}
+                for route in routes
+            ],
             scope_types=['project'],
             deprecated_rule=_legacy(name) if name in (ACT, READ, WRITE) else None,
         )
@@ -105,7 +110,7 @@ def list_rules() -> list[policy.DocumentedRuleDefault]:
     ]
 
 
-class Policy:
+class Enforcer:
     def __init__(self, conf: cfg.ConfigOpts) -> None:
         self._enforcer = policy.Enforcer(conf)
         # The file is shared with Nova, whose rules we do not know.

@@ -10,8 +10,7 @@ from keystoneauth1 import adapter, plugin, service_token
 from oslo_config import cfg
 
 from heat_plugins import conf
-from nova_tags import client
-from nova_tags.client import service_login
+from nova_tags import client, service_login
 from nova_tags.model import errors
 
 NO_SERVICE_ROLE = (

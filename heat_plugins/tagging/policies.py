@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from heat.common import exception
-from oslo_utils import timeutils
 
 from heat_plugins.engine import events
 from heat_plugins.tagging import api
@@ -50,15 +49,13 @@ def _read(context: Any) -> list[Policy]:
     return [policy for policy in policies if policy.binds(context.project_id)]
 
 
-def rulebook(subject: Any, resource_type: str) -> compliance.Rulebook:
+def policy_set(subject: Any, resource_type: str) -> compliance.PolicySet:
     context = subject.context
     # Under a trust Heat may not know the names, though the tag API does.
-    variables = {
-        'user': context.user_name or context.user_id,
-        'project': context.project_name or context.project_id,
-        'date': timeutils.utcnow().date().isoformat(),
-    }
-    return compliance.Rulebook(
+    variables = compliance.default_variables(
+        context.user_name or context.user_id, context.project_name or context.project_id
+    )
+    return compliance.PolicySet(
         enforced(context), subject.stack.tenant_id, resource_type, variables
     )
 
@@ -66,8 +63,7 @@ def rulebook(subject: Any, resource_type: str) -> compliance.Rulebook:
 def violations_of_new(
     subject: Any, resource_type: str, tags: Tags
 ) -> list[compliance.Violation]:
-    book = rulebook(subject, resource_type)
-    return book.violations(tags | book.defaults(tags))
+    return policy_set(subject, resource_type).violations_of_new(tags)
 
 
 def protected_changes(
@@ -82,7 +78,7 @@ def protected_changes(
         if resource_type and not policy.covers(resource_type):
             continue
         for key, rule in policy.keys.items():
-            if rule.protected and key in before and before[key] != after.get(key):
+            if rule.is_protected and key in before and before[key] != after.get(key):
                 found[key] = (
                     f'The tag policy {errors.quoted(policy.name)} protects the tag '
                     f'{errors.quoted(key)}: only a manager or an admin can change it.'
@@ -97,7 +93,7 @@ def refused_changes(
     subject: Any, resource_type: str, before: Tags, after: Tags
 ) -> dict[str, str]:
     """Return a message for each key whose change the tag API would refuse."""
-    violations = rulebook(subject, resource_type).caused(before, after)
+    violations = policy_set(subject, resource_type).violations_caused(before, after)
     refusals = {violation.found: violation.message for violation in violations}
     return refusals | protected_changes(subject.context, before, after, resource_type)
 

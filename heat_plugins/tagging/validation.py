@@ -11,9 +11,10 @@ from heat_plugins.engine import nesting, stacks
 from heat_plugins.tagging import api, desired, metadata, policies, unresolved_values
 from heat_plugins.tagging.tagged_type import TaggedType
 from nova_tags import client
-from nova_tags.model import compliance, errors
-from nova_tags.model.policies import folded
+from nova_tags.model import errors
 from nova_tags.model.records import Tags
+from nova_tags.model.rule_kinds.base import MISSING
+from nova_tags.model.text import normalize
 
 
 def validate_pairs(subject: Any, given: desired.Pairs) -> Tags:
@@ -81,12 +82,14 @@ def _validate_policies(
     if before is None:
         violations = policies.violations_of_new(subject, resource_type, tags)
     else:
-        violations = policies.rulebook(subject, resource_type).caused(before, tags)
+        violations = policies.policy_set(subject, resource_type).violations_caused(
+            before, tags
+        )
     if not nesting.path(subject.stack)[0].strict_validate:
         # Only a template is being validated: the stack's tags may supply these.
-        violations = [v for v in violations if v.problem != compliance.MISSING]
-    unresolved_names = set(map(folded, unresolved))
-    violations = [v for v in violations if folded(v.found) not in unresolved_names]
+        violations = [v for v in violations if v.problem != MISSING]
+    unresolved_names = set(map(normalize, unresolved))
+    violations = [v for v in violations if normalize(v.found) not in unresolved_names]
     policies.refuse(subject, resource_type, violations)
     if before is not None:
         known = {key: value for key, value in before.items() if key not in unresolved}

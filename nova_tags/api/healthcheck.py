@@ -9,7 +9,7 @@ from nova_tags.service import wiring
 class DatabaseCheck(pluginbase.HealthcheckBaseExtension):
     def healthcheck(self, server_port: int) -> pluginbase.HealthcheckResult:
         try:
-            wiring.from_nova_conf().tags.check_store()
+            wiring.from_nova_conf().check_database()
         except errors.Unavailable as error:
             return pluginbase.HealthcheckResult(available=False, reason=str(error))
         return pluginbase.HealthcheckResult(available=True, reason='OK')

@@ -1,6 +1,7 @@
 """Connections to the other services, and the time that a request may wait on them."""
 
 import contextlib
+import functools
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -10,9 +11,8 @@ from oslo_config import cfg
 from oslo_log import log
 
 from nova_tags import conf as options
-from nova_tags import metrics
-from nova_tags.backends import guard, services
-from nova_tags.client import service_login
+from nova_tags import metrics, service_login
+from nova_tags.backends import circuit_breaker, services
 from nova_tags.model import errors
 
 LOG = log.getLogger(__name__)
@@ -34,9 +34,11 @@ class _OutOfTime(exceptions.ClientException):
 class _Call(session.Session):
     """A session for one call, so that a login on the way shares its time."""
 
-    def __init__(self, shared: session.Session, budget: Budget, fresh: bool) -> None:
+    def __init__(
+        self, shared: session.Session, budget: Budget, own_connection: bool
+    ) -> None:
         super().__init__(
-            session=None if fresh else shared.session,
+            session=None if own_connection else shared.session,
             verify=shared.verify,
             cert=shared.cert,
             user_agent='nova-tags',
@@ -65,12 +67,10 @@ class Cloud:
         self._settings = settings = conf[options.GROUP]
         self.login = service_login.load(conf, options.GROUP)
         self.region = services.own_region(conf)
-        self.locations = {each: services.Location(conf, each) for each in services.ALL}
-        self._sessions = {
-            each: services.open_session(conf, *each.groups) for each in services.ALL
-        }
-        self.threads = settings.worker_threads or guard.worker_threads()
-        self._guard = guard.Guard(self.threads)
+        self.location = functools.cache(functools.partial(services.Location, conf))
+        self._session = functools.cache(functools.partial(services.open_session, conf))
+        self.threads = settings.worker_threads or circuit_breaker.worker_threads()
+        self._circuit_breaker = circuit_breaker.CircuitBreaker(self.threads)
 
     def budget(self) -> Budget:
         settings = self._settings
@@ -78,19 +78,19 @@ class Cloud:
 
     @contextlib.contextmanager
     def calling(
-        self, service: services.Service, budget: Budget, fresh: bool = False
+        self, service: services.Service, budget: Budget, own_connection: bool = False
     ) -> Iterator[session.Session]:
         """Yield a session for one call. What it raises becomes Unavailable.
 
-        A fresh one has a connection of its own, which cannot have gone stale.
+        A connection of its own cannot have gone stale.
         """
         started = time.monotonic()
         with metrics.call(service.name.lower()):
             try:
                 if budget.seconds <= 0:
                     raise _OutOfTime
-                with self._guard.calling(service.name):
-                    yield _Call(self._sessions[service], budget, fresh)
+                with self._circuit_breaker.calling(service.name):
+                    yield _Call(self._session(*service.groups), budget, own_connection)
             except (exceptions.ClientException, OSError, ValueError) as error:
                 LOG.error('%s gave no usable answer: %r', service.name, error)
                 raise errors.Unavailable(service.name) from error
@@ -98,7 +98,9 @@ class Cloud:
                 budget.seconds -= time.monotonic() - started
 
 
-def send_twice(http: session.Session, url: str, method: str, **arguments: Any) -> Any:
+def send_with_retry(
+    http: session.Session, url: str, method: str, **arguments: Any
+) -> Any:
     """Send a request that changes nothing, again if the connection fails.
 
     A healthy service may close an idle connection just as we use it.

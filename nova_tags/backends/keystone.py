@@ -19,7 +19,9 @@ def authenticate(
     request_id: str,
     budget: cloud.Budget,
 ) -> access.AccessInfo:
-    if not all(_PLAUSIBLE.fullmatch(credentials[n]) for n in ('access', 'signature')):
+    if not all(
+        _PLAUSIBLE.fullmatch(credentials[name]) for name in ('access', 'signature')
+    ):
         raise errors.BadSignature
     # Compact, because Keystone limits a body's size and version 2 fills it.
     body = json.dumps(
@@ -30,7 +32,7 @@ def authenticate(
             raise exceptions.MissingAuthPlugin('[keystone_authtoken] has no auth_type.')
         http.auth = connections.login
         ours = connections.login.get_access(http)
-        if not (url := connections.locations[services.KEYSTONE].url(ours)):
+        if not (url := connections.location(services.KEYSTONE).url(ours)):
             raise exceptions.EndpointNotFound('The catalog lists no identity service.')
         response = _post(http, url, body, request_id)
         if response.status_code == 401 and _renew_login(http, url):
@@ -44,7 +46,7 @@ def has_access_rules(token: access.AccessInfo) -> bool:
 
 
 def _post(http: session.Session, url: str, body: bytes, request_id: str) -> Any:
-    return cloud.send_twice(
+    return cloud.send_with_retry(
         http,
         f'{url}/ec2tokens',
         'POST',

@@ -41,23 +41,6 @@ instance_info_caches: sa.Table = cell_models.InstanceInfoCache.__table__
 instance_metadata: sa.Table = cell_models.InstanceMetadata.__table__
 instance_id_mappings: sa.Table = cell_models.InstanceIdMapping.__table__
 
-# Rules of Nova's policy
-RULE_PREFIX = 'os_compute_api:'
-LIST_SERVERS = RULE_PREFIX + 'servers:index'
-DESCRIBE_SERVERS = RULE_PREFIX + 'servers:detail'
-SHOW_SERVER = RULE_PREFIX + 'servers:show'
-SHOW_USER_DATA = RULE_PREFIX + 'os-extended-server-attributes'
-SHOW_USAGE = RULE_PREFIX + 'os-simple-tenant-usage:show'
-LIST_USAGE = RULE_PREFIX + 'os-simple-tenant-usage:list'
-START_SERVER = RULE_PREFIX + 'servers:start'
-STOP_SERVER = RULE_PREFIX + 'servers:stop'
-REBOOT_SERVER = RULE_PREFIX + 'servers:reboot'
-DELETE_SERVER = RULE_PREFIX + 'servers:delete'
-UNPAUSE_SERVER = RULE_PREFIX + 'os-pause-server:unpause'
-RESUME_SERVER = RULE_PREFIX + 'os-suspend-server:resume'
-UNSHELVE_SERVER = RULE_PREFIX + 'os-shelve:unshelve'
-LIST_ZONES = RULE_PREFIX + 'os-availability-zone:list'
-
 Rows = Sequence[Any]
 
 _OPTIONAL_CELL_TIMEOUT = 5
@@ -68,7 +51,10 @@ _skipped_until: dict[int, float] = {}
 def configure(files: Sequence[str], directories: Sequence[str]) -> None:
     """Set Nova up for a command, as nova-api has by the time that it loads us."""
     objects.register_all()
-    arguments = ['nova-tags', *(f'--config-dir={each}' for each in directories)]
+    arguments = [
+        'nova-tags',
+        *(f'--config-dir={directory}' for directory in directories),
+    ]
     config.parse_args(arguments, default_config_files=files)
 
 
@@ -124,7 +110,7 @@ def query_cells(
     """
     required = {cell: query for cell, query in queries.items() if cell not in optional}
     answers = _ask_cells(required, context.CELL_TIMEOUT, must_answer=True)
-    rows = [row for some in answers.values() for row in some]
+    rows = [row for cell_rows in answers.values() for row in cell_rows]
     for cell in answers:
         _skipped_until.pop(cell, None)
 
@@ -193,7 +179,9 @@ def zones(nova_context: Any) -> tuple[list[str], list[str]]:
             nova_context.elevated(), compute.HostAPI()
         )
     internal = availability_zones.CONF.internal_service_availability_zone
-    available, unavailable = ([z for z in names if z != internal] for names in found)
+    available, unavailable = (
+        [zone for zone in names if zone != internal] for names in found
+    )
     return available, unavailable
 
 

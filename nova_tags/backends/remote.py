@@ -2,34 +2,35 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from typing import Any
 from urllib import parse
 
+import cachetools
 from keystoneauth1 import access, exceptions, identity
 
 from nova_tags.backends import cloud, keystone, services
 from nova_tags.backends.services import Service
-from nova_tags.model import errors, paging
+from nova_tags.model import errors, paging, protocol
+from nova_tags.model.records import ApiRecord
 
 PAGE_SIZE = 1000
 # uWSGI's default buffer holds 4 KiB: the URL, the tokens and all other headers.
 MAX_QUERY_LENGTH = 1500
 # Answers of each service that a request keeps for asking again.
-_REMEMBERED = 40
+_CACHE_SIZE = 40
 
-Item = dict[str, Any]
 Query = Mapping[str, Any]
 
 
-class Declined(Exception):
+class RequestRejected(Exception):
     """A service answered that it will not make a change."""
 
     def __init__(self, service: Service, response: Any) -> None:
         text = response.reason
-        with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
-            (fault,) = response.json().values()
-            text = fault['message']
+        with contextlib.suppress(ValueError):
+            if fault := protocol.parse_fault(response.json()):
+                text = fault.message
         super().__init__(f'{service.name} says: {text}')
         self.status: int = response.status_code
 
@@ -54,7 +55,7 @@ class Remote:
         self._request_id = request_id
         self._budget = budget
         # Apart, since each service may be asked from a thread of its own.
-        self._answers: dict[Service, dict[str, Item | None]] = {}
+        self._answers: dict[Service, MutableMapping[str, ApiRecord | None]] = {}
 
     @property
     def token(self) -> access.AccessInfo:
@@ -72,40 +73,43 @@ class Remote:
         found = self.token.service_catalog.get_endpoint_data_list(
             service_type, 'public'
         )
-        return {each.region_name or '': each.catalog_url or '' for each in found}
+        return {
+            endpoint.region_name or '': endpoint.catalog_url or '' for endpoint in found
+        }
 
     def catalog_lacks(self, service: Service) -> bool:
         # A token that came with no catalog at all says nothing about the cloud.
         has_catalog = bool(self.token.service_catalog.catalog)
-        return has_catalog and not self._cloud.locations[service].url(self.token)
+        return has_catalog and not self._cloud.location(service).url(self.token)
 
-    def require_known_region(self, among: Iterable[Service] = services.READ) -> None:
+    def require_known_region(self, service: Service) -> None:
         """Refuse to go on if a "not found" could be another region's."""
-        for service in among:
-            if regions := self._cloud.locations[service].candidate_regions(self.token):
-                raise errors.InvalidInput(
-                    f'The catalog has {service.name} in several regions '
-                    f'({", ".join(regions)}), and nova.conf does not tell which is '
-                    f"this Nova's. Set [ec2_tags] region_name."
-                )
+        if regions := self._cloud.location(service).candidate_regions(self.token):
+            raise errors.InvalidInput(
+                f'The catalog has {service.name} in several regions '
+                f'({", ".join(regions)}), and nova.conf does not tell which is '
+                f"this Nova's. Set [ec2_tags] region_name."
+            )
 
-    def get(self, service: Service, path: str) -> Item | None:
+    def get(self, service: Service, path: str) -> ApiRecord | None:
         """Return None for what does not exist or the caller may not see."""
         return self._get(service, path, absent=(403, 404))
 
-    def probe(self, service: Service, path: str) -> Item | None:
+    def probe(self, service: Service, path: str) -> ApiRecord | None:
         """Ask afresh. Return None only if the service says there is no such thing."""
         return self._request(service, path, absent=(404,))
 
     def change(
-        self, service: Service, method: str, path: str, body: Item | None = None
-    ) -> Item:
+        self, service: Service, method: str, path: str, body: ApiRecord | None = None
+    ) -> ApiRecord:
         """Send a write once. It is Unavailable only if it was never sent."""
-        headers = {**self._headers(), 'Connection': 'close'}
-        url = self._cloud.locations[service].url(self.token)
+        headers = {**self._headers(service), 'Connection': 'close'}
+        url = self._cloud.location(service).url(self.token)
         is_sent = False
         try:
-            with self._cloud.calling(service, self._budget, fresh=True) as http:
+            with self._cloud.calling(
+                service, self._budget, own_connection=True
+            ) as http:
                 if not url:
                     raise exceptions.EndpointNotFound("The token's catalog lacks it.")
                 is_sent = True
@@ -118,7 +122,7 @@ class Remote:
                     redirect=False,
                 )
                 if 400 <= response.status_code < 500:
-                    raise Declined(service, response)
+                    raise RequestRejected(service, response)
                 if response.status_code >= 300:
                     raise exceptions.from_response(response, method, url + path)
                 return response.json() if response.content else {}
@@ -136,7 +140,7 @@ class Remote:
         query: Query,
         page_size: int = PAGE_SIZE,
         is_optional: bool = False,
-    ) -> Iterator[Item]:
+    ) -> Iterator[ApiRecord]:
         """Yield a collection's items, through all of its pages."""
         collection = path.split('/')[1].replace('-', '_')
         query = {**query, 'limit': page_size}
@@ -145,38 +149,29 @@ class Remote:
             service, f'{path}?{parse.urlencode(query, True)}', absent
         ):
             yield from page[collection]
-            links = page.get(f'{collection}_links', [])
-            next_url = page.get('next') or next(
-                (link['href'] for link in links if link['rel'] == 'next'), None
-            )
-            if not next_url:
+            if not (marker := protocol.next_marker(page, collection)):
                 return
-            # Only the marker: the link itself may name a host that we cannot reach.
-            query['marker'] = parse.parse_qs(parse.urlsplit(next_url).query)['marker']
+            query['marker'] = marker
 
     def _get(
         self, service: Service, path: str, absent: tuple[int, ...] = ()
-    ) -> Item | None:
+    ) -> ApiRecord | None:
         if self.catalog_lacks(service):
             return None
-        answers = self._answers.setdefault(service, {})
-        # The latest stays last, so that the one used longest ago is dropped.
-        is_known = path in answers
-        answer = answers.pop(path) if is_known else self._request(service, path, absent)
-        answers[path] = answer
-        if len(answers) > _REMEMBERED:
-            del answers[next(iter(answers))]
-        return answer
+        answers = self._answers.setdefault(service, cachetools.LRUCache(_CACHE_SIZE))
+        if path not in answers:
+            answers[path] = self._request(service, path, absent)
+        return answers[path]
 
     def _request(
         self, service: Service, path: str, absent: tuple[int, ...]
-    ) -> Item | None:
-        headers = self._headers()
-        url = self._cloud.locations[service].url(self.token)
+    ) -> ApiRecord | None:
+        headers = self._headers(service)
+        url = self._cloud.location(service).url(self.token)
         with self._cloud.calling(service, self._budget) as http:
             if not url:
                 raise exceptions.EndpointNotFound("The token's catalog lacks it.")
-            response = cloud.send_twice(
+            response = cloud.send_with_retry(
                 http, url + path, 'GET', headers=headers, raise_exc=False
             )
             status = response.status_code
@@ -195,13 +190,15 @@ class Remote:
                 raise exceptions.from_response(response, 'GET', url + path)
             return response.json()
 
-    def _headers(self) -> dict[str, str]:
+    def _headers(self, service: Service) -> dict[str, str]:
         token = self.token
         headers = {
             'Accept': 'application/json',
             'X-Auth-Token': token.auth_token or '',
             'X-OpenStack-Request-ID': self._request_id,
         }
+        if service.microversion:
+            headers['OpenStack-API-Version'] = service.microversion
         # Such a token is good only beside a service's. Others go alone, since a
         # service refuses the pair if our user lacks the role.
         is_limited = keystone.has_access_rules(token)

@@ -5,13 +5,14 @@ import dataclasses
 import datetime
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 from oslo_utils import timeutils
 
 from nova_tags.backends import action_log, cells, nova
-from nova_tags.model import paging, states
+from nova_tags.model import paging
+from nova_tags.model.servers import Server, Volume
 from nova_tags.store import sql
 
 _MAPPING = nova.instance_mappings.c
@@ -29,93 +30,66 @@ _IS_LIVE = sa.and_(
 _OBJECT_DATA = 'nova_object.data'
 _LARGEST_BATCH = 10_000
 # How long a deleted server can still be asked for, as on AWS.
-_LINGERS = datetime.timedelta(hours=1)
+_DELETED_VISIBLE_FOR = datetime.timedelta(hours=1)
+
+# The fields of a Server that are columns of Nova's instances.
+_PLAIN_FIELDS = [
+    'uuid',
+    'user_id',
+    'display_name',
+    'reservation_id',
+    'image_ref',
+    'kernel_id',
+    'ramdisk_id',
+    'launch_index',
+    'key_name',
+    'vm_state',
+    'vm_mode',
+    'task_state',
+    'power_state',
+    'locked',
+    'availability_zone',
+    'hostname',
+    'root_device_name',
+    'architecture',
+    'os_type',
+]
 
 
-class Volume(NamedTuple):
-    id: str
-    device_name: str | None
-    boot_index: int | None
-    delete_on_termination: bool
-    requested_at: datetime.datetime
-
-
-@dataclasses.dataclass(frozen=True)
-class Server:
-    uuid: str
-    user_id: str | None
-    display_name: str | None
-    reservation_id: str
-    image_ref: str | None
-    kernel_id: str | None
-    ramdisk_id: str | None
-    launch_index: int | None
-    key_name: str | None
-    vm_state: str
-    vm_mode: str | None
-    task_state: str | None
-    power_state: int | None
-    locked: bool | None
-    availability_zone: str | None
-    hostname: str | None
-    root_device_name: str | None
-    architecture: str | None
-    os_type: str | None
-    requested_at: datetime.datetime
-    launched_at: datetime.datetime
-    flavor: dict[str, Any]
-    # Nova's cache of the server's ports.
-    network_info: list[dict[str, Any]] = dataclasses.field(default_factory=list)
-    volumes: list[Volume] = dataclasses.field(default_factory=list)
-    firmware: str | None = None
-    # Its latest stop, unless it has been started since. Nova's own stops have no user.
-    stopped_at: datetime.datetime | None = None
-    stopped_by: str | None = None
-
-    @property
-    def state(self) -> str:
-        """In EC2's terms."""
-        return states.of_server(self.vm_state, self.task_state, self.power_state)
-
-    @property
-    def has_local_root(self) -> bool:
-        awaits_root_volume = self.vm_state == 'building' and not self.image_ref
-        return not (self.root_volume or awaits_root_volume)
-
-    @property
-    def root_volume(self) -> Volume | None:
-        return next((each for each in self.volumes if each.boot_index == 0), None)
-
-
-_PLAIN_FIELDS = [field.name for field in dataclasses.fields(Server)][:-8]
-
-
-def live(stems: Collection[str], or_ended: bool = False) -> Iterator[tuple[str, str]]:
-    """Yield the UUID and the project of each live server that a stem names.
+def live(
+    uuid_prefixes: Collection[str], include_deleted: bool = False
+) -> Iterator[tuple[str, str]]:
+    """Yield the UUID and the project of each live server that a UUID prefix names.
 
     With ``or_ended``, those that were deleted lately count too, so their cells must
     answer.
     """
-    for batch in paging.batches(stems, sql.BATCH_SIZE):
+    for batch in paging.batches(uuid_prefixes, paging.BATCH_SIZE):
         # With no project in it, this query can only take the index on UUIDs.
         named = sql.starts_with_any(_MAPPING.instance_uuid, batch)
         mappings = nova.query_api_database(_MAPPINGS.where(named))
-        yield from _remaining(mappings, _counted(or_ended), or_ended).items()
-        if or_ended and any(q and cell is None for _, _, cell, q in mappings):
-            rows = nova.query_api_database(_MAPPINGS.where(named, _ended_unscheduled()))
-            yield from (row[:2] for row in rows)
+        yield from _remaining(
+            mappings, _counted(include_deleted), include_deleted
+        ).items()
+        if include_deleted and any(
+            is_queued and cell is None for _, _, cell, is_queued in mappings
+        ):
+            rows = nova.query_api_database(
+                _MAPPINGS.where(named, _was_deleted_unscheduled())
+            )
+            yield from ((row.instance_uuid, row.project_id) for row in rows)
 
 
-def _counted(or_ended: bool) -> sa.ColumnElement[bool]:
-    if not or_ended:
+def _counted(include_deleted: bool) -> sa.ColumnElement[bool]:
+    if not include_deleted:
         return _IS_LIVE
     ended_at = sa.func.coalesce(_INSTANCE.deleted_at, _INSTANCE.terminated_at)
-    return sa.or_(_IS_LIVE, ended_at >= timeutils.utcnow() - _LINGERS)
+    return sa.or_(_IS_LIVE, ended_at >= timeutils.utcnow() - _DELETED_VISIBLE_FOR)
 
 
-def _ended_unscheduled() -> sa.ColumnElement[bool]:
+def _was_deleted_unscheduled() -> sa.ColumnElement[bool]:
     """Of a server that is deleted before it has a cell, only the mapping is left."""
-    is_recent = _MAPPING.updated_at >= timeutils.utcnow() - _LINGERS
+    is_recent = _MAPPING.updated_at >= timeutils.utcnow() - _DELETED_VISIBLE_FOR
     return sa.and_(cells.IS_QUEUED, _MAPPING.cell_id.is_(None), is_recent)
 
 
@@ -138,8 +112,8 @@ def _remaining(
     query = sa.select(_INSTANCE.uuid).where(counts)
     rows = nova.query_cells(
         {
-            cell: query.where(_INSTANCE.uuid.in_(some))
-            for cell, some in doubtful.items()
+            cell: query.where(_INSTANCE.uuid.in_(members))
+            for cell, members in doubtful.items()
         },
         optional=() if needs_cells else doubtful.keys(),
     )
@@ -151,13 +125,15 @@ def _remaining(
     }
 
 
-def numbered(project_id: str, numbers: Collection[int]) -> Sequence[tuple[int, str]]:
+def by_row_number(
+    project_id: str, numbers: Collection[int]
+) -> Sequence[tuple[int, str]]:
     """Return the project's servers that have these row numbers in any of its cells."""
     rows = nova.instance_id_mappings.c
     query = (
         sa.select(rows.id, rows.uuid)
         .join(nova.instances, _INSTANCE.uuid == rows.uuid)
-        .where(rows.id.in_([n for n in numbers if n < 2**31]))
+        .where(rows.id.in_([number for number in numbers if number < 2**31]))
         .where(_INSTANCE.project_id == project_id, _INSTANCE.deleted == 0)
     )
     return cells.of_project(project_id).query(query)
@@ -184,18 +160,18 @@ def in_order(
         if len(rows) < batch_size:
             return
         # Nova keeps the mappings of deleted servers until they are archived.
-        after, batch_size = rows[-1][0], min(4 * batch_size, _LARGEST_BATCH)
+        after, batch_size = rows[-1].instance_uuid, min(4 * batch_size, _LARGEST_BATCH)
 
 
 def load_many(
-    project_id: str, uuids: Iterable[str], or_ended: bool = False
+    project_id: str, uuids: Iterable[str], include_deleted: bool = False
 ) -> Iterator[Server]:
-    for batch in paging.batches(uuids, sql.BATCH_SIZE):
-        yield from load(project_id, batch, or_ended)
+    for batch in paging.batches(uuids, paging.BATCH_SIZE):
+        yield from load(project_id, batch, include_deleted)
 
 
 def load(
-    project_id: str, uuids: Collection[str], or_ended: bool = False
+    project_id: str, uuids: Collection[str], include_deleted: bool = False
 ) -> list[Server]:
     """Return those of the servers that are live and the project's, sorted by UUID."""
     requests = nova.build_requests.c
@@ -203,7 +179,7 @@ def load(
     mappings = nova.query_api_database(
         sa.select(_MAPPING.instance_uuid, _MAPPING.project_id, _MAPPING.cell_id)
         .add_columns(_MAPPING.created_at, requests.instance)
-        .add_columns(_ended_unscheduled().label('has_ended'))
+        .add_columns(_was_deleted_unscheduled().label('is_deleted'))
         .add_columns(cells.IS_QUEUED.label('is_queued'))
         .outerjoin(
             nova.build_requests, requests.instance_uuid == _MAPPING.instance_uuid
@@ -219,21 +195,30 @@ def load(
             by_cell[mapping.cell_id].append(mapping.instance_uuid)
         elif mapping.instance:
             servers.append(_unscheduled(mapping.instance, mapping.created_at))
-        elif or_ended and mapping.has_ended:
-            servers.append(_never_made(mapping.instance_uuid, mapping.created_at))
+        elif include_deleted and mapping.is_deleted:
+            servers.append(
+                _deleted_before_scheduling(mapping.instance_uuid, mapping.created_at)
+            )
     queries = {
-        cell: _CELL_QUERY.where(_counted(or_ended), _INSTANCE.uuid.in_(members))
+        cell: _CELL_QUERY.where(_counted(include_deleted), _INSTANCE.uuid.in_(members))
         for cell, members in by_cell.items()
     }
     # A server has a row for each of its volumes.
     scheduled: dict[str, Server] = {}
-    queued = {each.instance_uuid for each in mappings if each.is_queued}
-    optional = [c for c, members in by_cell.items() if queued.issuperset(members)]
-    for row in nova.query_cells(queries, () if or_ended else optional):
+    queued = {mapping.instance_uuid for mapping in mappings if mapping.is_queued}
+    optional = [cell for cell, members in by_cell.items() if queued.issuperset(members)]
+    for row in nova.query_cells(queries, () if include_deleted else optional):
         if row.uuid not in scheduled:
             scheduled[row.uuid] = _scheduled(row, row.uuid in queued)
         if row.volume_id and row.is_live:
-            scheduled[row.uuid].volumes.append(Volume._make(row[-5:]))
+            volume = Volume(
+                row.volume_id,
+                row.device_name,
+                row.boot_index,
+                row.delete_on_termination,
+                row.volume_requested_at,
+            )
+            scheduled[row.uuid].volumes.append(volume)
     return sorted([*servers, *scheduled.values()], key=lambda server: server.uuid)
 
 
@@ -259,7 +244,8 @@ def _cell_query() -> sa.Select[Any]:
         .add_columns(stop.user_id.label('stopped_by'))
         .add_columns(extra.c.flavor, caches.c.network_info)
         .add_columns(device.volume_id, device.device_name, device.boot_index)
-        .add_columns(device.delete_on_termination, device.created_at)
+        .add_columns(device.delete_on_termination)
+        .add_columns(device.created_at.label('volume_requested_at'))
         .select_from(nova.instances)
         .join(extra, extra.c.instance_uuid == _INSTANCE.uuid)
         .outerjoin(caches, caches.c.instance_uuid == _INSTANCE.uuid)
@@ -300,7 +286,7 @@ def _scheduled(row: Any, is_queued: bool) -> Server:
     return server
 
 
-def _never_made(uuid: str, requested_at: datetime.datetime) -> Server:
+def _deleted_before_scheduling(uuid: str, requested_at: datetime.datetime) -> Server:
     known = {'uuid': uuid, 'reservation_id': '', 'vm_state': 'deleted'}
     fields: dict[str, Any] = dict.fromkeys(_PLAIN_FIELDS) | known
     return Server(
@@ -336,9 +322,11 @@ def repeated_hostnames(project_id: str, hostnames: Collection[str]) -> set[str]:
     return {hostname for hostname, count in counts.items() if count > 1}
 
 
-def user_data(uuid: str) -> str | None:
+def user_data(project_id: str, uuid: str) -> str | None:
     """Return it in Base64."""
-    query = sa.select(_INSTANCE.user_data).where(_INSTANCE.uuid == uuid)
+    query = sa.select(_INSTANCE.user_data).where(
+        _INSTANCE.project_id == project_id, _INSTANCE.uuid == uuid
+    )
     return next((row[0] for row in _query_cell_of(uuid, query)), None)
 
 
@@ -352,7 +340,7 @@ def using_volumes(project_id: str, volume_ids: Collection[str]) -> set[str]:
     """Return the UUIDs of the project's servers that have any of these volumes."""
     device = nova.block_device_mapping.c
     uuids: set[str] = set()
-    for batch in paging.batches(volume_ids, sql.BATCH_SIZE):
+    for batch in paging.batches(volume_ids, paging.BATCH_SIZE):
         query = sa.select(device.instance_uuid).where(
             device.volume_id.in_(batch), device.deleted + 0 == 0
         )
@@ -363,5 +351,5 @@ def using_volumes(project_id: str, volume_ids: Collection[str]) -> set[str]:
 def _query_cell_of(uuid: str, query: sa.Executable) -> nova.Rows:
     mappings = nova.query_api_database(_MAPPINGS.where(_MAPPING.instance_uuid == uuid))
     return nova.query_cells(
-        {m.cell_id: query for m in mappings if m.cell_id is not None}
+        {mapping.cell_id: query for mapping in mappings if mapping.cell_id is not None}
     )

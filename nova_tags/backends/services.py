@@ -28,6 +28,8 @@ class Service:
     groups: tuple[str, ...]
     # One serves all regions, whichever its endpoint is listed in.
     is_global: bool = False
+    # Sent with each request, as in 'volume 3.18'.
+    microversion: str | None = None
 
 
 CINDER = Service('Cinder', 'block-storage', 'v3', ('cinder',))
@@ -38,8 +40,8 @@ KEYSTONE = Service(
 )
 # Only for actions. Servers are read in process.
 NOVA = Service('Nova', 'compute', 'v2.1', ())
-READ = (CINDER, GLANCE, NEUTRON, KEYSTONE)
-ALL = (*READ, NOVA)
+# The install check, which runs without Nova and so without providers, asks about these.
+HOLDING_RESOURCES = (CINDER, GLANCE, NEUTRON)
 
 
 def own_region(conf: cfg.ConfigOpts) -> str | None:
@@ -70,7 +72,10 @@ def open_session(conf: cfg.ConfigOpts, *groups: str) -> session.Session:
     for related in _TLS_OPTIONS:
         # From one group, or another's "insecure" would undo this one's "cafile".
         for group in places:
-            found = {k: options.given(conf, name, group) for k, name in related.items()}
+            found = {
+                argument: options.given(conf, name, group)
+                for argument, name in related.items()
+            }
             if any(value is not None for value in found.values()):
                 tls |= found
                 break
@@ -122,7 +127,7 @@ class Location:
         found = token.service_catalog.get_endpoint_data_list(
             self._service.type, region_name=self._region
         )
-        regions = sorted({each.region_name or '' for each in found})
+        regions = sorted({endpoint.region_name or '' for endpoint in found})
         return regions if len(regions) > 1 else []
 
     def _endpoints(self, token: access.AccessInfo, region: str | None) -> list[Any]:

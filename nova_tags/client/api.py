@@ -51,6 +51,7 @@ class Client:
         self._options: dict[str, Any] = {'timeout': timeout} if timeout else {}
         self._headers: Mapping[str, str] = {}
         self._window: records.Window | None = None
+        self._covers_all_projects = False
 
     @classmethod
     def from_cloud(cls, cloud: str | None = None) -> Self:
@@ -76,6 +77,16 @@ class Client:
     def as_one_request(self) -> Self:
         """Return a copy whose changes can all be undone by its ``request_id``."""
         return self._with_header(_REQUEST_ID_HEADER, f'req-{uuid.uuid4()}')
+
+    def for_all_projects(self) -> Self:
+        """Return a copy whose lists and reports cover every project; for admins."""
+        other = copy.copy(self)
+        other._covers_all_projects = True
+        return other
+
+    @property
+    def covers_all_projects(self) -> bool:
+        return self._covers_all_projects
 
     def within(self, window: records.Window) -> Self:
         """Return a copy whose lists hold only this page, and note the next in it."""
@@ -105,7 +116,7 @@ class Client:
             resource_id=resource_id,
             key=key,
             value=value,
-            all_tenants=_flag(all_projects),
+            all_tenants=self._all_tenants(all_projects),
         )
         for row in self._pages(_TAGS, 'tags', query):
             yield _record(Tag, row)
@@ -122,7 +133,7 @@ class Client:
             resource_type=resource_type,
             key=key,
             value=value,
-            all_tenants=_flag(all_projects),
+            all_tenants=self._all_tenants(all_projects),
         )
         return {
             each['key']: {used['value']: used['count'] for used in each['values']}
@@ -157,13 +168,11 @@ class Client:
             resource_type=resource_type,
             name=name,
             resource_id=resource_id,
-            all_tenants=_flag(all_projects),
+            all_tenants=self._all_tenants(all_projects),
         )
         query = [*query, *(selector or Selector()).as_query()]
         for row in self._pages(f'{_TAGS}/resources', 'resources', query):
-            resource = _record(Resource, row)
-            resource.project_id = row.get('project_id')
-            yield resource
+            yield _record(Resource, row)
 
     def missing(
         self,
@@ -183,7 +192,7 @@ class Client:
         """Yield Nova's own details of the servers that are selected."""
         # With no selector Nova answers alone, so ask for what every server passes.
         query = selector.as_query() or [('not-tag-key', '')]
-        scope = _query(all_tenants=_flag(all_projects))
+        scope = _query(all_tenants=self._all_tenants(all_projects))
         return self._pages('/servers/detail', 'servers', [*query, *scope])
 
     def find(self, name_or_id: str, resource_type: str | None = None) -> Resource:
@@ -291,7 +300,7 @@ class Client:
 
     def policies(self, all_projects: bool = False) -> builtins.list[Policy]:
         """Return the policies that the project owns or is bound by."""
-        query = _query(all_tenants=_flag(all_projects))
+        query = _query(all_tenants=self._all_tenants(all_projects))
         return [*self._pages(_POLICIES, 'policies', query)]
 
     def get_policy(self, name: str) -> Policy:
@@ -318,7 +327,7 @@ class Client:
             resource_type=resource_type,
             resource_id=resource_id,
             policy=policy,
-            all_tenants=_flag(all_projects),
+            all_tenants=self._all_tenants(all_projects),
         )
         body = None if draft is None else {'policy': draft}
         for row in self._pages(f'{_TAGS}/compliance', 'violations', query, body):
@@ -342,7 +351,7 @@ class Client:
             request_id=request_id,
             since=_time(since),
             until=_time(until),
-            all_tenants=_flag(all_projects),
+            all_tenants=self._all_tenants(all_projects),
         )
         for row in self._pages(f'{_TAGS}/history', 'changes', query):
             yield _record(records.Change, row)
@@ -369,11 +378,14 @@ class Client:
             start=_time(start),
             end=_time(end),
             restate=_flag(restate),
-            all_tenants=_flag(all_projects),
+            all_tenants=self._all_tenants(all_projects),
         )
         answer = self._request('GET', f'{_TAGS}/usage', query)
-        rows = [_record(records.Hours, row) for row in answer['usage']]
+        rows = [records.Hours.from_row(row) for row in answer['usage']]
         return records.Usage(answer['start'], answer['end'], rows, answer['warnings'])
+
+    def _all_tenants(self, is_asked: bool) -> str | None:
+        return _flag(is_asked or self._covers_all_projects)
 
     def _with_header(self, name: str, value: str) -> Self:
         other = copy.copy(self)

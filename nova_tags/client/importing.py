@@ -130,4 +130,8 @@ class _Catalog:
 def _id(row: spreadsheet.Row) -> str:
     text = (row.resource_id or '').lower()
     parsed = ids.parse(text)
-    return parsed.stem if parsed and parsed.stem and not parsed.prefix else text
+    return (
+        parsed.uuid_prefix
+        if parsed and parsed.uuid_prefix and not parsed.prefix
+        else text
+    )

@@ -1,7 +1,10 @@
 """The rows that the native API answers with."""
 
 import dataclasses
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from nova_tags.model import meters
 
 
 @dataclasses.dataclass
@@ -23,16 +26,13 @@ class Tag(NamedTuple):
     value: str
 
 
-class _ResourceFields(NamedTuple):
+class Resource(NamedTuple):
     resource_type: str
     resource_id: str
     ec2_id: str
     name: str | None
     tags: dict[str, str]
-
-
-class Resource(_ResourceFields):
-    # Known in a list of all projects. It is no field, as programs unpack those.
+    # Known in a list of all projects.
     project_id: str | None = None
 
 
@@ -96,15 +96,26 @@ class Undone(NamedTuple):
     skipped: list[Skipped]
 
 
-class Hours(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Hours:
+    """A row of a usage report. Each meter is an attribute too, as in ``vcpu_hours``."""
+
     # None is the untagged rest.
     value: str | None
-    instance_hours: float
-    vcpu_hours: float
-    ram_gb_hours: float
-    disk_gb_hours: float
+    # By the name of each meter.
+    amounts: dict[str, float]
     # Known in a report of all projects.
     project_id: str | None = None
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> 'Hours':
+        amounts = {name: row.get(name, 0.0) for name in meters.METERS}
+        return cls(row['value'], amounts, row.get('project_id'))
+
+    def __getattr__(self, name: str) -> float:
+        if name not in meters.METERS:
+            raise AttributeError(name)
+        return self.amounts[name]
 
 
 class Usage(NamedTuple):

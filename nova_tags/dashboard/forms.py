@@ -106,8 +106,8 @@ RuleForms = forms.formset_factory(RuleForm, extra=1, max_num=policies.MAX_KEYS)
 def can_hold(policy: policies.Policy) -> bool:
     return all(
         text.splitlines() == [text.strip()]
-        for key, rule in policy.keys.items()
-        for text in (key, *(rule.values or ()), *filter(None, [rule.default]))
+        for key, rule in policy.document['keys'].items()
+        for text in (key, *rule.get('values', ()), *filter(None, [rule.get('default')]))
     )
 
 

@@ -9,19 +9,19 @@ from oslo_upgradecheck.upgradecheck import Code, Result, UpgradeCommands
 
 from nova_tags import conf as options
 from nova_tags.maintenance import paste, probes
-from nova_tags.maintenance.probes import Doubt, Failure
+from nova_tags.maintenance.probes import CheckWarning, Failure
 from nova_tags.model import errors
 from nova_tags.store import database
 
 NOVA_VERSIONS = ('33', '34')
 
 
-def _judged(check: Callable[['Checks'], str | None]) -> Callable[['Checks'], Result]:
+def _as_result(check: Callable[['Checks'], str | None]) -> Callable[['Checks'], Result]:
     def run(checks: 'Checks') -> Result:
         try:
             return Result(Code.SUCCESS, check(checks))
-        except Doubt as doubt:
-            return Result(Code.WARNING, str(doubt))
+        except CheckWarning as warning:
+            return Result(Code.WARNING, str(warning))
         except paste.PasteError as error:
             return Result(Code.FAILURE, f'api-paste.ini: {error}')
         except (Failure, cfg.Error) as error:
@@ -78,23 +78,23 @@ class Checks(UpgradeCommands):
         try:
             url = self._live.ec2_url()
         except Failure:
-            raise Doubt('Not called: the catalog lacks it.') from None
+            raise CheckWarning('Not called: the catalog lacks it.') from None
         self._live.ec2_endpoint(url)
         allowed = self._conf[options.GROUP].allowed_actions
         if unknown := set(allowed).difference(options.OPT_IN_ACTIONS, ['']):
-            raise Doubt(
+            raise CheckWarning(
                 f'[ec2_tags] allowed_actions has {min(unknown)!r}, which allows '
                 f'nothing. Use any of: {", ".join(options.OPT_IN_ACTIONS)}.'
             )
         listed, paths = url.rstrip('/'), [route.path for route in file.ec2_routes()]
         if public := self._conf[options.GROUP].public_endpoint:
             if public.rstrip('/') != listed:
-                raise Doubt(
+                raise CheckWarning(
                     f'Signatures are checked for {public}, but the catalog has {url}. '
                     f'Correct the catalog or [ec2_tags] public_endpoint.'
                 )
         elif not listed.endswith(tuple(paths)):
-            raise Doubt(
+            raise CheckWarning(
                 f'api-paste.ini serves it at {paths[0]}, but the catalog has {url}. '
                 f'Correct one of them, or set [ec2_tags] public_endpoint.'
             )
@@ -136,16 +136,16 @@ class Checks(UpgradeCommands):
         return None
 
     _upgrade_checks = (
-        ('Nova version', _judged(_nova_version)),
-        ('Native API filter', _judged(_filter)),
-        ('EC2 endpoint', _judged(_ec2_endpoint)),
-        ('Threads for actions', _judged(_threads_for_actions)),
-        ('Metadata filter', _judged(_metadata_filter)),
-        ('Database schema', _judged(_schema)),
-        ("Nova's service user", _judged(lambda self: self._live.nova_login())),
-        ('Region', _judged(lambda self: self._live.region())),
-        ('Signature checking', _judged(lambda self: self._live.signatures())),
-        ('Catalog entry', _judged(_catalog)),
-        ('Heat plugin', _judged(lambda self: self._live.heat_plugin())),
-        ("Heat's service user", _judged(_heat_login)),
+        ('Nova version', _as_result(_nova_version)),
+        ('Native API filter', _as_result(_filter)),
+        ('EC2 endpoint', _as_result(_ec2_endpoint)),
+        ('Threads for actions', _as_result(_threads_for_actions)),
+        ('Metadata filter', _as_result(_metadata_filter)),
+        ('Database schema', _as_result(_schema)),
+        ("Nova's service user", _as_result(lambda self: self._live.nova_login())),
+        ('Region', _as_result(lambda self: self._live.region())),
+        ('Signature checking', _as_result(lambda self: self._live.signatures())),
+        ('Catalog entry', _as_result(_catalog)),
+        ('Heat plugin', _as_result(lambda self: self._live.heat_plugin())),
+        ("Heat's service user", _as_result(_heat_login)),
     )

@@ -10,10 +10,9 @@ from keystoneauth1 import access, adapter, exceptions, session
 from oslo_config import cfg
 from oslo_context import context
 
-from nova_tags import client
+from nova_tags import client, service_login
 from nova_tags import conf as options
 from nova_tags.backends import cloud, keystone, remote, services
-from nova_tags.client import service_login
 from nova_tags.model import errors
 
 _MADE_UP = 'nova-tags-status'
@@ -23,7 +22,7 @@ class Failure(Exception):
     """Something is wrong. The message names the cure."""
 
 
-class Doubt(Exception):
+class CheckWarning(Exception):
     """Something could not be checked, or may be wrong."""
 
 
@@ -43,7 +42,8 @@ class Probes:
 
     def region(self) -> None:
         try:
-            self._remote.require_known_region()
+            for service in services.HOLDING_RESOURCES:
+                self._remote.require_known_region(service)
         except errors.InvalidInput as error:
             raise Failure(str(error)) from None
         regions = sorted(self._remote.public_urls('compute'))
@@ -72,7 +72,7 @@ class Probes:
                 f"at the catalog's URL, with a CA that [ec2_tags] cafile holds."
             ) from None
         if running != installed:
-            raise Doubt(
+            raise CheckWarning(
                 f'nova-api runs nova-tags {running}, not {installed}. Upgrade and '
                 f'restart every nova-api.'
             )
@@ -92,7 +92,9 @@ class Probes:
         try:
             return client.Client(self._adapter('compute')).info().get('worker_threads')
         except client.ClientError:
-            raise Doubt('Not checked: the compute API could not be asked.') from None
+            raise CheckWarning(
+                'Not checked: the compute API could not be asked.'
+            ) from None
 
     def ec2_url(self) -> str:
         """Return the URL that clients are given."""
@@ -123,7 +125,7 @@ class Probes:
                 redirect=False,
             )
         except exceptions.SSLError as error:
-            raise Doubt(
+            raise CheckWarning(
                 f'Not called: {error} Add its CA to [ec2_tags] cafile.'
             ) from None
         except exceptions.ClientException as error:
@@ -177,7 +179,7 @@ class Probes:
         except exceptions.EndpointNotFound:
             return 'This cloud has no Heat.'
         except (exceptions.ClientException, ValueError) as error:
-            raise Doubt(
+            raise CheckWarning(
                 f'Heat could not be asked: {error} See that it runs, and that its '
                 f"policy lets Nova's service user read resource types."
             ) from None
@@ -220,7 +222,7 @@ class Probes:
 
     def _logged_in(self) -> tuple[Any, access.AccessInfo]:
         if isinstance(self._login, Failure):
-            raise Doubt('Not checked: the service user cannot log in.')
+            raise CheckWarning('Not checked: the service user cannot log in.')
         return self._login
 
     @property
@@ -239,7 +241,7 @@ class Probes:
 
     def _region(self) -> str | None:
         if not self._remote.region and self._remote.public_urls('compute'):
-            raise Doubt("Not checked: this Nova's region is not known.")
+            raise CheckWarning("Not checked: this Nova's region is not known.")
         return self._remote.region
 
     def _adapter(self, service_type: str) -> adapter.Adapter:

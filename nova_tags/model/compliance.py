@@ -1,69 +1,66 @@
-"""The one rule that both refuses and reports."""
+"""Applies policies to tags. The same code refuses writes and makes reports."""
 
 import collections
-import difflib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from nova_tags.model import errors, rules
+from nova_tags.model import errors, rules, times
 from nova_tags.model.errors import quoted
-from nova_tags.model.policies import ENFORCE, KeyRule, Policy, folded, is_blank
+from nova_tags.model.policies import ENFORCE, Policy
 from nova_tags.model.records import Tags
+from nova_tags.model.rule_kinds.base import KeyRules, Rule
+from nova_tags.model.text import is_blank, normalize
 
-MISSING, VALUE, CASE = 'missing', 'value', 'case'
-# In one message: violations, and a key's allowed values.
-_MOST_LISTED = 10
+# The problem of a key that is spelled otherwise than in the policy.
+CASE = 'case'
+# In one message.
+_MAX_LISTED = 10
 
 
-class Clause(NamedTuple):
+class PolicyKey(NamedTuple):
+    """One key of one policy."""
+
     policy: Policy
     key: str
-    rule: KeyRule
+    rules: KeyRules
 
 
 class Violation(NamedTuple):
-    clause: Clause
-    problem: str
-    # The key as the resource spells it, and its value there.
+    policy: Policy
+    # The key as the policy spells it, and as the resource does.
+    key: str
     found: str
     value: str | None
+    # None if only the spelling is wrong.
+    broken_rule: Rule | None
+
+    @property
+    def problem(self) -> str | None:
+        return self.broken_rule.problem(self.value) if self.broken_rule else CASE
 
     @property
     def position(self) -> tuple[str, str, str, str]:
-        policy, key, _ = self.clause
-        return policy.name, policy.project_id or '', key, self.found
+        return self.policy.name, self.policy.project_id or '', self.key, self.found
 
     @property
     def message(self) -> str:
-        policy, key, _ = self.clause
-        subject = f'The tag policy {quoted(policy.name)}'
-        if self.problem == CASE:
-            return f'{subject} spells the key {quoted(self.found)} as {quoted(key)}.'
-        if self.problem == MISSING:
-            return f'{subject} requires the tag {quoted(key)}.{self._advice()}'
-        return (
-            f'{subject} does not allow {quoted(self.value or "")} for {quoted(key)}.'
-            f'{self._advice()}'
-        )
-
-    def _advice(self) -> str:
-        if not (values := self.clause.rule.values):
-            return ''
-        listed = ', '.join(map(quoted, values[:_MOST_LISTED]))
-        rest = len(values) - _MOST_LISTED
-        advice = f' Allowed: {listed}{f" and {rest} more" if rest > 0 else ""}.'
-        if self.value is None or is_blank(self.value):
-            return advice
-        spellings = {folded(each): each for each in values}
-        (nearest,) = difflib.get_close_matches(folded(self.value), spellings, 1, 0)
-        return f'{advice} The nearest is {quoted(spellings[nearest])}.'
+        subject = f'The tag policy {quoted(self.policy.name)}'
+        if not self.broken_rule:
+            found, key = quoted(self.found), quoted(self.key)
+            return f'{subject} spells the key {found} as {key}.'
+        advice = (rule.advice(self.value) for rule in self.policy.keys[self.key])
+        cause = self.broken_rule.explain(self.value)
+        return ' '.join([subject, cause, *filter(None, advice)])
 
 
-class Rulebook:
-    """What some policies ask of a project's resources of one type.
+def default_variables(user: str | None, project: str | None) -> dict[str, str]:
+    """Return the variables of defaults, given the names that are known."""
+    today = times.now().date().isoformat()
+    return {'date': today, 'user': user or '', 'project': project or ''}
 
-    ``variables`` are those of defaults, as far as they are known.
-    """
+
+class PolicySet:
+    """What some policies ask of a project's resources of one type."""
 
     def __init__(
         self,
@@ -73,46 +70,56 @@ class Rulebook:
         variables: Mapping[str, str],
     ) -> None:
         self._variables = variables
-        self._clauses: dict[str, list[Clause]] = collections.defaultdict(list)
+        # By normalized key.
+        self._keys: dict[str, list[PolicyKey]] = collections.defaultdict(list)
         for policy in policies:
             if policy.binds(project_id) and policy.covers(resource_type):
-                for key, rule in policy.keys.items():
-                    self._clauses[folded(key)].append(Clause(policy, key, rule))
+                for key, key_rules in policy.keys.items():
+                    self._keys[normalize(key)].append(PolicyKey(policy, key, key_rules))
 
     def violations(self, tags: Mapping[str, str]) -> list[Violation]:
         """Return all that is wrong with a resource."""
-        found = [v for key, value in tags.items() for v in self._of_tag(key, value)]
-        present = set(map(folded, tags))
-        for name in self._clauses.keys() - present:
-            found += self._of_absence(name)
-        return sorted(found, key=lambda each: each.position)
+        found: list[Violation] = []
+        for key, value in tags.items():
+            found += self._check_tag(key, value)
+        for key in self._keys.keys() - set(map(normalize, tags)):
+            found += self._check_absence(key)
+        return _sorted(found)
 
-    def caused(
+    def violations_of_new(self, tags: Mapping[str, str]) -> list[Violation]:
+        """Return all that would be wrong with a new resource, once it has defaults."""
+        return self.violations(self.with_defaults(tags))
+
+    def violations_caused(
         self, before: Mapping[str, str], after: Mapping[str, str]
     ) -> list[Violation]:
         """Return what is wrong with the keys that a write changes."""
         found: list[Violation] = []
         for key, value in after.items():
             if before.get(key) != value:
-                found += self._of_tag(key, value)
+                found += self._check_tag(key, value)
         for key in before.keys() - after.keys():
-            found += (v for v in self._of_absence(folded(key)) if v.clause.key == key)
-        return sorted(found, key=lambda each: each.position)
+            absences = self._check_absence(key)
+            found += [violation for violation in absences if violation.key == key]
+        return _sorted(found)
 
-    def protecting(self, key: str) -> Policy | None:
-        clauses = self._clauses.get(folded(key), ())
-        return next(
-            (c.policy for c in clauses if c.key == key and c.rule.protected), None
-        )
+    def protecting_policy(self, key: str) -> Policy | None:
+        for policy, spelling, key_rules in self._about(key):
+            if spelling == key and key_rules.is_protected:
+                return policy
+        return None
+
+    def with_defaults(self, tags: Mapping[str, str]) -> Tags:
+        return {**tags, **self.defaults(tags)}
 
     def defaults(self, tags: Mapping[str, str]) -> Tags:
         """Return those for the keys that a resource lacks, as far as it has room."""
-        present = {folded(key) for key, value in tags.items() if not is_blank(value)}
+        present = {normalize(key) for key, value in tags.items() if not is_blank(value)}
         added: Tags = {}
-        for name, clauses in self._clauses.items():
-            key = clauses[0].key
+        for normalized, policy_keys in self._keys.items():
+            key = policy_keys[0].key
             fits = rules.count_user_tags({*tags, *added, key}) <= rules.MAX_USER_TAGS
-            if name not in present and fits and (value := self._default(key)):
+            if normalized not in present and fits and (value := self._default(key)):
                 added[key] = value
         return added
 
@@ -120,63 +127,75 @@ class Rulebook:
         self, violation: Violation, tags: Mapping[str, str]
     ) -> dict[str, str | None] | None:
         """Return the one change that sets a key right for every policy, if any."""
-        key = violation.clause.key
-        held = {k: v for k, v in tags.items() if folded(k) == folded(key)}
-        meant = {
-            self._meant(key, value) for value in held.values() if not is_blank(value)
-        }
-        values = meant or {self._default(key)}
-        if len(values) > 1 or not (value := values.pop()):
+        key = violation.key
+        spellings = {name for name in tags if normalize(name) == normalize(key)}
+        given = [tags[name] for name in spellings if not is_blank(tags[name])]
+        if given:
+            candidates = {self._corrected(key, value) for value in given}
+        else:
+            candidates = {self._default(key)}
+        if len(candidates) > 1 or not (value := candidates.pop()):
             return None
-        if not held and rules.count_user_tags(tags) >= rules.MAX_USER_TAGS:
+        if not spellings and rules.count_user_tags(tags) >= rules.MAX_USER_TAGS:
             return None
-        twins: dict[str, str | None] = dict.fromkeys(held.keys() - {key})
-        return twins if held.get(key) == value else {**twins, key: value}
+        change: dict[str, str | None] = dict.fromkeys(spellings - {key})
+        if tags.get(key) != value:
+            change[key] = value
+        return change
 
-    def _meant(self, key: str, value: str) -> str | None:
-        if self._passes(key, value):
+    def _about(self, key: str) -> Sequence[PolicyKey]:
+        return self._keys.get(normalize(key), ())
+
+    def _corrected(self, key: str, value: str) -> str | None:
+        """Return the one allowed value that differs only in letter case or spaces."""
+        if self._allows(key, value):
             return value
         alike = {
-            each
-            for clause in self._clauses[folded(key)]
-            for each in clause.rule.allowed.exact
-            if folded(each) == folded(value) and self._passes(key, each)
+            suggestion
+            for policy_key in self._about(key)
+            for suggestion in policy_key.rules.suggested_values()
+            if normalize(suggestion) == normalize(value)
+            and self._allows(key, suggestion)
         }
         return alike.pop() if len(alike) == 1 else None
 
     def _default(self, key: str) -> str | None:
-        clauses = self._clauses[folded(key)]
-        given = (each.rule.default_for(self._variables) for each in clauses)
-        return next((v for v in given if v and self._passes(key, v)), None)
+        for policy_key in self._about(key):
+            value = policy_key.rules.default(self._variables)
+            if value and self._allows(key, value):
+                return value
+        return None
 
-    def _passes(self, key: str, value: str) -> bool:
-        return not (any(self._of_tag(key, value)) or rules.UNSTORABLE.search(value))
+    def _allows(self, key: str, value: str) -> bool:
+        return not (any(self._check_tag(key, value)) or rules.UNSTORABLE.search(value))
 
-    def _of_tag(self, key: str, value: str) -> Iterator[Violation]:
-        for clause in self._clauses.get(folded(key), ()):
-            if key != clause.key:
-                yield Violation(clause, CASE, key, value)
-            elif clause.rule.required and is_blank(value):
-                yield Violation(clause, MISSING, key, value)
-            elif not clause.rule.allows(value):
-                yield Violation(clause, VALUE, key, value)
+    def _check_tag(self, key: str, value: str) -> Iterator[Violation]:
+        for policy, spelling, key_rules in self._about(key):
+            if key != spelling:
+                yield Violation(policy, spelling, key, value, None)
+            elif rule := key_rules.first_broken(value):
+                yield Violation(policy, spelling, key, value, rule)
 
-    def _of_absence(self, name: str) -> Iterator[Violation]:
-        for clause in self._clauses.get(name, ()):
-            if clause.rule.required:
-                yield Violation(clause, MISSING, clause.key, None)
+    def _check_absence(self, key: str) -> Iterator[Violation]:
+        for policy, spelling, key_rules in self._about(key):
+            if rule := key_rules.first_broken(None):
+                yield Violation(policy, spelling, spelling, None, rule)
+
+
+def _sorted(violations: Iterable[Violation]) -> list[Violation]:
+    return sorted(violations, key=lambda violation: violation.position)
 
 
 def enforced(policies: Iterable[Policy]) -> list[Policy]:
-    return [each for each in policies if each.mode == ENFORCE]
+    return [policy for policy in policies if policy.mode == ENFORCE]
 
 
-def refuse(violations: Sequence[Violation], holder: str) -> None:
-    """Raise if there are any. ``holder`` names their resource."""
-    if violations:
-        listed = ' '.join(each.message for each in violations[:_MOST_LISTED])
-        rest = len(violations) - _MOST_LISTED
-        more = f' There are {rest} more.' if rest > 0 else ''
-        raise errors.PolicyViolation(
-            f'The tags of {holder} are refused. {listed}{more}'
-        )
+def refuse(violations: Sequence[Violation], resource_name: str) -> None:
+    """Raise if there are any."""
+    if not violations:
+        return
+    sentences = [f'The tags of {resource_name} are refused.']
+    sentences += [violation.message for violation in violations[:_MAX_LISTED]]
+    if len(violations) > _MAX_LISTED:
+        sentences.append(f'There are {len(violations) - _MAX_LISTED} more.')
+    raise errors.PolicyViolation(' '.join(sentences))

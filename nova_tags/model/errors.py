@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 
 class TagError(Exception):
-    """A request was refused, and changed nothing."""
+    """A request failed. Only PartlyDone and CommitUnconfirmed can leave a change."""
 
     # What programs tell errors apart by, on every API: EC2's code where it has one.
     reason = 'InvalidParameterValue'
@@ -12,6 +12,12 @@ class TagError(Exception):
 
 class InvalidInput(TagError):
     pass
+
+
+class DuplicateKey(InvalidInput):
+    def __init__(self, key: str) -> None:
+        super().__init__(f'The tag {quoted(key)} is given twice, with different values')
+        self.key = key
 
 
 class TooManyTags(InvalidInput):
@@ -94,10 +100,10 @@ class ReservedKey(Forbidden):
 
 
 class ProtectedKey(Forbidden):
-    def __init__(self, key: str, holder: str, policy: str) -> None:
+    def __init__(self, key: str, resource_name: str, policy: str) -> None:
         super().__init__(
             f'The tag policy {quoted(policy)} protects the tag {quoted(key)} of '
-            f'{holder}: changing or removing it needs ec2_tags:write:protected.'
+            f'{resource_name}: changing or removing it needs ec2_tags:write:protected.'
         )
 
 
@@ -169,4 +175,4 @@ def quoted(text: str) -> str:
 
 def _listed(ids: Sequence[str]) -> str:
     # One pair of quotes around them all, as AWS has it: clients parse this.
-    return "'{}'".format(', '.join(quoted(each)[1:-1] for each in ids))
+    return "'{}'".format(', '.join(quoted(text)[1:-1] for text in ids))

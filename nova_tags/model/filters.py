@@ -12,6 +12,8 @@ MAX_FILTER_VALUES = 200
 MAX_FILTER_LENGTH = 2 * rules.MAX_VALUE_LENGTH
 
 TAG_PREFIX = 'tag:'
+TAG_KEY = 'tag-key'
+TAG_VALUE = 'tag-value'
 NEGATION = 'not-'
 
 
@@ -46,7 +48,7 @@ class Selection(NamedTuple):
     included: set[str] | None
     excluded: set[str]
 
-    def holds(self, uuid: str) -> bool:
+    def includes(self, uuid: str) -> bool:
         return uuid not in self.excluded and (
             self.included is None or uuid in self.included
         )
@@ -55,21 +57,23 @@ class Selection(NamedTuple):
 def check_limits(
     filters: Sequence[Filter], max_length: int = MAX_FILTER_LENGTH
 ) -> None:
-    values = [value for each in filters for value in each.values]
+    values = [value for given in filters for value in given.values]
     if len(filters) > MAX_FILTERS:
         raise errors.TooManyFilters(f'A request can have at most {MAX_FILTERS} filters')
     if len(values) > MAX_FILTER_VALUES:
         raise errors.TooManyFilters(
             f'The filters of a request can have at most {MAX_FILTER_VALUES} values'
         )
-    if any(len(text) > max_length for text in [*values, *(f.name for f in filters)]):
+    if any(
+        len(text) > max_length for text in [*values, *(given.name for given in filters)]
+    ):
         raise errors.TooManyFilters(
             f"A filter's name or value can have at most {max_length} characters"
         )
 
 
 def is_tag_filter(name: str) -> bool:
-    return name in ('tag-key', 'tag-value') or name.startswith(TAG_PREFIX)
+    return name in (TAG_KEY, TAG_VALUE) or name.startswith(TAG_PREFIX)
 
 
 def is_selector(name: str) -> bool:
@@ -79,9 +83,9 @@ def is_selector(name: str) -> bool:
 
 def tag_condition(given: Filter) -> TagCondition:
     values = patterns.AnyOf(given.values)
-    if given.name == 'tag-key':
+    if given.name == TAG_KEY:
         return TagCondition(keys=values)
-    if given.name == 'tag-value':
+    if given.name == TAG_VALUE:
         return TagCondition(values=values)
     if given.name.startswith(TAG_PREFIX):
         key = patterns.escape(given.name.removeprefix(TAG_PREFIX))
@@ -89,7 +93,9 @@ def tag_condition(given: Filter) -> TagCondition:
     raise unknown(given.name)
 
 
-def selecting(selectors: Sequence[Filter]) -> Callable[[Mapping[str, str]], bool]:
+def selector_predicate(
+    selectors: Sequence[Filter],
+) -> Callable[[Mapping[str, str]], bool]:
     """Return a test of whether a resource's tags pass every selector."""
     conditions = [
         (

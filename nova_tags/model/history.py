@@ -8,7 +8,7 @@ import datetime
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from nova_tags.model.records import Change, Holder, Tags
+from nova_tags.model.records import Change, ResourceKey, Tags
 
 NATIVE, IMPORT, PURGE = 'native', 'import', 'purge'
 
@@ -22,6 +22,10 @@ class Origin(NamedTuple):
     request_id: str | None = None
     global_request_id: str | None = None
 
+    @property
+    def request_ids(self) -> set[str]:
+        return set(filter(None, [self.request_id, self.global_request_id]))
+
 
 class Record(NamedTuple):
     """One change of one tag. None is no tag."""
@@ -29,7 +33,7 @@ class Record(NamedTuple):
     # Orders the records, also where the workers' clocks disagree.
     number: int
     changed_at: datetime.datetime
-    holder: Holder
+    resource_key: ResourceKey
     key: str
     before: str | None
     after: str | None
@@ -48,16 +52,16 @@ def records_of(
 ) -> list[Record]:
     """Return a write's records, without the numbers that the database gives them."""
     return [
-        Record(0, changed_at, holder, key, old, new, origin)
-        for holder, before, after in changes
+        Record(0, changed_at, resource_key, key, old, new, origin)
+        for resource_key, before, after in changes
         for key, old, new in differences(before, after)
     ]
 
 
-def rewound(tags: Mapping[str, str], later: Iterable[Record]) -> Tags:
+def rewind(tags: Mapping[str, str], later: Iterable[Record]) -> Tags:
     """Return a resource's tags as they were before these records."""
     held: dict[str, str | None] = dict(tags)
-    held.update((each.key, each.before) for each in sorted(later, reverse=True))
+    held.update((record.key, record.before) for record in sorted(later, reverse=True))
     return {key: value for key, value in held.items() if value is not None}
 
 
@@ -71,11 +75,11 @@ class Reversal(NamedTuple):
     is_interrupted: bool = False
 
 
-def reversals(records: Iterable[Record]) -> dict[Holder, dict[str, Reversal]]:
-    found: dict[Holder, dict[str, Reversal]] = {}
-    for each in sorted(records):
-        keys = found.setdefault(each.holder, {})
-        so_far = keys.get(each.key, Reversal(each.before, each.before))
-        is_interrupted = so_far.is_interrupted or so_far.expect != each.before
-        keys[each.key] = Reversal(so_far.restore, each.after, is_interrupted)
+def reversals(records: Iterable[Record]) -> dict[ResourceKey, dict[str, Reversal]]:
+    found: dict[ResourceKey, dict[str, Reversal]] = {}
+    for record in sorted(records):
+        keys = found.setdefault(record.resource_key, {})
+        so_far = keys.get(record.key, Reversal(record.before, record.before))
+        is_interrupted = so_far.is_interrupted or so_far.expect != record.before
+        keys[record.key] = Reversal(so_far.restore, record.after, is_interrupted)
     return found

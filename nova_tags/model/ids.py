@@ -7,7 +7,7 @@ import uuid
 EC2_ID_DIGITS = 17
 SHORT_ID_DIGITS = 8
 # The part of a UUID's text that its EC2 id gives away: the digits and three hyphens.
-STEM_LENGTH = EC2_ID_DIGITS + 3
+UUID_PREFIX_LENGTH = EC2_ID_DIGITS + 3
 
 _LOWEST_UUID = str(uuid.UUID(int=0))
 _HIGHEST_UUID = _LOWEST_UUID.replace('0', 'f')
@@ -21,7 +21,7 @@ class ResourceId:
     # The EC2 prefix, such as 'vol'. A UUID has none.
     prefix: str | None
     # How the UUID starts, or all of it. An 8-digit id says nothing of that.
-    stem: str | None
+    uuid_prefix: str | None
 
 
 def parse(text: str) -> ResourceId | None:
@@ -32,22 +32,26 @@ def parse(text: str) -> ResourceId | None:
     prefix, digits = found.groups()
     if len(digits) == SHORT_ID_DIGITS:
         return ResourceId(text, prefix, None)
-    return ResourceId(text, prefix, str(uuid.UUID(digits.ljust(32, '0')))[:STEM_LENGTH])
+    return ResourceId(
+        text, prefix, str(uuid.UUID(digits.ljust(32, '0')))[:UUID_PREFIX_LENGTH]
+    )
 
 
 def ec2_id(prefix: str, resource_uuid: str) -> str:
-    return f'{prefix}-{resource_uuid[:STEM_LENGTH].replace("-", "").lower()}'
+    return f'{prefix}-{resource_uuid[:UUID_PREFIX_LENGTH].replace("-", "").lower()}'
 
 
-def is_uuid(stem: str) -> bool:
-    return len(stem) > STEM_LENGTH
+def is_uuid(uuid_prefix: str) -> bool:
+    return len(uuid_prefix) > UUID_PREFIX_LENGTH
 
 
-def stems_of(resource_uuid: str) -> tuple[str, str]:
-    """Return both stems that name this UUID."""
-    return resource_uuid, resource_uuid[:STEM_LENGTH]
+def prefixes_of(resource_uuid: str) -> tuple[str, str]:
+    """Return both UUID prefixes that name this UUID."""
+    return resource_uuid, resource_uuid[:UUID_PREFIX_LENGTH]
 
 
-def uuid_range(stem: str) -> tuple[str, str]:
-    """Return the lowest and the highest UUID that start with ``stem``."""
-    return stem + _LOWEST_UUID[len(stem) :], stem + _HIGHEST_UUID[len(stem) :]
+def uuid_range(uuid_prefix: str) -> tuple[str, str]:
+    """Return the lowest and the highest UUID that start with ``UUID prefix``."""
+    return uuid_prefix + _LOWEST_UUID[len(uuid_prefix) :], uuid_prefix + _HIGHEST_UUID[
+        len(uuid_prefix) :
+    ]

@@ -9,6 +9,8 @@ from typing import TypeVar
 from nova_tags.model import errors, rules
 
 MAX_PAGE_SIZE = 1000
+# Ids in one statement: within SQLite's limits on parameters and expression depth.
+BATCH_SIZE = 500
 
 T = TypeVar('T')
 

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable
 
-from nova_tags.model import rules, work
+from nova_tags.model import request_budget, rules
 
 _ANY_LENGTH = sys.maxsize
 # A backslash escapes a wildcard or itself; anywhere else it is an ordinary character.
@@ -34,14 +34,14 @@ class Pattern:
         self.shortest = sum(map(len, self.pieces))
         self.longest = self.shortest + sum(self._gaps)
         # Whatever matches has this in it.
-        self.telltale = max(self.pieces, key=len)
+        self.longest_piece = max(self.pieces, key=len)
 
     def matches(self, text: str) -> bool:
         if not (text.startswith(self.pieces[0]) and text.endswith(self.pieces[-1])):
             return False
         if len(self._gaps) == 1:
             return self.shortest <= len(text) <= self.longest
-        work.spend(self.shortest + 4 * len(self._gaps))
+        request_budget.spend(self.shortest + 4 * len(self._gaps))
         # Bit N of "reached" says that the pieces so far can match text[:N]. Following
         # every possibility at once means there is never anything to backtrack over.
         positions = _positions(text)
@@ -60,20 +60,23 @@ class AnyOf:
     def __init__(self, values: Iterable[str]) -> None:
         # No tag holds such a character, and a database may refuse to look for one.
         patterns = [
-            Pattern(each) for each in values if not rules.UNSTORABLE.search(each)
+            Pattern(value) for value in values if not rules.UNSTORABLE.search(value)
         ]
-        self.exact = {each.pieces[0] for each in patterns if len(each.pieces) == 1}
-        self.wild = [each for each in patterns if len(each.pieces) > 1]
+        self.exact = {
+            pattern.pieces[0] for pattern in patterns if len(pattern.pieces) == 1
+        }
+        self.wild = [pattern for pattern in patterns if len(pattern.pieces) > 1]
 
     def matches(self, text: str) -> bool:
         if text in self.exact or not self.wild:
             return text in self.exact
-        work.spend(len(self.wild))
+        request_budget.spend(len(self.wild))
         length = len(text)
         return any(
-            each.matches(text)
-            for each in self.wild
-            if each.shortest <= length <= each.longest and each.telltale in text
+            pattern.matches(text)
+            for pattern in self.wild
+            if pattern.shortest <= length <= pattern.longest
+            and pattern.longest_piece in text
         )
 
 
@@ -92,7 +95,7 @@ def _spread(reached: int, gap: int, length: int) -> int:
 @functools.lru_cache(maxsize=256)
 def _positions(text: str) -> dict[str, int]:
     """Map each character to a mask of the places where it stands in ``text``."""
-    work.spend(len(text))
+    request_budget.spend(len(text))
     masks: dict[str, int] = {}
     for place, character in enumerate(text):
         masks[character] = masks.get(character, 0) | 1 << place

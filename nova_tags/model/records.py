@@ -1,17 +1,24 @@
 """Tags, and whose they are."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Tags = dict[str, str]
+# A resource as its own service's API shows it.
+ApiRecord = dict[str, Any]
 
 
-class Holder(NamedTuple):
+class ResourceKey(NamedTuple):
     """One project's set of tags on one resource."""
 
     project_id: str
     resource_type: str
     resource_id: str
+
+    @property
+    def position(self) -> tuple[str, str]:
+        """Its place in a list of resources."""
+        return self.resource_type, self.resource_id
 
 
 class Tag(NamedTuple):
@@ -22,15 +29,21 @@ class Tag(NamedTuple):
     value: str
 
     @property
+    def resource_key(self) -> ResourceKey:
+        return ResourceKey(self.project_id, self.resource_type, self.resource_id)
+
+    @property
     def position(self) -> Sequence[str]:
-        return self[:4]
+        return [*self.resource_key, self.key]
 
 
 class Change(NamedTuple):
-    holder: Holder
+    resource_key: ResourceKey
     before: Tags
     after: Tags
 
 
-def flattened(held: Iterable[tuple[Holder, Tags]]) -> Iterator[Tag]:
-    return (Tag._make(holder + tag) for holder, tags in held for tag in tags.items())
+def flatten(resources: Iterable[tuple[ResourceKey, Tags]]) -> Iterator[Tag]:
+    for resource_key, tags in resources:
+        for key, value in tags.items():
+            yield Tag(*resource_key, key, value)

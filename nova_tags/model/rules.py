@@ -40,12 +40,19 @@ def check_tag(key: str, value: str) -> None:
     _check_text(value, MAX_VALUE_LENGTH, f'The value of tag {errors.quoted(key)}')
 
 
-def check_count(keys: Iterable[str], holder: str = 'A resource') -> None:
+def check_tags(tags: Mapping[str, str]) -> None:
+    for key, value in tags.items():
+        check_tag(key, value)
+    check_count(tags)
+
+
+def check_count(keys: Iterable[str], resource_name: str = 'A resource') -> None:
     user_keys = [key for key in keys if not is_reserved(key)]
     if len(user_keys) > MAX_USER_TAGS:
         raise errors.TooManyTags(
-            f'{holder} can have at most {MAX_USER_TAGS} tags, not {len(user_keys)}: '
-            f'there is no room for {errors.quoted(user_keys[MAX_USER_TAGS])}'
+            f'{resource_name} can have at most {MAX_USER_TAGS} tags, not '
+            f'{len(user_keys)}: there is no room for '
+            f'{errors.quoted(user_keys[MAX_USER_TAGS])}'
         )
 
 
@@ -78,9 +85,7 @@ class Edit:
     expect: Mapping[str, str | None] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for key, value in self.set.items():
-            check_tag(key, value)
-        check_count(self.set)
+        check_tags(self.set)
         if len(self.remove) > MAX_REMOVALS:
             raise errors.InvalidInput(
                 f'A request can remove at most {MAX_REMOVALS} tags'
@@ -110,12 +115,13 @@ class Edit:
         keys = [*self.set, *(removal.key for removal in self.remove)]
         return [key for key in keys if is_reserved(key)]
 
-    def apply(self, tags: Mapping[str, str], holder: str) -> dict[str, str]:
-        """Return ``tags`` as edited. ``holder`` names their resource in errors."""
+    def apply(self, tags: Mapping[str, str], resource_name: str) -> dict[str, str]:
+        """Return ``tags`` as edited. ``resource_name`` is for errors."""
         for key, value in self.expect.items():
             if tags.get(key) != value:
                 raise errors.Conflict(
-                    f'The tag {errors.quoted(key)} of {holder} is not as expected'
+                    f'The tag {errors.quoted(key)} of {resource_name} is not as '
+                    f'expected'
                 )
         result = {
             key: value
@@ -127,7 +133,7 @@ class Edit:
                 del result[removal.key]
         result.update(self.set)
         if self.set:
-            check_count(result, holder)
+            check_count(result, resource_name)
         return result
 
 
@@ -140,3 +146,12 @@ class Option(enum.StrEnum):
     DEFAULTS = 'defaults'
     # Leave out the removals that they would refuse, and never refuse string tags.
     KEEP = 'keep'
+
+
+def from_pairs(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Return the tags, or raise if a key is given twice with different values."""
+    tags: dict[str, str] = {}
+    for key, value in pairs:
+        if tags.setdefault(key, value) != value:
+            raise errors.DuplicateKey(key)
+    return tags

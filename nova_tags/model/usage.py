@@ -1,11 +1,11 @@
-"""Servers' hours, split among the values that a tag had."""
+"""Resources' hours, split among the values that a tag had."""
 
-import dataclasses
 import datetime
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from nova_tags.model import history
+from nova_tags.model import history, meters
+from nova_tags.model.meters import Size
 
 T = TypeVar('T')
 Time = datetime.datetime
@@ -13,13 +13,7 @@ Time = datetime.datetime
 _HOUR = datetime.timedelta(hours=1)
 
 
-class Size(NamedTuple):
-    vcpus: int
-    ram_mb: int
-    disk_gb: int
-
-
-class Life(NamedTuple):
+class Lifetime(NamedTuple):
     project_id: str
     uuid: str
     start: Time
@@ -30,44 +24,44 @@ class Life(NamedTuple):
     resizes: Sequence[tuple[Time, Size]] = ()
 
 
-@dataclasses.dataclass
-class Hours:
-    instance_hours: float = 0
-    vcpu_hours: float = 0
-    ram_gb_hours: float = 0
-    disk_gb_hours: float = 0
+class Totals:
+    """What some resources have used, by the name of each meter."""
 
-    def add(self, duration: datetime.timedelta, size: Size) -> None:
+    def __init__(self) -> None:
+        self.amounts = dict.fromkeys(meters.METERS, 0.0)
+
+    def add(self, type_name: str, duration: datetime.timedelta, size: Size) -> None:
         hours = duration / _HOUR
-        self.instance_hours += hours
-        self.vcpu_hours += hours * size.vcpus
-        self.ram_gb_hours += hours * size.ram_mb / 1024
-        self.disk_gb_hours += hours * size.disk_gb
+        for meter in meters.METERS.values():
+            if meter.resource_type.name == type_name:
+                self.amounts[meter.name] += hours * meter.hourly_amount(size)
 
 
-def shares(
-    life: Life,
+def split_lifetime(
+    lifetime: Lifetime,
     value: str | None,
     records: Sequence[history.Record],
     start: Time,
     end: Time,
     restate: bool,
 ) -> Iterator[tuple[str | None, datetime.timedelta, Size]]:
-    """Yield each stretch of a period in which a server had one value and one size.
+    """Yield each interval of a period in which a resource had one value and one size.
 
     ``value`` is the tag's now, and ``records`` its changes since ``start``, in order.
     """
     if records and records[-1].origin.via == history.PURGE:
-        # That only tidied up after the server.
+        # That only tidied up after the resource.
         value, records = records[-1].before, records[:-1]
-    changes = [] if restate else [(each.changed_at, each.before) for each in records]
-    start, end = max(start, life.start), min(end, life.end or end)
-    for since, until, size in _stretches(life.resizes, life.size, start, end):
-        for first, last, held in _stretches(changes, value, since, until):
-            yield held, last - first, size
+    changes = (
+        [] if restate else [(record.changed_at, record.before) for record in records]
+    )
+    start, end = max(start, lifetime.start), min(end, lifetime.end or end)
+    for since, until, size in _intervals(lifetime.resizes, lifetime.size, start, end):
+        for first, last, value_then in _intervals(changes, value, since, until):
+            yield value_then, last - first, size
 
 
-def _stretches(
+def _intervals(
     changes: Sequence[tuple[Time, T]], latest: T, start: Time, end: Time
 ) -> Iterator[tuple[Time, Time, T]]:
     """Each change is a time, and the state until then."""

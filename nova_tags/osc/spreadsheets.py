@@ -13,7 +13,7 @@ from nova_tags.client import (
     spreadsheet,
     terminal,
 )
-from nova_tags.osc import base, changing
+from nova_tags.osc import base, modify
 
 
 class Export(base.TagCommand):
@@ -54,7 +54,7 @@ class Export(base.TagCommand):
             sys.stdout.buffer.write(content)
 
 
-class Import(changing.Change):
+class Import(modify.Change):
     """Set and remove EC2 tags as a CSV file has them; a bad row stops it all"""
 
     shows_old_values = True

@@ -8,9 +8,10 @@ from osc_lib import exceptions
 from osc_lib.command import command
 
 from nova_tags import client
-from nova_tags.client import preflight, stack_graph, terminal
+from nova_tags.client import terminal
 from nova_tags.model import compliance
 from nova_tags.model.policies import Policy
+from nova_tags.osc import preflight, stack_graph
 
 
 class ListDependencies(command.Lister):

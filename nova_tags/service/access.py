@@ -1,45 +1,73 @@
 """What a caller may do, by our policy and by Nova's."""
 
+import dataclasses
 import functools
 
 from nova_tags import policy
 from nova_tags.backends import nova
+from nova_tags.model import nova_rules, rules
 from nova_tags.model.rules import Option
-from nova_tags.resources.caller import Caller
-from nova_tags.service.judge import Author
+from nova_tags.model.scope import ALL_PROJECTS
+from nova_tags.providers.caller import Caller
+from nova_tags.service.enforcement import WriteContext
 
 
 class Access:
-    def __init__(self, ours: policy.Policy) -> None:
-        self._policy = ours
+    def __init__(self, enforcer: policy.Enforcer) -> None:
+        self._enforcer = enforcer
 
-    def require(self, caller: Caller, *rules: str) -> None:
-        for rule in rules:
-            if rule.startswith(nova.RULE_PREFIX):
+    def require(self, caller: Caller, *rule_names: str) -> None:
+        for rule in rule_names:
+            if rule.startswith(nova_rules.PREFIX):
                 nova.require(caller.context, rule)
             else:
-                self._policy.require(caller.context, rule)
+                self._enforcer.require(caller.context, rule)
+
+    def allows(self, caller: Caller, rule: str) -> bool:
+        return self._enforcer.allows(caller.context, rule)
 
     def has_privilege(self, caller: Caller, rule: str) -> bool:
         """Tell whether the caller may do more than its project's members."""
-        return not caller.confined and self._policy.allows(caller.context, rule)
+        return not caller.is_project_only and self.allows(caller, rule)
 
-    def allows(self, caller: Caller, rule: str) -> bool:
-        return self._policy.allows(caller.context, rule)
+    def for_all_projects(self, caller: Caller) -> Caller:
+        """Return the caller with every project in its scope, or raise."""
+        self.require(caller, policy.READ_ALL_PROJECTS)
+        return dataclasses.replace(caller, scope=ALL_PROJECTS)
 
-    def scope(self, caller: Caller, all_projects: bool) -> str | None:
-        """Return the project that the caller reads, or None for every one."""
-        self.require(caller, policy.READ_ALL_PROJECTS if all_projects else policy.READ)
-        return None if all_projects else caller.project_id
+    def require_read(self, caller: Caller) -> None:
+        is_wide = caller.scope.is_all_projects
+        self.require(caller, policy.READ_ALL_PROJECTS if is_wide else policy.READ)
 
-    def author(self, caller: Caller) -> Author:
+    def as_reader(self, caller: Caller) -> Caller:
+        """Return the caller with the widest scope in which it reads resources by id."""
+        self.require(caller, policy.READ)
+        return self._widened(caller, policy.READ_ALL_PROJECTS)
+
+    def as_writer(self, caller: Caller) -> Caller:
+        """Return the caller with the widest scope in which it may change tags."""
+        self.require(caller, policy.WRITE)
+        return self._widened(caller, policy.WRITE_ALL_PROJECTS)
+
+    def write_context(
+        self, caller: Caller, edit: rules.Edit | None = None
+    ) -> WriteContext:
+        """Raise if the caller could make that edit to no resource at all."""
         options = set(caller.options)
         if Option.REPORT in options and not self.allows(caller, policy.WRITE_UNCHECKED):
             options.remove(Option.REPORT)
-        return Author(
+        write_context = WriteContext(
             caller.context,
             caller.via,
             options,
             functools.cache(lambda: self.has_privilege(caller, policy.WRITE_RESERVED)),
             functools.cache(lambda: self.allows(caller, policy.WRITE_PROTECTED)),
         )
+        if edit:
+            write_context.check(edit)
+        return write_context
+
+    def _widened(self, caller: Caller, rule: str) -> Caller:
+        if self.has_privilege(caller, rule):
+            return dataclasses.replace(caller, scope=ALL_PROJECTS)
+        return caller.in_own_project()

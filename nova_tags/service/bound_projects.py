@@ -10,7 +10,7 @@ from oslo_log import log
 
 from nova_tags.model import errors
 from nova_tags.model.policies import ENFORCE, Policy
-from nova_tags.resources.servers import INSTANCE
+from nova_tags.model.resource_types import INSTANCE
 from nova_tags.service import background
 from nova_tags.store.policies import PolicyStore
 
@@ -24,12 +24,18 @@ MAX_LAG = 1.5
 
 
 def enforced_for_servers(policies: Iterable[Policy]) -> list[Policy]:
-    return [p for p in policies if p.mode == ENFORCE and p.covers(INSTANCE.name)]
+    return [
+        policy
+        for policy in policies
+        if policy.mode == ENFORCE and policy.covers(INSTANCE.name)
+    ]
 
 
 def wait_for_workers(new: Policy, stored: Iterable[Policy]) -> None:
     """Return once every worker that reaches the database knows whom a policy binds."""
-    is_known = any(each.includes_scope_of(new) for each in enforced_for_servers(stored))
+    is_known = any(
+        policy.includes_scope_of(new) for policy in enforced_for_servers(stored)
+    )
     if enforced_for_servers([new]) and not is_known:
         time.sleep(MAX_LAG)
 
@@ -77,7 +83,7 @@ class BoundProjects:
         if read_at is None or (waiting_since or self._clock()) - read_at > MAX_LAG:
             return True
         scopes = [*self._scopes.get(None, ()), *self._scopes.get(project_id, ())]
-        return any(each.binds(project_id) for each in scopes)
+        return any(policy.binds(project_id) for policy in scopes)
 
     @property
     def database_is_down(self) -> bool:
@@ -92,6 +98,8 @@ class BoundProjects:
                 raise
             return
         for owner, (revision, policies) in changed.items():
-            scopes = [each.without_rules() for each in enforced_for_servers(policies)]
+            scopes = [
+                policy.without_rules() for policy in enforced_for_servers(policies)
+            ]
             self._scopes[owner or None] = scopes
             self._revisions[owner] = revision

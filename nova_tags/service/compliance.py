@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from nova_tags.model import compliance, errors, filters, paging
 from nova_tags.model.policies import Policy
-from nova_tags.model.records import Holder, Tags
-from nova_tags.resources.caller import Caller
+from nova_tags.model.records import ResourceKey, Tags
+from nova_tags.providers.caller import Caller
+from nova_tags.service.enforcement import PolicySets
 from nova_tags.service.inventory import Entry, Inventory
-from nova_tags.service.judge import Rulebooks
 from nova_tags.service.policies import PolicyService
 from nova_tags.service.search import TagSearch
 
@@ -33,49 +33,55 @@ class ComplianceService:
         identity: Sequence[filters.Filter],
         names: Collection[str],
         draft: Policy | None,
-        all_projects: bool,
         limit: int,
         marker: str | None,
     ) -> tuple[list[Finding], str | None]:
         """Return a page of findings, and the next page's marker."""
-        stored = self._policies.visible(caller, all_projects)
-        if unknown := set(names) - {each.name for each in stored}:
+        stored = self._policies.visible(caller)
+        if unknown := set(names) - {policy.name for policy in stored}:
             raise errors.NoSuchPolicy(min(unknown))
         chosen = (
-            [draft] if draft else [p for p in stored if not names or p.name in names]
+            [draft]
+            if draft
+            else [policy for policy in stored if not names or policy.name in names]
         )
         # A repair has to suit the other policies too.
-        books = Rulebooks([*stored, *filter(None, [draft])], caller.context)
+        policy_sets = PolicySets([*stored, *filter(None, [draft])], caller.context)
         filters.check_limits(identity)
         search = TagSearch(caller, identity)
-        search.types = [t for t in search.types if any(p.covers(t) for p in chosen)]
+        search.types = [
+            name
+            for name in search.types
+            if any(policy.covers(name) for policy in chosen)
+        ]
 
         # A marker is the last resource done, then how far the page got into the next.
-        *after, uuid, name, owner, key, found = (
-            paging.decode(marker, 7) if marker else [''] * 7
-        )
+        position = paging.decode(marker, 7) if marker else [''] * 7
+        last_type, last_id, resume_id, *resume_at = position
+        after = [last_type, last_id]
         page: list[Finding] = []
-        entries = self._inventory.owned(caller, search, after, all_projects)
+        entries = self._inventory.owned(caller, search, after)
         for examined, entry in enumerate(entries):
             if examined == MAX_EXAMINED:
                 return page, paging.encode([*after, *[''] * 5])
-            book = books.of(*entry.holder[:2])
-            for violation in book.violations(entry.tags):
-                position = entry.holder.resource_id, *violation.position
-                if violation.clause.policy not in chosen or (
-                    position[0] == uuid and position[1:] < (name, owner, key, found)
-                ):
+            policy_set = policy_sets.of_resource(entry.resource_key)
+            for violation in policy_set.violations(entry.tags):
+                uuid = entry.resource_key.resource_id
+                is_sent = uuid == resume_id and list(violation.position) < resume_at
+                if is_sent or violation.policy not in chosen:
                     continue
                 if len(page) == limit:
-                    return page, paging.encode([*after, *position])
-                repair = book.repair(violation, entry.tags)
+                    return page, paging.encode([*after, uuid, *violation.position])
+                repair = policy_set.repair(violation, entry.tags)
                 page.append(Finding(entry, violation, repair))
-            after = list(entry.holder[1:])
+            after = list(entry.resource_key.position)
         return page, None
 
     def checker(
         self, caller: Caller
-    ) -> Callable[[Holder, Tags], list[compliance.Violation]]:
+    ) -> Callable[[ResourceKey, Tags], list[compliance.Violation]]:
         """Return what finds the violations of the project's own resources."""
-        books = Rulebooks(self._policies.visible(caller), caller.context)
-        return lambda holder, tags: books.of(*holder[:2]).violations(tags)
+        policy_sets = PolicySets(self._policies.visible(caller), caller.context)
+        return lambda resource_key, tags: policy_sets.of_resource(
+            resource_key
+        ).violations(tags)

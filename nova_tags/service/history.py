@@ -5,32 +5,40 @@ import itertools
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from nova_tags import policy
-from nova_tags.model import errors, filters, history, paging, patterns, rules, times
+from nova_tags.model import (
+    errors,
+    filters,
+    history,
+    paging,
+    patterns,
+    resource_types,
+    rules,
+    times,
+)
 from nova_tags.model.history import Record
-from nova_tags.model.records import Holder, Tags
-from nova_tags.resources import lookup, types
-from nova_tags.resources.caller import Caller
+from nova_tags.model.records import ResourceKey, Tags
+from nova_tags.providers import lookup
+from nova_tags.providers.caller import Caller
 from nova_tags.service.access import Access
 from nova_tags.service.search import TagSearch
-from nova_tags.service.tags import TagService
 from nova_tags.service.writer import Writer
 from nova_tags.store.history import HistoryStore, Query
+from nova_tags.store.tags import TagStore
 
 # One transaction takes them all back.
 MAX_UNDONE = 50_000
-_MOST_CONFLICTS_NAMED = 20
+_MAX_CONFLICTS_NAMED = 20
 
 
 class Undone(NamedTuple):
     records: list[Record]
     # The keys that were left alone, as their resources are gone.
-    skipped: list[tuple[Holder, str]]
+    skipped: list[tuple[ResourceKey, str]]
 
 
 class HistoryService:
     def __init__(
-        self, access: Access, store: HistoryStore, tags: TagService, writer: Writer
+        self, access: Access, store: HistoryStore, tags: TagStore, writer: Writer
     ) -> None:
         self._access = access
         self._store = store
@@ -47,19 +55,18 @@ class HistoryService:
         request_ids: Sequence[str],
         since: datetime.datetime | None,
         until: datetime.datetime | None,
-        all_projects: bool,
         limit: int,
         marker: str | None,
     ) -> tuple[list[Record], str | None]:
         """Return a page of changes, newest first, and the next page's marker."""
-        project_id = self._access.scope(caller, all_projects)
+        self._access.require_read(caller)
         rest = filters.Filter('', [*keys, *user_ids, *request_ids])
         filters.check_limits([*identity, rest])
         search = TagSearch(caller, identity)
         query = Query(
-            project_id,
+            caller.scope.project_id,
             search.types,
-            search.stems,
+            search.uuid_prefixes,
             patterns.AnyOf(keys) if keys else None,
             _storable(user_ids) if user_ids else None,
             _storable(request_ids) if request_ids else None,
@@ -68,28 +75,30 @@ class HistoryService:
         )
         found = self._store.search(query, _number_in(marker), limit + 1)
         return paging.take(
-            (each for each in found if search.wants(each.holder)),
+            (record for record in found if search.matches(record.resource_key)),
             limit,
-            lambda each: [str(each.number)],
+            lambda record: [str(record.number)],
         )
 
     def tags_at(
         self, caller: Caller, reference: lookup.Reference, moment: datetime.datetime
-    ) -> tuple[Holder, Tags]:
-        holder = self._holder(caller, reference)
+    ) -> tuple[ResourceKey, Tags]:
+        resource_key = self._resource_key(caller, reference)
         # The tags first: a change that comes between the two reads is then rewound.
-        tags = self._tags.held_by([holder])[holder]
-        project_id, type_name, uuid = holder
+        tags = self._tags.tags_of([resource_key])[resource_key]
+        project_id, type_name, uuid = resource_key
         query = Query(project_id, [type_name], [uuid], since=moment)
-        later = [each for each in self._store.search(query) if each.changed_at > moment]
+        later = [
+            record for record in self._store.search(query) if record.changed_at > moment
+        ]
         self.require_kept(moment)
-        return holder, history.rewound(tags, later)
+        return resource_key, history.rewind(tags, later)
 
     def undo(self, caller: Caller, request_id: str) -> Undone:
-        author = self._tags.check(caller, rules.Edit())
-        all_projects = self._access.has_privilege(caller, policy.WRITE_ALL_PROJECTS)
+        caller = self._access.as_writer(caller)
+        write_context = self._access.write_context(caller)
         query = Query(
-            None if all_projects else caller.project_id,
+            caller.scope.project_id,
             request_ids=_storable([request_id.strip()]),
         )
         records = list(itertools.islice(self._store.search(query), MAX_UNDONE + 1))
@@ -101,28 +110,34 @@ class HistoryService:
                 f"command's requests one by one: the history has their own ids."
             )
         wanted = history.reversals(records)
-        alive = lookup.live(caller, wanted, all_projects)
+        alive = lookup.live(caller, wanted)
         edits = {
-            holder: rules.Edit.of(
-                {key: each.restore for key, each in wanted[holder].items()},
-                {key: each.expect for key, each in wanted[holder].items()},
+            resource_key: rules.Edit.of(
+                {
+                    key: reversal.restore
+                    for key, reversal in wanted[resource_key].items()
+                },
+                {
+                    key: reversal.expect
+                    for key, reversal in wanted[resource_key].items()
+                },
             )
-            for holder in alive
+            for resource_key in alive
         }
         for edit in edits.values():
-            author.check(edit)
+            write_context.check(edit)
         # The edits' own expectations hold under the lock; this names them all.
         _refuse_conflicts(
             [
-                f'{errors.quoted(key)} of {types.ec2_id(holder)}'
-                for holder, tags in sorted(self._tags.held_by(alive).items())
-                for key, each in wanted[holder].items()
-                if each.is_interrupted or tags.get(key) != each.expect
+                f'{errors.quoted(key)} of {resource_types.ec2_id(resource_key)}'
+                for resource_key, tags in sorted(self._tags.tags_of(alive).items())
+                for key, reversal in wanted[resource_key].items()
+                if reversal.is_interrupted or tags.get(key) != reversal.expect
             ]
         )
         try:
             changes, changed_at = self._writer.write(
-                author, alive, lambda _, holder, __: edits[holder]
+                write_context, alive, lambda _, resource_key, __: edits[resource_key]
             )
         except errors.CommitUnconfirmed as error:
             # Unlike other writes, an undo that is repeated after it worked is refused.
@@ -131,13 +146,13 @@ class HistoryService:
                 f'history has it as the request {caller.context.request_id}.'
             ) from error
         # Not read back: nothing may fail once the undo is committed.
-        records = history.records_of(changes, changed_at, author.origin)
-        skipped = [(h, key) for h in sorted(wanted.keys() - alive) for key in wanted[h]]
+        records = history.records_of(changes, changed_at, write_context.origin)
+        skipped = [
+            (resource, key)
+            for resource in sorted(wanted.keys() - alive)
+            for key in wanted[resource]
+        ]
         return Undone(records[::-1], skipped)
-
-    def uuids(self, type_name: str, stems: Collection[str]) -> set[str]:
-        """For looking ids up. Whether a caller may reach one is still to be asked."""
-        return {each.resource_id for each in self._store.holders(type_name, stems)}
 
     def trim(
         self, horizon: datetime.datetime, batch_size: int, dry_run: bool
@@ -152,21 +167,22 @@ class HistoryService:
                 f'answer for {times.text(moment)}'
             )
 
-    def _holder(self, caller: Caller, reference: lookup.Reference) -> Holder:
+    def _resource_key(self, caller: Caller, reference: lookup.Reference) -> ResourceKey:
         """Find a resource that may be gone."""
-        self._access.require(caller, policy.READ)
-        all_projects = self._access.has_privilege(caller, policy.READ_ALL_PROJECTS)
-        kind, stem = reference.type, reference.id.stem
-        known = self._store.holders(kind.name, [stem]) if kind and stem else []
+        caller = self._access.as_reader(caller)
+        provider, prefix = reference.provider, reference.id.uuid_prefix
+        known = []
+        if provider and prefix:
+            known = caller.known_ids.ever_tagged(provider.name, [prefix])
         found = (
-            [each for each in known if each.project_id == caller.project_id]
-            or list(lookup.resolve(caller, [reference], all_projects).values())
-            or (known if all_projects else [])
+            [key for key in known if key.project_id == caller.project_id]
+            or list(lookup.resolve(caller, [reference]).values())
+            or [key for key in known if caller.scope.includes(key.project_id)]
         )
         if len(found) > 1:
             raise errors.AmbiguousId(
                 reference.id.given,
-                [f'{h.resource_id} in {h.project_id}' for h in found],
+                [f'{match.resource_id} in {match.project_id}' for match in found],
             )
         if not found:
             raise lookup.not_found([reference])
@@ -175,16 +191,16 @@ class HistoryService:
 
 def _refuse_conflicts(conflicts: Sequence[str]) -> None:
     if conflicts:
-        rest = len(conflicts) - _MOST_CONFLICTS_NAMED
+        rest = len(conflicts) - _MAX_CONFLICTS_NAMED
         raise errors.Conflict(
             f'Nothing was undone, as these tags have changed since: '
-            f'{", ".join(conflicts[:_MOST_CONFLICTS_NAMED])}'
+            f'{", ".join(conflicts[:_MAX_CONFLICTS_NAMED])}'
             f'{f", and {rest} more" if rest > 0 else ""}'
         )
 
 
 def _storable(texts: Collection[str]) -> list[str]:
-    return [each for each in texts if not rules.UNSTORABLE.search(each)]
+    return [text for text in texts if not rules.UNSTORABLE.search(text)]
 
 
 def _number_in(marker: str | None) -> int | None:

@@ -1,113 +1,83 @@
 """A project's resources, tagged or not, and the keys and values that it uses."""
 
 import collections
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from nova_tags.model import filters, paging, work
-from nova_tags.model.records import Holder, Tags
-from nova_tags.resources import base, lookup, types
-from nova_tags.resources.caller import Caller
+from nova_tags.model import filters, paging, request_budget
+from nova_tags.model.records import ResourceKey, Tags, flatten
+from nova_tags.providers import lookup, registry
+from nova_tags.providers.base import Provider
+from nova_tags.providers.caller import Caller
 from nova_tags.service.access import Access
 from nova_tags.service.search import TagSearch
 from nova_tags.service.tags import TagService
-from nova_tags.store import sql
+from nova_tags.store.tags import TagStore
 
 # For each key and each value, how many resources have it in each project.
 Summary = dict[str, dict[str, collections.Counter[str]]]
 
 
 class Entry(NamedTuple):
-    holder: Holder
+    resource_key: ResourceKey
     name: str | None
     tags: Tags
 
 
 class Inventory:
-    def __init__(self, access: Access, tags: TagService) -> None:
+    """Resources come by type and id. ``after`` is the type and the id of the last."""
+
+    def __init__(self, access: Access, tags: TagService, store: TagStore) -> None:
         self._access = access
         self._tags = tags
+        self._store = store
 
     def resources(
         self,
         caller: Caller,
         identity: Sequence[filters.Filter],
         names: Collection[str],
-        tag_filters: Sequence[filters.Filter],
+        selectors: Sequence[filters.Filter],
         limit: int,
         marker: str | None,
-        all_projects: bool = False,
     ) -> tuple[list[Entry], str | None]:
-        """Return a page of resources by type and id, and the next page's marker.
-
-        What is only shared with the project is left out unless the filters pick it
-        out, by its id, its name or a tag that it has. A search for the untagged would
-        find it all.
-        """
-        self._access.scope(caller, all_projects)
-        filters.check_limits([*identity, *tag_filters])
+        """Return a page of resources, and the next page's marker."""
+        self._access.require_read(caller)
+        filters.check_limits([*identity, *selectors])
         search = TagSearch(caller, identity)
-        after = tuple(paging.decode(marker, 2)) if marker else ('', '')
-
-        def of_type(each_type: base.ResourceType) -> Iterator[Entry]:
-            selection = self._tags.select(caller, each_type, tag_filters)
-            stems = search.stems if selection.included is None else selection.included
-            if names and stems is None:
-                listed = list(work.paced(each_type.called(caller, names)))
-            else:
-                listed = list(work.paced(each_type.named(caller, stems)))
-            unwanted = lookup.unsolicited(caller, each_type, listed) - (stems or set())
-            found = [
-                (holder, each.name)
-                for each in listed
-                if each.id not in unwanted
-                if each.owner == caller.project_id or (each.shared and (names or stems))
-                if selection.holds(each.id) and (not names or each.name in names)
-                if (each_type.name, each.id) > after
-                if search.wants(
-                    holder := Holder(caller.project_id, each_type.name, each.id)
-                )
-            ]
-            for batch in paging.batches(sorted(found), sql.BATCH_SIZE):
-                held = self._tags.tags_of(
-                    caller, each_type, [h.resource_id for h, _ in batch]
-                )
-                yield from (Entry(h, name, held[h.resource_id]) for h, name in batch)
-
-        if all_projects:
-            selects = filters.selecting(tag_filters)
+        after = paging.decode(marker, 2) if marker else ['', '']
+        if caller.scope.is_all_projects:
+            is_selected = filters.selector_predicate(selectors)
             entries = (
-                each
-                for each in self.owned(caller, search, after, all_projects)
-                if selects(each.tags) and (not names or each.name in names)
+                entry
+                for entry in self.owned(caller, search, after)
+                if is_selected(entry.tags) and (not names or entry.name in names)
             )
         else:
             entries = (
                 entry
-                for name in sorted(search.types)
-                if name >= after[0]
-                for entry in of_type(types.TYPES[name])
+                for provider, start in _remaining_types(search.types, after)
+                for entry in self._of_project(
+                    caller, provider, search, names, selectors, start
+                )
             )
-        return paging.take(entries, limit, lambda entry: entry.holder[1:])
+        return paging.take(entries, limit, lambda entry: entry.resource_key.position)
 
     def owned(
-        self,
-        caller: Caller,
-        search: TagSearch,
-        after: Sequence[str],
-        all_projects: bool,
+        self, caller: Caller, search: TagSearch, after: Sequence[str]
     ) -> Iterator[Entry]:
-        """Yield resources with their owners' tags, by type and id, as needed."""
-        self._access.scope(caller, all_projects)
-        for name in sorted(each for each in search.types if each >= after[0]):
-            start = after[1] if name == after[0] else ''
-            found = types.TYPES[name].in_order(
-                caller, search.stems, all_projects, start
-            )
-            for batch in paging.batches(work.paced(found), sql.BATCH_SIZE):
-                names = {Holder(r.owner or '', name, r.id): r.name for r in batch}
-                held = self._tags.held_by(list(filter(search.wants, names)))
-                yield from (Entry(h, names[h], tags) for h, tags in held.items())
+        """Yield resources with their owners' tags, as they are needed."""
+        self._access.require_read(caller)
+        for provider, start in _remaining_types(search.types, after):
+            found = provider.list_owned(caller, search.uuid_prefixes, start)
+            throttled = request_budget.throttled(found)
+            for batch in paging.batches(throttled, paging.BATCH_SIZE):
+                names = {}
+                for resource in batch:
+                    key = ResourceKey(resource.owner or '', provider.name, resource.id)
+                    if search.matches(key):
+                        names[key] = resource.name
+                yield from self._with_tags(names)
 
     def tagged(
         self,
@@ -116,25 +86,73 @@ class Inventory:
         tag_filters: Sequence[filters.Filter],
         after: Sequence[str],
         batch_size: int,
-    ) -> Iterator[tuple[Holder, Tags]]:
-        """Yield the live resources that have tags, by type and id, as needed."""
-        conditions = tag_filters or [filters.Filter('tag-key', ['*'])]
-        for name in sorted(each for each in type_names if each >= after[0]):
-            kind, start = types.TYPES[name], after[1] if name == after[0] else ''
-            uuids = self._tags.matching(caller, kind, conditions, start, batch_size)
+    ) -> Iterator[tuple[ResourceKey, Tags]]:
+        """Yield the live resources that have tags, as they are needed."""
+        conditions = tag_filters or [filters.Filter(filters.TAG_KEY, ['*'])]
+        for provider, start in _remaining_types(type_names, after):
+            name = provider.name
+            uuids = self._tags.matching(caller, name, conditions, start, batch_size)
             for batch in paging.batches(uuids, batch_size):
-                holders = [Holder(caller.project_id, name, each) for each in batch]
-                alive = sorted(lookup.live(caller, holders, all_projects=False))
-                held = self._tags.tags_of(caller, kind, [h.resource_id for h in alive])
-                yield from ((each, held[each.resource_id]) for each in alive)
+                found = [ResourceKey(caller.project_id, name, uuid) for uuid in batch]
+                alive = sorted(lookup.live(caller, found))
+                yield from self._store.tags_of(alive).items()
 
-    def summary(
-        self, caller: Caller, given: Sequence[filters.Filter], all_projects: bool
-    ) -> Summary:
+    def summary(self, caller: Caller, given: Sequence[filters.Filter]) -> Summary:
         counts: Summary = collections.defaultdict(
             lambda: collections.defaultdict(collections.Counter)
         )
-        tags, _ = self._tags.list_tags(caller, given, None, all_projects=all_projects)
-        for tag in tags:
+        found, _ = self._tags.search(caller, given, limit=None)
+        for tag in flatten(found):
             counts[tag.key][tag.value][tag.project_id] += 1
         return counts
+
+    def _of_project(
+        self,
+        caller: Caller,
+        provider: Provider,
+        search: TagSearch,
+        names: Collection[str],
+        selectors: Sequence[filters.Filter],
+        start: str,
+    ) -> Iterator[Entry]:
+        selection = self._tags.select(caller, provider.name, selectors)
+        included = selection.included
+        prefixes = search.uuid_prefixes if included is None else included
+        if names and prefixes is None:
+            listed = provider.find_by_name(caller, names)
+        else:
+            listed = provider.list_resources(caller, prefixes)
+        resources = sorted(request_budget.throttled(listed))
+        offers = lookup.untagged_offers(caller, provider, resources)
+        unwanted = offers - (prefixes or set())
+        # Or a search for the untagged would find all that is shared with the project.
+        wants_shared = bool(names or prefixes)
+
+        found = []
+        for resource in resources:
+            key = ResourceKey(caller.project_id, provider.name, resource.id)
+            is_own = resource.owner == caller.project_id
+            if resource.id <= start or resource.id in unwanted:
+                continue
+            if not (is_own or (resource.shared and wants_shared)):
+                continue
+            if names and resource.name not in names:
+                continue
+            if selection.includes(resource.id) and search.matches(key):
+                found.append((key, resource.name))
+        for batch in paging.batches(found, paging.BATCH_SIZE):
+            yield from self._with_tags(dict(batch))
+
+    def _with_tags(self, names: Mapping[ResourceKey, str | None]) -> Iterator[Entry]:
+        for resource_key, tags in self._store.tags_of(names.keys()).items():
+            yield Entry(resource_key, names[resource_key], tags)
+
+
+def _remaining_types(
+    type_names: Collection[str], after: Sequence[str]
+) -> Iterator[tuple[Provider, str]]:
+    """Yield each provider that is still to be listed, with the id to start after."""
+    last_type, last_id = after
+    for name in sorted(type_names):
+        if name >= last_type:
+            yield registry.BY_TYPE[name], last_id if name == last_type else ''

@@ -10,19 +10,19 @@ from nova_tags import policy
 from nova_tags.model import errors, rules, string_tags, times
 from nova_tags.model.launches import Launch
 from nova_tags.model.records import Tags
+from nova_tags.model.resource_types import INSTANCE
 from nova_tags.model.rules import Option
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.servers import INSTANCE
+from nova_tags.providers.caller import Caller
 from nova_tags.service import bound_projects
 from nova_tags.service.access import Access
-from nova_tags.service.judge import Author, Judge
+from nova_tags.service.enforcement import WriteContext, WriteValidator
 from nova_tags.store.policies import PolicyStore
 
 
 @dataclasses.dataclass(frozen=True)
 class Admission:
     launch: Launch
-    author: Author
+    write_context: WriteContext
     # The request fails if its tags cannot be written. Any other request is one that
     # plain Nova would take, and no fault of ours may fail it.
     needs_tags: bool
@@ -51,11 +51,14 @@ class LaunchAdmission:
         name: str,
     ) -> Admission:
         """``asked`` is the request's ``ec2_tags``, and ``strings`` its ``tags``."""
-        project_id, author = caller.project_id, self._access.author(caller)
+        project_id, write_context = (
+            caller.project_id,
+            self._access.write_context(caller),
+        )
         if asked:
             self._access.require(caller, policy.WRITE)
-            author.check(rules.Edit(asked))
-        is_unchecked = Option.REPORT in author.options
+            write_context.check(rules.Edit(asked))
+        is_unchecked = Option.REPORT in write_context.options
 
         database_is_down = False
         try:
@@ -64,19 +67,19 @@ class LaunchAdmission:
             if asked or (not is_unchecked and self._bound.may_be_bound(project_id)):
                 raise
             policies, database_is_down = [], True
-        judge = Judge(author, policies)
+        validator = WriteValidator(write_context, policies)
 
         tags, warnings = dict(asked), list[str]()
         self._add_strings(caller, tags, strings, warnings)
         adds_name = self._settings.tag_servers_with_name and rules.NAME_KEY not in tags
         try:
             if adds_name:
-                tags = judge.with_name(project_id, INSTANCE.name, tags, name)
+                tags = validator.with_name(project_id, INSTANCE.name, tags, name)
         except errors.TagError as error:
             adds_name = False
             warnings.append(f'The name did not become a tag: {error}')
         try:
-            tags = judge.admit_new(project_id, INSTANCE.name, tags)
+            tags = validator.validate_new(project_id, INSTANCE.name, tags)
         except errors.PolicyViolation as error:
             raise errors.PolicyViolation(' '.join([str(error), *warnings])) from None
         if adds_name:
@@ -84,12 +87,20 @@ class LaunchAdmission:
             del tags[rules.NAME_KEY]
 
         enforced = bound_projects.enforced_for_servers(policies)
-        is_bound = not is_unchecked and any(p.binds(project_id) for p in enforced)
+        is_bound = not is_unchecked and any(
+            policy.binds(project_id) for policy in enforced
+        )
         launch = Launch(
-            project_id, author.origin, times.now(), name, tags, adds_name, is_unchecked
+            project_id,
+            write_context.origin,
+            times.now(),
+            name,
+            tags,
+            adds_name,
+            is_unchecked,
         )
         needs_tags = bool(asked) or is_bound
-        return Admission(launch, author, needs_tags, database_is_down, warnings)
+        return Admission(launch, write_context, needs_tags, database_is_down, warnings)
 
     def _add_strings(
         self, caller: Caller, tags: Tags, strings: Iterable[str], warnings: list[str]

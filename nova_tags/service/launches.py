@@ -10,18 +10,20 @@ import datetime
 import enum
 import functools
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from oslo_log import log
 
-from nova_tags.backends import launched, servers
+from nova_tags.backends import new_servers
 from nova_tags.model import errors, rules, times
 from nova_tags.model.launches import Launch
-from nova_tags.model.records import Holder, Tags
+from nova_tags.model.records import ResourceKey, Tags
+from nova_tags.model.resource_types import INSTANCE
 from nova_tags.model.rules import Option
-from nova_tags.resources.servers import INSTANCE
+from nova_tags.model.servers import Server
 from nova_tags.service import background
 from nova_tags.service.bound_projects import BoundProjects
-from nova_tags.service.judge import Author, Judge
+from nova_tags.service.enforcement import WriteContext, WriteValidator
 from nova_tags.service.launch_admission import Admission
 from nova_tags.service.writer import Writer
 from nova_tags.store.launches import AlreadyFinished, LaunchStore
@@ -40,6 +42,15 @@ class Recorded(enum.Enum):
     IN_DATABASE = enum.auto()
     IN_SPOOL = enum.auto()
     NOWHERE = enum.auto()
+
+
+class Accepted(NamedTuple):
+    """What Nova's answer and the request tell of the new servers."""
+
+    first_uuid: str | None
+    reservation_id: str | None
+    # None if the quota decides between min_count and max_count.
+    server_count: int | None
 
 
 class Launches:
@@ -66,7 +77,7 @@ class Launches:
             return Recorded.NOWHERE
         if admission.needs_tags:
             self._writer.probe(
-                admission.author, launch.project_id, INSTANCE.name, launch.tags
+                admission.write_context, launch.project_id, INSTANCE.name, launch.tags
             )
             self._store.add(launch)
             return Recorded.IN_DATABASE
@@ -86,21 +97,36 @@ class Launches:
             with contextlib.suppress(errors.Unavailable):
                 self._store.remove(launch)
 
-    def finish(
-        self, admission: Admission, find_servers: Callable[[], list[servers.Server]]
-    ) -> None:
+    def finish(self, admission: Admission, accepted: Accepted) -> None:
         """Write the tags, or raise if a policy that has come since refuses them."""
-        launch, author = admission.launch, admission.author
+        launch, write_context = admission.launch, admission.write_context
         if not (launch.has_tags or self._has_new_defaults(admission)):
             return
-        names = _names(launch, find_servers())
+        names = _names(launch, new_servers.by_answer(launch, *accepted))
 
-        def plan(judge: Judge, holder: Holder, current: Tags) -> rules.Edit:
-            tags = _with_name(judge, launch, names[holder])
-            return rules.Edit(judge.admit_new(launch.project_id, INSTANCE.name, tags))
+        def plan(
+            validator: WriteValidator, resource_key: ResourceKey, current: Tags
+        ) -> rules.Edit:
+            tags = _with_name(validator, launch, names[resource_key])
+            return rules.Edit(
+                validator.validate_new(launch.project_id, INSTANCE.name, tags)
+            )
 
         remove_record = functools.partial(self._store.remove_in, launch)
-        self._writer.write(author, names, plan, [remove_record])
+        self._writer.write(write_context, names, plan, [remove_record])
+
+    def undo(
+        self, launch: Launch, accepted: Accepted, delete: Callable[[str], bool]
+    ) -> list[str]:
+        """Delete the servers, and return those that stay. These are tagged later."""
+        try:
+            created = new_servers.by_answer(launch, *accepted)
+        except errors.Unavailable:
+            return [f'those of {accepted.first_uuid or accepted.reservation_id}']
+        left = [server.uuid for server in created if not delete(server.uuid)]
+        if not left:
+            self.discard(launch, Recorded.IN_DATABASE)
+        return left
 
     def finish_pending(self) -> None:
         if self._bound.database_is_down:
@@ -111,8 +137,8 @@ class Launches:
         now = times.now()
         pending = self._store.requested_before(now - _MIN_AGE)
         self._next_try = {
-            each.request_id: self._next_try.get(each.request_id, now)
-            for each in pending
+            launch.request_id: self._next_try.get(launch.request_id, now)
+            for launch in pending
         }
         for launch in pending:
             if self._next_try[launch.request_id] > now:
@@ -121,7 +147,9 @@ class Launches:
             self._next_try[launch.request_id] = now + (now - launch.requested_at) / 10
             # One cell that is down must not hold up the launches in the others.
             with background.log_errors(f'finishing {launch.request_id}'):
-                if created := launched.by_request(launch) or self._unscheduled(launch):
+                if created := new_servers.by_request(launch) or self._unscheduled(
+                    launch
+                ):
                     self._finish_late(launch, created)
                 elif launch.requested_at < now - _MAX_AGE:
                     self._store.remove(launch)
@@ -130,43 +158,50 @@ class Launches:
         """Check a launch with no tags again, since Nova may have taken a while."""
         project_id = admission.launch.project_id
         try:
-            judge = self._writer.judge(admission.author, [project_id])
+            validator = self._writer.validator(admission.write_context, [project_id])
         except errors.Unavailable:
             return False
-        return bool(judge.admit_new(project_id, INSTANCE.name, {}))
+        return bool(validator.validate_new(project_id, INSTANCE.name, {}))
 
-    def _unscheduled(self, launch: Launch) -> list[servers.Server]:
+    def _unscheduled(self, launch: Launch) -> list[Server]:
         """A server that has tags already belongs to another launch."""
-        found = launched.unscheduled(launch)
+        found = new_servers.unscheduled(launch)
         held = self._tags.tags_of(_names(launch, found))
         return [] if any(held.values()) else found
 
-    def _finish_late(self, launch: Launch, created: list[servers.Server]) -> None:
+    def _finish_late(self, launch: Launch, created: list[Server]) -> None:
         """The servers stay in any case, so they get the tags that policies allow."""
         names = _names(launch, created)
 
-        def plan(judge: Judge, holder: Holder, current: Tags) -> rules.Edit:
-            tags = _with_name(judge, launch, names[holder])
+        def plan(
+            validator: WriteValidator, resource_key: ResourceKey, current: Tags
+        ) -> rules.Edit:
+            tags = _with_name(validator, launch, names[resource_key])
             missing = {key: tags[key] for key in sorted(tags.keys() - current.keys())}
-            return rules.Edit.of(judge.allowed_changes(holder, current, missing))
+            return rules.Edit.of(
+                validator.allowed_changes(resource_key, current, missing)
+            )
 
         options = [Option.REPORT] if launch.is_unchecked else []
-        author = Author.resumed(launch.origin, launch.project_id, options)
+        write_context = WriteContext.resumed(launch.origin, launch.project_id, options)
         claim = functools.partial(self._store.claim, launch)
         with contextlib.suppress(AlreadyFinished):
-            self._writer.write(author, names, plan, [claim])
+            self._writer.write(write_context, names, plan, [claim])
             LOG.info('Wrote the tags of the launch %s', launch.request_id)
 
 
-def _names(launch: Launch, created: Iterable[servers.Server]) -> dict[Holder, str]:
+def _names(launch: Launch, created: Iterable[Server]) -> dict[ResourceKey, str]:
     return {
-        Holder(launch.project_id, INSTANCE.name, each.uuid): each.display_name or ''
-        for each in created
+        ResourceKey(launch.project_id, INSTANCE.name, server.uuid): server.display_name
+        or ''
+        for server in created
     }
 
 
-def _with_name(judge: Judge, launch: Launch, name: str) -> Tags:
+def _with_name(validator: WriteValidator, launch: Launch, name: str) -> Tags:
     if launch.adds_name:
         with contextlib.suppress(errors.TagError):
-            return judge.with_name(launch.project_id, INSTANCE.name, launch.tags, name)
+            return validator.with_name(
+                launch.project_id, INSTANCE.name, launch.tags, name
+            )
     return launch.tags

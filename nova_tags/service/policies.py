@@ -11,13 +11,13 @@ from nova_tags import policy as rule
 from nova_tags.model import errors, policies
 from nova_tags.model.errors import quoted
 from nova_tags.model.policies import Policy
-from nova_tags.resources import projects, types
-from nova_tags.resources.caller import Caller
-from nova_tags.service import bound_projects
+from nova_tags.providers import keystone
+from nova_tags.providers.caller import Caller
+from nova_tags.service import bound_projects, policy_validation
 from nova_tags.service.access import Access
 from nova_tags.store.policies import PolicyStore
 
-_MOST_WARNINGS = 20
+_MAX_WARNINGS = 20
 
 
 class PolicyService:
@@ -25,24 +25,29 @@ class PolicyService:
         self._access = access
         self._store = store
 
-    def visible(self, caller: Caller, all_projects: bool = False) -> list[Policy]:
+    def visible(self, caller: Caller) -> list[Policy]:
         """Return those that the project owns or is bound by, the cloud's first."""
-        project_id = self._access.scope(caller, all_projects)
+        self._access.require_read(caller)
+        project_id = caller.scope.project_id
         found = self._store.read(None if project_id is None else [project_id])
-        if project_id is None or self._rules_the_cloud(caller):
+        if project_id is None or self._may_write_cloud_policies(caller):
             return found
-        return [each.as_seen_by(project_id) for each in found if each.binds(project_id)]
+        return [
+            policy.as_seen_by(project_id)
+            for policy in found
+            if policy.binds(project_id)
+        ]
 
     def get(self, caller: Caller, name: str) -> Policy:
         """Where the project and the cloud use one name, it means the project's."""
-        if found := [each for each in self.visible(caller) if each.name == name]:
+        if found := [policy for policy in self.visible(caller) if policy.name == name]:
             return found[-1]
         raise errors.NoSuchPolicy(name)
 
     def draft(self, caller: Caller, name: str, given: Any) -> Policy:
-        document = policies.parse(name, given, caller.project_id, types.TYPES)
-        document = policies.with_project_ids(
-            document, functools.partial(projects.resolve, caller)
+        document = policy_validation.parse(name, given, caller.project_id)
+        document = policy_validation.with_project_ids(
+            document, functools.partial(keystone.resolve_project, caller)
         )
         is_own = set(document['projects']) == {caller.project_id}
         return Policy(name, caller.project_id if is_own else None, document)
@@ -53,9 +58,9 @@ class PolicyService:
         new = self.draft(caller, name, given)
         stored = self._store.read([caller.project_id] if new.project_id else None)
         owners = {
-            each.project_id
-            for each in stored
-            if each.name == name and each.binds(caller.project_id)
+            policy.project_id
+            for policy in stored
+            if policy.name == name and policy.binds(caller.project_id)
         }
         if owners == {None}:
             # It replaces the policy that this name means to the caller.
@@ -75,15 +80,21 @@ class PolicyService:
         replaced = {new.project_id}
         if new.project_id is None and caller.project_id in owners:
             replaced.add(caller.project_id)
-            self._store.change(caller.project_id, lambda held: held.pop(name, None))
+            self._store.change(
+                caller.project_id, lambda documents: documents.pop(name, None)
+            )
         bound_projects.wait_for_workers(new, stored)
-        others = [p for p in stored if p.name != name or p.project_id not in replaced]
+        others = [
+            policy
+            for policy in stored
+            if policy.name != name or policy.project_id not in replaced
+        ]
         warnings = (
             f'It contradicts {_described(other)}: {cause}.'
             for other in others
             for cause in policies.contradictions(new, other)
         )
-        return new, list(itertools.islice(warnings, _MOST_WARNINGS))
+        return new, list(itertools.islice(warnings, _MAX_WARNINGS))
 
     def delete(self, caller: Caller, name: str) -> None:
         self._access.require(caller, rule.WRITE_POLICIES)
@@ -92,11 +103,11 @@ class PolicyService:
             self._require_cloud(caller, name)
         self._store.change(owner, lambda documents: documents.pop(name, None))
 
-    def _rules_the_cloud(self, caller: Caller) -> bool:
+    def _may_write_cloud_policies(self, caller: Caller) -> bool:
         return self._access.has_privilege(caller, rule.WRITE_CLOUD_POLICIES)
 
     def _require_cloud(self, caller: Caller, name: str) -> None:
-        if not self._rules_the_cloud(caller):
+        if not self._may_write_cloud_policies(caller):
             raise errors.Forbidden(
                 f"The tag policy {quoted(name)} is the cloud's, or would bind other "
                 f'projects. That needs {rule.WRITE_CLOUD_POLICIES}.'

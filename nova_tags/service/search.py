@@ -2,39 +2,45 @@
 
 from collections.abc import Sequence
 
-from nova_tags.model import filters, ids, patterns
-from nova_tags.model.records import Holder
-from nova_tags.resources import lookup, types
-from nova_tags.resources.caller import Caller
+from nova_tags.model import filters, ids, patterns, resource_types
+from nova_tags.model.records import ResourceKey
+from nova_tags.providers import lookup, registry
+from nova_tags.providers.caller import Caller
 
-_ALIASES = {'key': 'tag-key', 'value': 'tag-value'}
+_ALIASES = {'key': filters.TAG_KEY, 'value': filters.TAG_VALUE}
 
 
 class TagSearch:
     def __init__(self, caller: Caller, given: Sequence[filters.Filter]) -> None:
-        self.types = list(types.TYPES)
+        self.types = list(registry.BY_TYPE)
         self.conditions: list[filters.TagCondition] = []
         # How the UUIDs that can match start, if the filters say.
-        self.stems: set[str] | None = None
+        self.uuid_prefixes: set[str] | None = None
         self._id_filters = []
         for name, values in given:
             if name == 'resource-type':
                 self.types = list(filter(patterns.AnyOf(values).matches, self.types))
             elif name == 'resource-id':
                 wanted = patterns.AnyOf(values)
-                stems = lookup.stems(caller, wanted.exact)
-                self._id_filters.append((stems, wanted))
+                uuid_prefixes = lookup.uuid_prefixes(caller, wanted.exact)
+                self._id_filters.append((uuid_prefixes, wanted))
                 if not wanted.wild:
-                    self.types = [each for each in self.types if stems[each]]
-                    self.stems = set().union(*stems.values())
+                    self.types = [
+                        type_name
+                        for type_name in self.types
+                        if uuid_prefixes[type_name]
+                    ]
+                    self.uuid_prefixes = set().union(*uuid_prefixes.values())
             else:
                 aliased = filters.Filter(_ALIASES.get(name, name), values)
                 self.conditions.append(filters.tag_condition(aliased))
 
-    def wants(self, holder: Holder) -> bool:
+    def matches(self, resource_key: ResourceKey) -> bool:
         return all(
-            stems[holder.resource_type].intersection(ids.stems_of(holder.resource_id))
-            or wanted.matches(types.ec2_id(holder))
-            or wanted.matches(holder.resource_id)
-            for stems, wanted in self._id_filters
+            uuid_prefixes[resource_key.resource_type].intersection(
+                ids.prefixes_of(resource_key.resource_id)
+            )
+            or wanted.matches(resource_types.ec2_id(resource_key))
+            or wanted.matches(resource_key.resource_id)
+            for uuid_prefixes, wanted in self._id_filters
         )

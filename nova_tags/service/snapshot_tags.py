@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from nova_tags import policy
 from nova_tags.model import compliance, rules
-from nova_tags.model.records import Holder, Tags
+from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.model.rules import Option
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.cinder import SNAPSHOT, VOLUME
+from nova_tags.providers.caller import Caller
+from nova_tags.providers.cinder import SNAPSHOT, VOLUME
 from nova_tags.service.access import Access
-from nova_tags.service.judge import Author, Judge
+from nova_tags.service.enforcement import WriteContext, WriteValidator
 from nova_tags.service.tags import TagService
 from nova_tags.service.writer import Writer
 
@@ -31,8 +31,12 @@ class SnapshotTags:
         self, caller: Caller, volume_id: str, given: Tags, copies_all: bool
     ) -> Admitted:
         """Return the snapshot's tags, defaults included, or raise."""
-        held = self._tags.tags_of(caller, VOLUME, [volume_id])[volume_id]
-        source = {k: v for k, v in held.items() if not rules.is_reserved(k)}
+        volume_tags = self._tags.tags_of(caller, VOLUME.name, [volume_id])[volume_id]
+        source = {
+            key: value
+            for key, value in volume_tags.items()
+            if not rules.is_reserved(key)
+        }
         tags = dict(given)
         if copies_all:
             room = max(rules.MAX_USER_TAGS - len(given), 0)
@@ -40,30 +44,44 @@ class SnapshotTags:
             tags = {key: source[key] for key in keys} | tags
         if tags:
             self._access.require(caller, policy.WRITE)
-        judge = self._writer.judge(self._author(caller), [caller.project_id])
-        tags = judge.admit_new(caller.project_id, SNAPSHOT.name, tags)
+        validator = self._writer.validator(
+            self._write_context(caller), [caller.project_id]
+        )
+        tags = validator.validate_new(caller.project_id, SNAPSHOT.name, tags)
         # Cloud Custodian and Ansible copy tags by naming them in the request.
         is_copy = copies_all or bool(given.items() & source.items())
         admitted = Admitted(tags, source if is_copy else None)
-        _refuse_own_violations(judge, caller.project_id, admitted)
+        _refuse_own_violations(validator, caller.project_id, admitted)
         return admitted
 
     def write(self, caller: Caller, snapshot_id: str, admitted: Admitted) -> None:
-        def plan(judge: Judge, holder: Holder, current: Tags) -> rules.Edit:
-            _refuse_own_violations(judge, holder.project_id, admitted)
+        def plan(
+            validator: WriteValidator, resource_key: ResourceKey, current: Tags
+        ) -> rules.Edit:
+            _refuse_own_violations(validator, resource_key.project_id, admitted)
             return rules.Edit(admitted.tags)
 
-        holder = Holder(caller.project_id, SNAPSHOT.name, snapshot_id)
-        self._writer.write(self._author(caller), [holder], plan)
+        resource_key = ResourceKey(caller.project_id, SNAPSHOT.name, snapshot_id)
+        self._writer.write(self._write_context(caller), [resource_key], plan)
 
-    def _author(self, caller: Caller) -> Author:
+    def _write_context(self, caller: Caller) -> WriteContext:
         """This class decides which violations refuse a snapshot."""
-        return dataclasses.replace(self._access.author(caller), options=[Option.REPORT])
+        return dataclasses.replace(
+            self._access.write_context(caller), options=[Option.REPORT]
+        )
 
 
-def _refuse_own_violations(judge: Judge, project_id: str, admitted: Admitted) -> None:
+def _refuse_own_violations(
+    validator: WriteValidator, project_id: str, admitted: Admitted
+) -> None:
     """What is just as wrong on the volume is left for compliance to report."""
-    book = judge.books.of(project_id, SNAPSHOT.name)
-    inherited = [] if admitted.source is None else book.violations(admitted.source)
-    own = [each for each in book.violations(admitted.tags) if each not in inherited]
+    policy_set = validator.policy_sets.of(project_id, SNAPSHOT.name)
+    inherited = (
+        [] if admitted.source is None else policy_set.violations(admitted.source)
+    )
+    own = [
+        violation
+        for violation in policy_set.violations(admitted.tags)
+        if violation not in inherited
+    ]
     compliance.refuse(own, f'the new {SNAPSHOT.name}')

@@ -11,12 +11,13 @@ from nova_tags import policy
 from nova_tags.backends import servers
 from nova_tags.model import errors, rules, string_tags, times
 from nova_tags.model.history import Origin
-from nova_tags.model.records import Holder, Tags
+from nova_tags.model.records import ResourceKey, Tags
+from nova_tags.model.resource_types import INSTANCE
 from nova_tags.model.rules import Option
-from nova_tags.resources.caller import Caller
+from nova_tags.providers.caller import Caller
 from nova_tags.service.access import Access
 from nova_tags.service.bound_projects import BoundProjects
-from nova_tags.service.judge import Author, Judge
+from nova_tags.service.enforcement import WriteContext, WriteValidator
 from nova_tags.service.writer import Writer
 from nova_tags.store.history import HistoryStore, Query
 from nova_tags.store.spool import Document, Spool
@@ -76,23 +77,42 @@ class StringTags:
         self._writer = writer
         self._bound = bound
 
-    def may_follow(self, caller: Caller, holder: Holder) -> bool:
-        if holder.project_id == caller.project_id:
-            return self._access.allows(caller, policy.WRITE)
-        return self._access.has_privilege(caller, policy.WRITE_ALL_PROJECTS)
+    def find_server(self, caller: Caller, uuid: str) -> ResourceKey | None:
+        """Return None if there is none, or the caller may not change its tags."""
+        owner = dict(servers.live([uuid])).get(uuid)
+        if owner == caller.project_id:
+            may_write = self._access.allows(caller, policy.WRITE)
+        else:
+            may_write = self._access.has_privilege(caller, policy.WRITE_ALL_PROJECTS)
+        return ResourceKey(owner, INSTANCE.name, uuid) if owner and may_write else None
+
+    def strings_of(self, server: ResourceKey) -> set[str]:
+        return servers.string_tags(server.resource_id)
 
     def follow(
-        self, caller: Caller, holder: Holder, change: StringChange, dry_run: bool
+        self,
+        caller: Caller,
+        resource_key: ResourceKey,
+        change: StringChange,
+        dry_run: bool,
     ) -> None:
-        def plan(judge: Judge, holder: Holder, tags: Tags) -> rules.Edit:
-            removals = judge.allowed_changes(holder, tags, change.removals(tags))
+        def plan(
+            validator: WriteValidator, resource_key: ResourceKey, tags: Tags
+        ) -> rules.Edit:
+            removals = validator.allowed_changes(
+                resource_key, tags, change.removals(tags)
+            )
             return rules.Edit.of({**removals, **change.added})
 
         write = self._writer.preview if dry_run else self._writer.write
-        write(self._access.author(caller), [holder], plan)
+        write(self._access.write_context(caller), [resource_key], plan)
 
     def must_refuse(
-        self, caller: Caller, holder: Holder, change: StringChange, error: Exception
+        self,
+        caller: Caller,
+        resource_key: ResourceKey,
+        change: StringChange,
+        error: Exception,
     ) -> bool:
         """Only a policy may fail a call that plain Nova would take.
 
@@ -101,14 +121,16 @@ class StringTags:
         if not change.added or Option.KEEP in caller.options:
             return False
         if isinstance(error, errors.Unavailable):
-            return self._bound.may_be_bound(holder.project_id)
+            return self._bound.may_be_bound(resource_key.project_id)
         return isinstance(error, errors.PolicyViolation | errors.ProtectedKey)
 
-    def follow_later(self, caller: Caller, holder: Holder, before: set[str]) -> bool:
+    def follow_later(
+        self, caller: Caller, resource_key: ResourceKey, before: set[str]
+    ) -> bool:
         """Return whether the change from these strings is in the spool."""
-        origin = self._access.author(caller).origin
+        origin = self._access.write_context(caller).origin
         document = {
-            'holder': holder,
+            'holder': resource_key,
             'origin': origin,
             'strings_before': sorted(before),
             'changed_at': times.now().isoformat(),
@@ -121,26 +143,42 @@ class StringTags:
 
     def _follow_late(self, document: Document) -> None:
         """Go by today's strings, so that the order of several changes is no matter."""
-        holder, before = Holder(*document['holder']), document['strings_before']
-        if not list(servers.live([holder.resource_id])):
+        resource_key, before = (
+            ResourceKey(*document['holder']),
+            document['strings_before'],
+        )
+        if not list(servers.live([resource_key.resource_id])):
             return
-        change = StringChange.between(before, servers.string_tags(holder.resource_id))
+        change = StringChange.between(
+            before, servers.string_tags(resource_key.resource_id)
+        )
         changed_at = datetime.datetime.fromisoformat(document['changed_at'])
-        newer_keys = self._keys_written_since(holder, changed_at, before)
+        newer_keys = self._keys_written_since(resource_key, changed_at, before)
 
-        def plan(judge: Judge, holder: Holder, tags: Tags) -> rules.Edit:
+        def plan(
+            validator: WriteValidator, resource_key: ResourceKey, tags: Tags
+        ) -> rules.Edit:
             wanted = {**change.removals(tags), **change.added}
             wanted = {key: wanted[key] for key in wanted if key not in newer_keys}
-            return rules.Edit.of(judge.allowed_changes(holder, tags, wanted))
+            return rules.Edit.of(validator.allowed_changes(resource_key, tags, wanted))
 
-        author = Author.resumed(Origin(*document['origin']), holder.project_id)
-        self._writer.write(author, [holder], plan)
+        write_context = WriteContext.resumed(
+            Origin(*document['origin']), resource_key.project_id
+        )
+        self._writer.write(write_context, [resource_key], plan)
 
     def _keys_written_since(
-        self, holder: Holder, moment: datetime.datetime, before: Collection[str]
+        self,
+        resource_key: ResourceKey,
+        moment: datetime.datetime,
+        before: Collection[str],
     ) -> set[str]:
         """A late write of an earlier string, as by a launch, does not count."""
-        query = Query(holder.project_id, stems=[holder.resource_id], since=moment)
+        query = Query(
+            resource_key.project_id,
+            uuid_prefixes=[resource_key.resource_id],
+            since=moment,
+        )
         return {
             record.key
             for record in self._history.search(query)

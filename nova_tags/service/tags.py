@@ -1,21 +1,21 @@
-"""Reading, changing and searching tags, for a caller."""
+"""Reading, changing and searching tags. Every method authorises its caller."""
 
 import functools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from nova_tags import policy
-from nova_tags.model import errors, filters, paging, rules, work
-from nova_tags.model.records import Change, Holder, Tag, Tags, flattened
-from nova_tags.resources import base, lookup
-from nova_tags.resources.caller import Caller
+from nova_tags.model import errors, filters, paging, request_budget, rules
+from nova_tags.model.records import Change, ResourceKey, Tags, flatten
+from nova_tags.providers import lookup
+from nova_tags.providers.caller import Caller
+from nova_tags.providers.lookup import Reference
 from nova_tags.service.access import Access
-from nova_tags.service.judge import Author, Judge
+from nova_tags.service.enforcement import WriteValidator
 from nova_tags.service.search import TagSearch
 from nova_tags.service.writer import Writer
-from nova_tags.store import sql
 from nova_tags.store.tags import TagStore
 
-# The holders to read first for a page: with eight tags each, they fill the largest.
+# The resources to read first for a page: with eight tags each, they fill the largest.
 _FIRST_BATCH = paging.MAX_PAGE_SIZE // 8 + 1
 
 
@@ -25,141 +25,119 @@ class TagService:
         self._store = store
         self._writer = writer
 
-    def show(self, caller: Caller, reference: lookup.Reference) -> tuple[Holder, Tags]:
-        self._access.require(caller, policy.READ)
-        all_projects = self._access.has_privilege(caller, policy.READ_ALL_PROJECTS)
-        holders = lookup.resolve_all(caller, [reference], all_projects)
-        return self._store.tags_of(holders).popitem()
-
-    def check(self, caller: Caller, edit: rules.Edit) -> Author:
-        """Refuse an edit that the caller could make to no resource."""
-        self._access.require(caller, policy.WRITE)
-        author = self._access.author(caller)
-        author.check(edit)
-        return author
+    def show(self, caller: Caller, reference: Reference) -> tuple[ResourceKey, Tags]:
+        resource_keys = lookup.resolve_all(self._access.as_reader(caller), [reference])
+        return self._store.tags_of(resource_keys).popitem()
 
     def change(
         self,
         caller: Caller,
-        references: Sequence[lookup.Reference],
+        references: Sequence[Reference],
         edit: rules.Edit,
         skip_missing: bool = False,
     ) -> list[Change]:
         """Make the edit to every resource, or to none."""
-        author = self.check(caller, edit)
-        all_projects = self._access.has_privilege(caller, policy.WRITE_ALL_PROJECTS)
+        caller = self._access.as_writer(caller)
+        write_context = self._access.write_context(caller, edit)
         if skip_missing:
-            holders = list(lookup.resolve(caller, references, all_projects).values())
+            resource_keys = list(lookup.resolve(caller, references).values())
         else:
-            holders = lookup.resolve_all(caller, references, all_projects)
-        return self._writer.write(author, holders, lambda *_: edit).changes
+            resource_keys = lookup.resolve_all(caller, references)
+        return self._writer.write(write_context, resource_keys, lambda *_: edit).changes
 
-    def change_each(
-        self, caller: Caller, references: Sequence[lookup.Reference], edit: rules.Edit
-    ) -> dict[lookup.Reference, errors.TagError]:
+    def change_where_possible(
+        self, caller: Caller, references: Sequence[Reference], edit: rules.Edit
+    ) -> dict[Reference, errors.TagError]:
         """Make the edit wherever it can be made; return why not, for the others."""
-        author = self.check(caller, edit)
+        caller = self._access.as_writer(caller)
+        write_context = self._access.write_context(caller, edit)
         found = lookup.resolve(caller, references)
-        failed: dict[lookup.Reference, errors.TagError] = {
-            each: lookup.not_found([each]) for each in references if each not in found
-        }
+        refused: dict[ResourceKey, errors.TagError] = {}
 
-        def plan(judge: Judge, holder: Holder, tags: Tags) -> rules.Edit:
+        def plan(
+            validator: WriteValidator, resource_key: ResourceKey, tags: Tags
+        ) -> rules.Edit:
             try:
-                judge.admit(holder, tags, edit)
+                validator.validate(resource_key, tags, edit)
             except errors.TagError as error:
-                refused[holder] = error
+                refused[resource_key] = error
                 return rules.Edit()
-            refused.pop(holder, None)
+            refused.pop(resource_key, None)
             return edit
 
-        refused: dict[Holder, errors.TagError] = {}
-        self._writer.write(author, found.values(), plan)
-        return failed | {r: refused[h] for r, h in found.items() if h in refused}
+        self._writer.write(write_context, found.values(), plan)
+        failed: dict[Reference, errors.TagError] = {}
+        for reference in references:
+            if reference not in found:
+                failed[reference] = lookup.not_found([reference])
+            elif found[reference] in refused:
+                failed[reference] = refused[found[reference]]
+        return failed
 
-    def rehearse(
-        self, caller: Caller, edits: Sequence[tuple[lookup.Reference, rules.Edit]]
+    def dry_run(
+        self, caller: Caller, edits: Sequence[tuple[Reference, rules.Edit]]
     ) -> list[errors.TagError | None]:
         """Return why each edit would be refused, if they were made in turn."""
-        author = self.check(caller, rules.Edit())
-        all_projects = self._access.has_privilege(caller, policy.WRITE_ALL_PROJECTS)
-        found = lookup.resolve(caller, [each for each, _ in edits], all_projects)
-        judge = self._writer.judge(author, {h.project_id for h in found.values()})
-        held = self._store.tags_of(found.values())
+        caller = self._access.as_writer(caller)
+        found = lookup.resolve(caller, [reference for reference, _ in edits])
+        project_ids = {resource_key.project_id for resource_key in found.values()}
+        write_context = self._access.write_context(caller)
+        validator = self._writer.validator(write_context, project_ids)
+        tags = self._store.tags_of(found.values())
         refusals: list[errors.TagError | None] = []
         for reference, edit in edits:
             try:
-                if not (holder := found.get(reference)):
+                if not (resource := found.get(reference)):
                     raise lookup.not_found([reference])
-                held[holder] = judge.admit(holder, held[holder], edit)
+                tags[resource] = validator.validate(resource, tags[resource], edit)
                 refusals.append(None)
             except errors.TagError as error:
                 refusals.append(error)
         return refusals
 
-    def check_store(self) -> None:
-        self._store.ping()
-
-    def list_tags(
+    def search(
         self,
         caller: Caller,
         given: Sequence[filters.Filter],
         limit: int | None,
         marker: str | None = None,
-        all_projects: bool = False,
-    ) -> tuple[Iterator[Tag], str | None]:
+    ) -> tuple[Iterable[tuple[ResourceKey, Tags]], str | None]:
         """Return the tags that pass every filter, and the next page's marker.
 
-        Without a limit, they are read only as the iterator is consumed.
+        The limit counts tags. Without one, they are read only as they are consumed.
         """
-        held, marker = self.list_held(caller, given, limit, marker, all_projects)
-        return flattened(held), marker
-
-    def list_held(
-        self,
-        caller: Caller,
-        given: Sequence[filters.Filter],
-        limit: int | None,
-        marker: str | None = None,
-        all_projects: bool = False,
-    ) -> tuple[Iterable[tuple[Holder, Tags]], str | None]:
-        """Return what ``list_tags`` does, holder by holder. The limit counts tags."""
-        project_id = self._access.scope(caller, all_projects)
+        self._access.require_read(caller)
         filters.check_limits(given)
         after = paging.decode(marker, 4) if marker else None
         search = TagSearch(caller, given)
-        batches = self._store.scan_holders(
-            project_id,
+        batches = self._store.scan(
+            caller.scope.project_id,
             search.types,
-            search.stems,
+            search.uuid_prefixes,
             search.conditions,
             after,
-            batch_size=min(limit + 1, _FIRST_BATCH) if limit else sql.BATCH_SIZE,
+            batch_size=min(limit + 1, _FIRST_BATCH) if limit else paging.BATCH_SIZE,
         )
-        held = (
-            each
-            for batch in work.paced(batches)
-            for each in _of_live_resources(caller, batch, search, all_projects)
+        found = (
+            tagged
+            for batch in request_budget.throttled(batches)
+            for tagged in _of_live_resources(caller, batch, search)
         )
         if not limit:
-            return held, None
-        tags, marker = paging.take(flattened(held), limit, lambda tag: tag.position)
-        page: dict[Holder, Tags] = {}
+            return found, None
+        tags, marker = paging.take(flatten(found), limit, lambda tag: tag.position)
+        page: dict[ResourceKey, Tags] = {}
         for tag in tags:
-            page.setdefault(Holder._make(tag[:3]), {})[tag.key] = tag.value
+            page.setdefault(tag.resource_key, {})[tag.key] = tag.value
         return page.items(), marker
 
     def select(
-        self,
-        caller: Caller,
-        resource_type: base.ResourceType,
-        selectors: Sequence[filters.Filter],
-        all_projects: bool = False,
+        self, caller: Caller, type_name: str, selectors: Sequence[filters.Filter]
     ) -> filters.Selection:
-        project_id = self._access.scope(caller, all_projects)
+        self._access.require_read(caller)
         filters.check_limits(selectors)
         matching = functools.partial(
-            self._store.matching, project_id, resource_type.name
+            self._store.matching, caller.scope.project_id, type_name
         )
         required = []
         excluded: set[str] = set()
@@ -169,49 +147,36 @@ class TagService:
                 required.append(filters.tag_condition(positive))
             else:
                 excluded.update(matching([filters.tag_condition(positive)]))
-        return filters.Selection(
-            set(matching(required)) - excluded if required else None, excluded
-        )
+        included = set(matching(required)) - excluded if required else None
+        return filters.Selection(included, excluded)
 
     def matching(
         self,
         caller: Caller,
-        resource_type: base.ResourceType,
+        type_name: str,
         tag_filters: Sequence[filters.Filter],
         after: str,
         batch_size: int,
     ) -> Iterator[str]:
         """Yield UUIDs in order, as they are needed; deleted resources' too."""
-        conditions = [filters.tag_condition(each) for each in tag_filters]
-        project_id = self._access.scope(caller, all_projects=False)
+        conditions = [filters.tag_condition(given) for given in tag_filters]
+        self._access.require(caller, policy.READ)
         return self._store.matching(
-            project_id, resource_type.name, conditions, after, batch_size
+            caller.project_id, type_name, conditions, after, batch_size
         )
 
     def tags_of(
-        self, caller: Caller, resource_type: base.ResourceType, uuids: Collection[str]
+        self, caller: Caller, type_name: str, uuids: Collection[str]
     ) -> dict[str, Tags]:
         """Return the caller's own tags on resources that it has already found."""
         self._access.require(caller, policy.READ)
-        holders = [
-            Holder(caller.project_id, resource_type.name, uuid) for uuid in uuids
-        ]
-        return {h.resource_id: tags for h, tags in self._store.tags_of(holders).items()}
-
-    def tagged(
-        self, project_id: str | None, type_name: str, uuids: Collection[str]
-    ) -> set[str]:
-        holders = [Holder(project_id or '', type_name, uuid) for uuid in uuids]
-        held = self._store.tags_of(holders)
-        return {holder.resource_id for holder, tags in held.items() if tags}
-
-    def held_by(self, holders: Collection[Holder]) -> dict[Holder, Tags]:
-        """For other services, which have authorised the caller themselves."""
-        return self._store.tags_of(holders)
+        wanted = [ResourceKey(caller.project_id, type_name, uuid) for uuid in uuids]
+        found = self._store.tags_of(wanted)
+        return {resource.resource_id: tags for resource, tags in found.items()}
 
 
 def _of_live_resources(
-    caller: Caller, held: Mapping[Holder, Tags], search: TagSearch, all_projects: bool
-) -> list[tuple[Holder, Tags]]:
-    alive = lookup.live(caller, list(filter(search.wants, held)), all_projects)
-    return [(holder, tags) for holder, tags in held.items() if holder in alive]
+    caller: Caller, found: Mapping[ResourceKey, Tags], search: TagSearch
+) -> list[tuple[ResourceKey, Tags]]:
+    alive = lookup.live(caller, list(filter(search.matches, found)))
+    return [(resource, tags) for resource, tags in found.items() if resource in alive]

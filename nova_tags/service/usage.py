@@ -1,22 +1,23 @@
-"""Servers' hours for each value of a key."""
+"""What each meter has measured, for each value of a key."""
 
 import collections
 import datetime
 from typing import NamedTuple
 
-from nova_tags.backends import census, nova
 from nova_tags.model import (
     errors,
     filters,
-    history,
+    meters,
+    nova_rules,
     patterns,
+    request_budget,
     rules,
     times,
     usage,
-    work,
 )
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.servers import INSTANCE
+from nova_tags.model.records import ResourceKey
+from nova_tags.providers import registry
+from nova_tags.providers.caller import Caller
 from nova_tags.service.access import Access
 from nova_tags.service.history import HistoryService
 from nova_tags.store.history import HistoryStore, Query
@@ -29,7 +30,7 @@ class Report(NamedTuple):
     start: datetime.datetime
     end: datetime.datetime
     # By project and value. None is the untagged rest.
-    hours: dict[tuple[str, str | None], usage.Hours]
+    totals: dict[tuple[str, str | None], usage.Totals]
     warnings: list[str]
 
 
@@ -53,47 +54,52 @@ class UsageService:
         start: datetime.datetime | None,
         end: datetime.datetime | None,
         restate: bool,
-        all_projects: bool,
     ) -> Report:
-        project_id = self._access.scope(caller, all_projects)
-        nova.require(
-            caller.context, nova.LIST_USAGE if all_projects else nova.SHOW_USAGE
-        )
+        self._access.require_read(caller)
+        is_wide = caller.scope.is_all_projects
+        rule = nova_rules.LIST_USAGE if is_wide else nova_rules.SHOW_USAGE
+        self._access.require(caller, rule)
         rules.check_key(key)
         start, end = _period(start, end)
 
+        type_names = sorted(
+            {meter.resource_type.name for meter in meters.METERS.values()}
+        )
         keys = patterns.AnyOf([patterns.escape(key)])
-        condition = filters.TagCondition(keys)
         # The tags first: a change that comes between the two reads is then rewound.
-        values = {
-            (tag.project_id, tag.resource_id): tag.value
-            for batch in self._tags.scan(
-                project_id, [INSTANCE.name], None, [condition], None, _BATCH_SIZE
-            )
-            for tag in batch
-        }
-        records: dict[tuple[str, str], list[history.Record]] = {}
-        query = Query(project_id, [INSTANCE.name], keys=keys, since=start)
-        for each in sorted(self._records.search(query)):
-            server = each.holder.project_id, each.holder.resource_id
-            records.setdefault(server, []).append(each)
+        values = self._current_values(caller, type_names, keys)
+        changes = collections.defaultdict(list)
+        query = Query(caller.scope.project_id, type_names, keys=keys, since=start)
+        for record in sorted(self._records.search(query)):
+            changes[record.resource_key].append(record)
         self._history.require_kept(start)
 
-        hours: dict[tuple[str, str | None], usage.Hours]
-        hours = collections.defaultdict(usage.Hours)
-        lives, unsure = census.lives(project_id, start, end)
-        for life in work.paced(lives):
-            server = life.project_id, life.uuid
-            for value, duration, size in usage.shares(
-                life, values.get(server), records.get(server, ()), start, end, restate
-            ):
-                hours[life.project_id, value].add(duration, size)
-        warnings = [
-            f'Server {uuid} was resized from a flavor that is deleted. Its hours '
-            f'before that count at its next size.'
-            for uuid in unsure
-        ]
-        return Report(start, end, hours, warnings)
+        report = Report(start, end, collections.defaultdict(usage.Totals), [])
+        for name in type_names:
+            lifetimes, warnings = registry.BY_TYPE[name].lifetimes(caller, start, end)
+            report.warnings.extend(warnings)
+            for lifetime in request_budget.throttled(lifetimes):
+                resource = ResourceKey(lifetime.project_id, name, lifetime.uuid)
+                value_now, records = values.get(resource), changes.get(resource, [])
+                for value, duration, size in usage.split_lifetime(
+                    lifetime, value_now, records, start, end, restate
+                ):
+                    report.totals[lifetime.project_id, value].add(name, duration, size)
+        return report
+
+    def _current_values(
+        self, caller: Caller, type_names: list[str], keys: patterns.AnyOf
+    ) -> dict[ResourceKey, str]:
+        conditions = [filters.TagCondition(keys)]
+        batches = self._tags.scan(
+            caller.scope.project_id, type_names, None, conditions, None, _BATCH_SIZE
+        )
+        return {
+            resource_key: value
+            for batch in batches
+            for resource_key, tags in batch.items()
+            for value in tags.values()
+        }
 
 
 def _period(

@@ -66,7 +66,7 @@ class Database:
     def from_config(
         cls,
         conf: cfg.ConfigOpts,
-        patient: bool = False,
+        no_timeout: bool = False,
         threads: int = 1,
         is_quiet: bool = False,
     ) -> 'Database':
@@ -86,7 +86,7 @@ class Database:
                 'connection', cfg.OptGroup(options.DATABASE_GROUP)
             )
         timeout = settings.pop('timeout')
-        return cls(url, None if patient else timeout, is_quiet=is_quiet, **settings)
+        return cls(url, None if no_timeout else timeout, is_quiet=is_quiet, **settings)
 
     @property
     def engine(self) -> sa.Engine:
@@ -94,7 +94,7 @@ class Database:
 
     @contextlib.contextmanager
     def transaction(self, passing: _Errors = ()) -> Iterator[sa.Connection]:
-        """Turn any database error into Unavailable, but for those in ``passing``."""
+        """Turn any database error into Unavailable, but for those in tracked."""
         is_quiet = self._is_quiet
         measured = (
             contextlib.nullcontext() if is_quiet else metrics.call('tag-database')

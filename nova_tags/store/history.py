@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from nova_tags.model import history, patterns
 from nova_tags.model.history import Origin, Record
-from nova_tags.model.records import Change, Holder
+from nova_tags.model.records import Change, ResourceKey
 from nova_tags.store import database, schema, sql
 
 _ROW = schema.history.c
@@ -24,7 +24,7 @@ class Query:
 
     project_id: str | None
     resource_types: Collection[str] | None = None
-    stems: Collection[str] | None = None
+    uuid_prefixes: Collection[str] | None = None
     keys: patterns.AnyOf | None = None
     user_ids: Collection[str] | None = None
     # Requests' own ids, or their global ones.
@@ -42,8 +42,14 @@ def record(
 ) -> None:
     shared = {'changed_at': changed_at, **origin._asdict()}
     if rows := [
-        dict(shared, **holder._asdict(), tag_key=key, value_before=old, value_after=new)
-        for holder, before, after in changes
+        dict(
+            shared,
+            **resource_key._asdict(),
+            tag_key=key,
+            value_before=old,
+            value_after=new,
+        )
+        for resource_key, before, after in changes
         for key, old, new in history.differences(before, after)
     ]:
         connection.execute(_INSERT, rows)
@@ -64,7 +70,7 @@ class HistoryStore:
         number: sa.ColumnElement[int] = _ROW.number
         time = sa.type_coerce(_ROW.changed_at + _ZERO, _ROW.changed_at.type)
         bounds = []
-        if wanted.stems is not None or wanted.request_ids is not None:
+        if wanted.uuid_prefixes is not None or wanted.request_ids is not None:
             # Or a planner may walk a whole project's records, to save sorting a few.
             project, number = project + '', number + _ZERO
         elif wanted.since:
@@ -83,7 +89,9 @@ class HistoryStore:
             with self._db.transaction() as connection:
                 found = list(map(_record, connection.execute(page)))
             yield from (
-                r for r in found if not wanted.keys or wanted.keys.matches(r.key)
+                record
+                for record in found
+                if not wanted.keys or wanted.keys.matches(record.key)
             )
             if len(found) < batch_size:
                 return
@@ -97,20 +105,6 @@ class HistoryStore:
         )
         with self._db.transaction() as connection:
             return connection.scalar(query)
-
-    def holders(self, resource_type: str, stems: Collection[str]) -> list[Holder]:
-        """Return those, of any project, that have tags or records."""
-        query = sa.union(
-            *(
-                sa.select(row.project_id, row.resource_type, row.resource_id).where(
-                    sql.starts_with_any(row.resource_id, stems)
-                )
-                for row in (_ROW, schema.tags.c)
-            )
-        )
-        with self._db.transaction() as connection:
-            found = map(Holder._make, connection.execute(query))
-            return [each for each in found if each.resource_type == resource_type]
 
     def horizon(self) -> datetime.datetime | None:
         """Return the time before which records may have been trimmed."""
@@ -143,10 +137,20 @@ class HistoryStore:
             with self._db.transaction() as connection:
                 if not (rows := connection.execute(page).all()):
                     return
-            requests = {each for row in rows for each in row[2:] if each}
+            origins = {
+                row.number: Origin(
+                    request_id=row.request_id, global_request_id=row.global_request_id
+                )
+                for row in rows
+            }
+            requests = _request_ids(origins.values())
             later = self.search(Query(None, request_ids=requests, since=horizon))
-            unfinished = {each for r in later for each in r.origin[-2:] if each}
-            old = [row.number for row in rows if unfinished.isdisjoint(row[2:])]
+            unfinished = _request_ids(record.origin for record in later)
+            old = [
+                number
+                for number, origin in origins.items()
+                if unfinished.isdisjoint(origin.request_ids)
+            ]
             if not dry_run:
                 with self._db.transaction() as connection:
                     connection.execute(
@@ -164,8 +168,8 @@ def _conditions(
         yield project == wanted.project_id
     if wanted.resource_types is not None:
         yield _ROW.resource_type.in_(wanted.resource_types)
-    if wanted.stems is not None:
-        yield sql.starts_with_any(_ROW.resource_id, wanted.stems)
+    if wanted.uuid_prefixes is not None:
+        yield sql.starts_with_any(_ROW.resource_id, wanted.uuid_prefixes)
     if wanted.user_ids is not None:
         yield _ROW.user_id.in_(wanted.user_ids)
     if (requests := wanted.request_ids) is not None:
@@ -176,8 +180,11 @@ def _conditions(
         yield time <= wanted.until
 
 
+def _request_ids(origins: Iterable[Origin]) -> set[str]:
+    return {request_id for origin in origins for request_id in origin.request_ids}
+
+
 def _record(row: Sequence[Any]) -> Record:
-    number, changed_at, *_, key, before, after = row[:8]
-    return Record(
-        number, changed_at, Holder(*row[2:5]), key, before, after, Origin(*row[8:])
-    )
+    number, changed_at, project_id, type_name, uuid, key, before, after, *origin = row
+    resource_key = ResourceKey(project_id, type_name, uuid)
+    return Record(number, changed_at, resource_key, key, before, after, Origin(*origin))

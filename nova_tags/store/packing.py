@@ -1,4 +1,4 @@
-"""Reads all of a holder's tags as one text.
+"""Reads all of a resource's tags as one text.
 
 A driver takes several times longer over a row or a column than the database does.
 """
@@ -7,13 +7,13 @@ import sqlalchemy as sa
 from oslo_log import log
 
 from nova_tags.model import errors
-from nova_tags.model.records import Holder, Tags
+from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.store import database, schema
 
 LOG = log.getLogger(__name__)
 
 _TAG = schema.tags.c
-HOLDER = [_TAG[name] for name in Holder._fields]
+RESOURCE_KEY = [_TAG[name] for name in ResourceKey._fields]
 # Follows each text. The rules let no tag hold it.
 _END = '\x1f'
 
@@ -24,10 +24,12 @@ def _ended(*columns: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
 
 
 _PAIRS = sa.func.aggregate_strings(_ended(_TAG.tag_key, _TAG.tag_value), '')
-QUERY = sa.select(_ended(*HOLDER) + _PAIRS, sa.func.count()).group_by(*HOLDER)
+QUERY = sa.select(_ended(*RESOURCE_KEY) + _PAIRS, sa.func.count()).group_by(
+    *RESOURCE_KEY
+)
 
 
-def unpack(text: str, count: int) -> tuple[Holder, Tags]:
+def unpack(text: str, count: int) -> tuple[ResourceKey, Tags]:
     """Take a row of ``QUERY``. The tags come back sorted by key."""
     project_id, resource_type, resource_id, *texts = text.split(_END)
     # MySQL cuts a long text short, and only warns.
@@ -35,4 +37,4 @@ def unpack(text: str, count: int) -> tuple[Holder, Tags]:
         LOG.error('The tags of %s came cut short: group_concat_max_len?', resource_id)
         raise errors.Unavailable(database.NAME)
     tags = dict(sorted(zip(texts[:-1:2], texts[1::2], strict=True)))
-    return Holder(project_id, resource_type, resource_id), tags
+    return ResourceKey(project_id, resource_type, resource_id), tags

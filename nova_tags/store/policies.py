@@ -55,7 +55,9 @@ class Snapshot(NamedTuple):
         # On MySQL, only a locking read sees past the transaction's snapshot.
         query = _REVISIONS_OF.with_for_update(read=True)
         current = _revisions(connection.execute(query, {'owners': self.owners}))
-        if any(current.get(each) != self.revisions.get(each) for each in self.owners):
+        if any(
+            current.get(owner) != self.revisions.get(owner) for owner in self.owners
+        ):
             raise PoliciesChanged
 
 
@@ -113,9 +115,10 @@ class PolicyStore:
 
         def work(connection: sa.Connection) -> None:
             upsert = sql.upsert(connection.dialect.name, schema.policies, 'revision')
-            for each in (_ANY_OWNER, owner):
+            for changed_owner in (_ANY_OWNER, owner):
                 connection.execute(
-                    upsert, {'owner': each, 'revision': revision, 'documents': '{}'}
+                    upsert,
+                    {'owner': changed_owner, 'revision': revision, 'documents': '{}'},
                 )
             text = connection.scalars(sa.select(_ROW.documents).where(row)).one()
             edit(documents := json.loads(text))
@@ -133,7 +136,9 @@ class PolicyStore:
             parsed = self._parsed.get(owner)
             if parsed and parsed.revision == revisions[owner]:
                 current[owner] = parsed
-        current.update(_load(connection, [o for o in owners if o not in current]))
+        current.update(
+            _load(connection, [owner for owner in owners if owner not in current])
+        )
         self._parsed.update(current)
         return [policy for owner in owners for policy in current[owner].policies]
 
@@ -145,8 +150,10 @@ def _revisions(rows: Any) -> Revisions:
 def _load(
     connection: sa.Connection, owners: Collection[str]
 ) -> Iterator[tuple[str, OwnerPolicies]]:
-    for batch in paging.batches(owners, sql.BATCH_SIZE):
+    for batch in paging.batches(owners, paging.BATCH_SIZE):
         for owner, revision, text in connection.execute(_ROWS_OF, {'owners': batch}):
             documents = sorted(json.loads(text).items())
-            policies = [Policy(name, owner or None, each) for name, each in documents]
+            policies = [
+                Policy(name, owner or None, document) for name, document in documents
+            ]
             yield owner, OwnerPolicies(revision, policies)

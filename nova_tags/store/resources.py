@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 import sqlalchemy as sa
 
-from nova_tags.model.records import Holder
+from nova_tags.model.records import ResourceKey
 from nova_tags.model.regions import RegionMark
 from nova_tags.store import database, schema, sql
 
@@ -16,10 +16,13 @@ OwnRegion = Callable[[], RegionMark]
 
 
 def lock(
-    connection: sa.Connection, holders: Sequence[Holder], region: RegionMark
+    connection: sa.Connection, resource_keys: Sequence[ResourceKey], region: RegionMark
 ) -> None:
     """Create or update the rows, which locks them until the transaction ends."""
-    rows = [{**each._asdict(), **region._asdict(), 'writes': 1} for each in holders]
+    rows = [
+        {**resource._asdict(), **region._asdict(), 'writes': 1}
+        for resource in resource_keys
+    ]
     connection.execute(_locking_upsert(connection.dialect.name), rows)
 
 
@@ -34,7 +37,7 @@ class ResourceStore:
         self._db = db
         self._region = region
 
-    def batches(self, batch_size: int) -> Iterator[dict[Holder, RegionMark]]:
+    def batches(self, batch_size: int) -> Iterator[dict[ResourceKey, RegionMark]]:
         """Yield everything whose tags or guest access were ever written."""
         order = list(_TABLE.primary_key)
         query = sa.select(*order, _TABLE.c.region_name, _TABLE.c.cell_uuid)
@@ -44,15 +47,24 @@ class ResourceStore:
                 rows = connection.execute(page).all()
             if not rows:
                 return
-            yield {Holder(*row[:3]): RegionMark._make(row[3:]) for row in rows}
-            page = query.where(sql.follows(order, rows[-1][:3]))
+            marks = {
+                ResourceKey(project_id, type_name, uuid): RegionMark(*mark)
+                for project_id, type_name, uuid, *mark in rows
+            }
+            yield marks
+            page = query.where(sql.follows(order, next(reversed(marks))))
 
-    def mark(self, holders: Collection[Holder]) -> None:
+    def mark(self, resource_keys: Collection[ResourceKey]) -> None:
         """Record that these are in this process's region."""
-        ordered, region = sorted(holders), self._region()
+        ordered, region = sorted(resource_keys), self._region()
         self._db.write(lambda connection: lock(connection, ordered, region))
 
-    def remove(self, holders: Collection[Holder]) -> None:
-        same_row = [each == sa.bindparam(each.name) for each in _TABLE.primary_key]
-        delete, rows = _TABLE.delete().where(*same_row), [h._asdict() for h in holders]
+    def remove(self, resource_keys: Collection[ResourceKey]) -> None:
+        same_row = [
+            column == sa.bindparam(column.name) for column in _TABLE.primary_key
+        ]
+        delete, rows = (
+            _TABLE.delete().where(*same_row),
+            [resource._asdict() for resource in resource_keys],
+        )
         self._db.write(lambda connection: connection.execute(delete, rows))

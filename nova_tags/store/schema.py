@@ -121,7 +121,10 @@ history = sa.Table(
         'number', sa.BigInteger().with_variant(sa.Integer(), 'sqlite'), primary_key=True
     ),
     sa.Column('changed_at', _Microseconds, nullable=False),
-    *(sa.Column(each.name, each.type, nullable=False) for each in tags.primary_key),
+    *(
+        sa.Column(column.name, column.type, nullable=False)
+        for column in tags.primary_key
+    ),
     sa.Column('value_before', _exact_text(rules.MAX_VALUE_LENGTH)),
     sa.Column('value_after', _exact_text(rules.MAX_VALUE_LENGTH)),
     sa.Column('user_id', _exact_text(64)),

@@ -10,8 +10,6 @@ from sqlalchemy.dialects import mysql, postgresql, sqlite
 from nova_tags.model import ids, patterns, times
 from nova_tags.store import schema
 
-# Ids in one statement: within SQLite's limits on parameters and expression depth.
-BATCH_SIZE = 500
 # More cost a planner more than they save.
 _MAX_LIKE_PIECES = 4
 # Past this many patterns, the database gets only their starts, which an index serves.
@@ -19,11 +17,15 @@ _MAX_WHOLE_LIKES = 10
 
 
 def starts_with_any(
-    column: sa.ColumnElement[Any], stems: Collection[str]
+    column: sa.ColumnElement[Any], uuid_prefixes: Collection[str]
 ) -> sa.ColumnElement[bool]:
-    """Match a column of UUIDs against stems, in a way that can use an index."""
-    uuids = [stem for stem in stems if ids.is_uuid(stem)]
-    ranges = [ids.uuid_range(stem) for stem in stems if not ids.is_uuid(stem)]
+    """Match a column of UUIDs against UUID prefixes, in a way that can use an index."""
+    uuids = [uuid_prefix for uuid_prefix in uuid_prefixes if ids.is_uuid(uuid_prefix)]
+    ranges = [
+        ids.uuid_range(uuid_prefix)
+        for uuid_prefix in uuid_prefixes
+        if not ids.is_uuid(uuid_prefix)
+    ]
     return sa.or_(
         column.in_(uuids) if uuids else sa.false(),
         *(column.between(*bounds) for bounds in ranges),
@@ -80,16 +82,21 @@ def may_match(
     if wanted is None:
         return sa.true()
     is_few = len(wanted.wild) <= _MAX_WHOLE_LIKES
-    likes = {_like(p.pieces if is_few else [p.pieces[0], '']) for p in wanted.wild}
+    likes = {
+        _like(pattern.pieces if is_few else [pattern.pieces[0], ''])
+        for pattern in wanted.wild
+    }
     if '%' in likes:
         return sa.true()
     return sa.or_(
         column.in_(sorted(wanted.exact)) if wanted.exact else sa.false(),
-        *(column.like(each, escape='!') for each in sorted(likes)),
+        *(column.like(like, escape='!') for like in sorted(likes)),
     )
 
 
 def _like(pieces: Sequence[str]) -> str:
     *leading, last = pieces
     specials = {ord(character): '!' + character for character in '!%_'}
-    return '%'.join(p.translate(specials) for p in [*leading[:_MAX_LIKE_PIECES], last])
+    return '%'.join(
+        piece.translate(specials) for piece in [*leading[:_MAX_LIKE_PIECES], last]
+    )

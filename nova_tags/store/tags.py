@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 import sqlalchemy as sa
 
-from nova_tags.model import filters, paging, times, work
+from nova_tags.model import filters, paging, request_budget, times
 from nova_tags.model.history import Origin
-from nova_tags.model.records import Change, Holder, Tag, Tags, flattened
+from nova_tags.model.records import Change, ResourceKey, Tags
 from nova_tags.model.regions import RegionMark
 from nova_tags.store import database, history, packing, resources, schema, sql
 
@@ -50,47 +50,34 @@ class TagStore:
             for table in schema.metadata.tables.values():
                 connection.execute(sa.select(table).limit(1))
 
-    def tags_of(self, holders: Collection[Holder]) -> dict[Holder, Tags]:
+    def tags_of(
+        self, resource_keys: Collection[ResourceKey]
+    ) -> dict[ResourceKey, Tags]:
         with self._db.transaction() as connection:
-            return _read(connection, holders)
+            return _read(connection, resource_keys)
 
     def scan(
         self,
         project_id: str | None,
         resource_types: Collection[str],
-        stems: Collection[str] | None,
+        uuid_prefixes: Collection[str] | None,
         conditions: Sequence[filters.TagCondition],
         after: Sequence[str] | None,
         batch_size: int,
-    ) -> Iterator[list[Tag]]:
-        """Yield what ``scan_holders`` does, tag by tag."""
-        for batch in self.scan_holders(
-            project_id, resource_types, stems, conditions, after, batch_size
-        ):
-            yield list(flattened(batch.items()))
-
-    def scan_holders(
-        self,
-        project_id: str | None,
-        resource_types: Collection[str],
-        stems: Collection[str] | None,
-        conditions: Sequence[filters.TagCondition],
-        after: Sequence[str] | None,
-        batch_size: int,
-    ) -> Iterator[dict[Holder, Tags]]:
+    ) -> Iterator[dict[ResourceKey, Tags]]:
         """Yield the tags that meet every condition, in a stable order.
 
-        They start ``after`` a tag's position, and come in batches of holders.
+        They start ``after`` a tag's position, and come in batches of resources.
         """
         first = 0 if project_id is None else 1
         query = (
             packing.QUERY.where(_in_project(project_id))
             .where(_TAG.resource_type.in_(resource_types))
-            .where(*map(_may_meet, conditions))
-            .order_by(*packing.HOLDER[first:])
+            .where(*map(_may_match, conditions))
+            .order_by(*packing.RESOURCE_KEY[first:])
         )
-        if stems is not None:
-            query = query.where(sql.starts_with_any(_TAG.resource_id, stems))
+        if uuid_prefixes is not None:
+            query = query.where(sql.starts_with_any(_TAG.resource_id, uuid_prefixes))
         while True:
             page = query.limit(batch_size)
             if after:
@@ -99,10 +86,13 @@ class TagStore:
             with self._db.transaction() as connection:
                 rows = connection.execute(page).all()
             held = dict(itertools.starmap(packing.unpack, rows))
-            yield dict(_narrowed(held, conditions)) if conditions else held
+            yield dict(_narrow(held, conditions)) if conditions else held
             if len(rows) < batch_size:
                 return
-            after, batch_size = next(reversed(held)), _grown(batch_size, sql.BATCH_SIZE)
+            after, batch_size = (
+                next(reversed(held)),
+                _next_batch_size(batch_size, paging.BATCH_SIZE),
+            )
 
     def matching(
         self,
@@ -114,39 +104,43 @@ class TagStore:
     ) -> Iterator[str]:
         """Yield, in order, the resources with a tag that meets each condition."""
         scope = _in_project(project_id), _TAG.resource_type == resource_type
-        leader, *others = sorted(conditions, key=_vagueness)[:_MAX_SUBQUERIES]
-        query = sa.select(_TAG.resource_id).where(*scope, _may_meet(leader))
+        leader, *others = sorted(conditions, key=_selectivity_rank)[:_MAX_SUBQUERIES]
+        query = sa.select(_TAG.resource_id).where(*scope, _may_match(leader))
         for other in others:
-            theirs = sa.select(_TAG.resource_id).where(*scope, _may_meet(other))
+            theirs = sa.select(_TAG.resource_id).where(*scope, _may_match(other))
             query = query.where(_TAG.resource_id.in_(theirs.correlate(None)))
         query = query.distinct().order_by(_TAG.resource_id)
-        unsure = [c for c in conditions if c.is_wild or c not in (leader, *others)]
+        unsure = [
+            condition
+            for condition in conditions
+            if condition.is_wild or condition not in (leader, *others)
+        ]
         while True:
             with self._db.transaction() as connection:
                 page = query.where(_TAG.resource_id > after).limit(batch_size)
                 candidates = found = list(connection.scalars(page))
             for condition in unsure:
-                found = _meeting(self._db, scope, condition, found)
+                found = _filter_by_condition(self._db, scope, condition, found)
             yield from found
             if len(candidates) < batch_size:
                 return
-            after, batch_size = candidates[-1], _grown(batch_size)
+            after, batch_size = candidates[-1], _next_batch_size(batch_size)
 
     def update(
         self,
-        holders: Collection[Holder],
-        edit: Callable[[Holder, Tags], Tags],
+        resource_keys: Collection[ResourceKey],
+        edit: Callable[[ResourceKey, Tags], Tags],
         origin: Origin,
         before_commit: Sequence[BeforeCommit] = (),
     ) -> tuple[list[Change], datetime.datetime]:
-        """Give every holder the tags that ``edit`` returns; or, if it raises, none.
+        """Give every resource the tags that ``edit`` returns; or, if it raises, none.
 
         Return the changes, and the time under which the history has them.
         """
-        if not holders:
+        if not resource_keys:
             return [], times.now()
         # One order for all writers keeps them from deadlocking.
-        ordered, region = sorted(set(holders)), self._region()
+        ordered, region = sorted(set(resource_keys)), self._region()
 
         def transact(
             connection: sa.Connection,
@@ -154,8 +148,8 @@ class TagStore:
             # First, so that the snapshot and the time are taken under the locks.
             resources.lock(connection, ordered, region)
             changes = [
-                Change(holder, tags, edit(holder, tags))
-                for holder, tags in _read(connection, ordered).items()
+                Change(resource_key, tags, edit(resource_key, tags))
+                for resource_key, tags in _read(connection, ordered).items()
             ]
             changed_at = sql.now(connection)
             _write(connection, changes)
@@ -167,72 +161,85 @@ class TagStore:
         return self._db.write(transact)
 
 
-def _read(connection: sa.Connection, holders: Iterable[Holder]) -> dict[Holder, Tags]:
-    found: dict[Holder, Tags] = {holder: {} for holder in holders}
+def _read(
+    connection: sa.Connection, resource_keys: Iterable[ResourceKey]
+) -> dict[ResourceKey, Tags]:
+    found: dict[ResourceKey, Tags] = {
+        resource_key: {} for resource_key in resource_keys
+    }
     by_type = collections.defaultdict(list)
-    for holder in found:
-        by_type[holder.resource_type].append(holder)
+    for resource_key in found:
+        by_type[resource_key.resource_type].append(resource_key)
     for resource_type, group in by_type.items():
-        for batch in paging.batches(group, sql.BATCH_SIZE):
-            projects, _, uuids = (sorted({*each}) for each in zip(*batch, strict=True))
+        for batch in paging.batches(group, paging.BATCH_SIZE):
+            projects, _, uuids = (
+                sorted({*column}) for column in zip(*batch, strict=True)
+            )
             wanted = {'projects': projects, 'type': resource_type, 'ids': uuids}
             rows = connection.execute(_TAGS_OF, wanted)
-            for holder, tags in itertools.starmap(packing.unpack, rows):
+            for resource_key, tags in itertools.starmap(packing.unpack, rows):
                 # Another of the projects may have tags on what is shared with it.
-                if holder in found:
-                    found[holder] = tags
+                if resource_key in found:
+                    found[resource_key] = tags
     return found
 
 
-def _narrowed(
-    held: dict[Holder, Tags], conditions: Sequence[filters.TagCondition]
-) -> Iterator[tuple[Holder, Tags]]:
-    for holder, tags in work.paced(held.items()):
-        for each in conditions:
-            tags = {k: v for k, v in tags.items() if each.matches(k, v)}
+def _narrow(
+    held: dict[ResourceKey, Tags], conditions: Sequence[filters.TagCondition]
+) -> Iterator[tuple[ResourceKey, Tags]]:
+    for resource_key, tags in request_budget.throttled(held.items()):
+        for condition in conditions:
+            tags = {
+                key: value
+                for key, value in tags.items()
+                if condition.matches(key, value)
+            }
         if tags:
-            yield holder, tags
+            yield resource_key, tags
 
 
-def _grown(batch_size: int, most: int = 1000) -> int:
+def _next_batch_size(batch_size: int, most: int = 1000) -> int:
     # A small page that one batch did not fill is skipping many rows.
     return max(batch_size, min(2 * batch_size, most))
 
 
-def _meeting(
+def _filter_by_condition(
     db: database.Database,
     scope: Iterable[sa.ColumnElement[bool]],
     condition: filters.TagCondition,
     resource_ids: Sequence[str],
 ) -> list[str]:
     query = sa.select(_TAG.resource_id, _TAG.tag_key, _TAG.tag_value).where(
-        *scope, _may_meet(condition)
+        *scope, _may_match(condition)
     )
     met: set[str] = set()
-    for batch in paging.batches(resource_ids, sql.BATCH_SIZE):
+    for batch in paging.batches(resource_ids, paging.BATCH_SIZE):
         with db.transaction() as connection:
             rows = connection.execute(query.where(_TAG.resource_id.in_(batch))).all()
-        met.update(row[0] for row in work.paced(rows) if condition.matches(*row[1:]))
-    return [each for each in resource_ids if each in met]
+        for uuid, key, value in request_budget.throttled(rows):
+            if condition.matches(key, value):
+                met.add(uuid)
+    return [uuid for uuid in resource_ids if uuid in met]
 
 
 def _write(connection: sa.Connection, changes: Iterable[Change]) -> None:
     groups = collections.defaultdict(list)
     for change in changes:
         if change.before != change.after:
-            groups[change.holder[:2]].append(change)
+            project_id, resource_type, _ = change.resource_key
+            groups[project_id, resource_type].append(change)
     for (project_id, resource_type), group in groups.items():
-        for batch in paging.batches(group, sql.BATCH_SIZE):
+        for batch in paging.batches(group, paging.BATCH_SIZE):
             # One statement for them all: drivers send a DELETE for each row singly.
             # Where one of these keys was to stay, it is put back.
             removed = {key for _, old, new in batch for key in old.keys() - new.keys()}
             if removed:
-                uuids = [each.holder.resource_id for each in batch]
+                uuids = [change.resource_key.resource_id for change in batch]
                 wanted = {'project': project_id, 'type': resource_type, 'ids': uuids}
                 connection.execute(_REMOVAL, {**wanted, 'keys': sorted(removed)})
             rows = [
-                {**holder._asdict(), 'tag_key': key, 'tag_value': value}
-                for holder, old, new in batch
+                {**resource_key._asdict(), 'tag_key': key, 'tag_value': value}
+                for resource_key, old, new in batch
                 for key, value in new.items()
                 if key in removed or old.get(key) != value
             ]
@@ -249,14 +256,14 @@ def _in_project(project_id: str | None) -> sa.ColumnElement[bool]:
     return sa.true() if project_id is None else _TAG.project_id == project_id
 
 
-def _may_meet(condition: filters.TagCondition) -> sa.ColumnElement[bool]:
+def _may_match(condition: filters.TagCondition) -> sa.ColumnElement[bool]:
     return sa.and_(
         sql.may_match(_TAG.tag_key, condition.keys),
         sql.may_match(_TAG.tag_value, condition.values),
     )
 
 
-def _vagueness(condition: filters.TagCondition) -> int:
+def _selectivity_rank(condition: filters.TagCondition) -> int:
     return sum(
         2 if part is None else bool(part.wild)
         for part in (condition.keys, condition.values)

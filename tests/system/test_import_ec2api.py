@@ -31,12 +31,10 @@ def test_tags_and_old_ids_come_across(cloud, project, tmp_path):
         vpc = old.create_vpc(CidrBlock='10.8.0.0/16')['Vpc']['VpcId']
         old.create_tags(Resources=[vpc], Tags=aws_tags({'env': 'v'}))
 
-    assert 'Would import 3 tags' in cloud.manage('import-ec2api', url, '--dry-run')
+    command = 'import-ec2api', '--ec2api-config-file', tmp_path / 'ec2api.conf'
+    assert 'Would import 3 tags' in cloud.manage(*command, '--dry-run')
     assert len(list(project.tags.list())) == 1
-    first = cloud.manage(
-        'import-ec2api', '--ec2api-config-file', tmp_path / 'ec2api.conf'
-    )
-    second = cloud.manage('import-ec2api', url)
+    first, second = cloud.manage(*command), cloud.manage(*command)
     assert f"Skipped {vpc} 'env': nova-tags has no such type" in first
     assert "'taken': it already has another value" in first
     assert "'AWS:x' is reserved" in first

@@ -1,59 +1,32 @@
 """A resource type of our own making, and what else our own logic needs."""
 
-import dataclasses
-import uuid
 from unittest import mock
 
 import pytest
 from oslo_context import context
 
 from nova_tags import conf as options
-from nova_tags.model import ids
-from nova_tags.resources import base, types
-from nova_tags.resources.base import Standing
-from nova_tags.resources.caller import Caller
+from nova_tags.model import resource_types
+from nova_tags.model.scope import Scope
+from nova_tags.providers import registry
+from nova_tags.providers.caller import Caller
 from nova_tags.store import database
-from nova_tags.store.aliases import AliasStore
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Things(base.ResourceType):
-    existing: dict = dataclasses.field(default_factory=dict)
-
-    def add(self, owner='mine', start='', shared=False, standing=None, name=None):
-        made = str(uuid.UUID(start + uuid.uuid4().hex[len(start) :]))
-        self.existing[made] = base.Resource(
-            made,
-            owner,
-            standing or (Standing.SHARED if shared else Standing.FOREIGN),
-            name,
-        )
-        return made
-
-    def find(self, caller, stems, all_projects):
-        return [
-            each._replace(standing=Standing.OWN)
-            if each.owner == caller.project_id
-            else each
-            for each in self.existing.values()
-            if set(ids.stems_of(each.id)) & set(stems)
-        ]
-
-    def named(self, caller, stems):
-        return self.find(caller, self.existing if stems is None else stems, False)
-
-    def gone(self, admin, holders):
-        return [each for each in holders if each.resource_id not in self.existing]
+from nova_tags.store.known_ids import KnownIds
+from tests.support.fake_providers import FakeProvider
 
 
 @pytest.fixture
 def things():
-    kind = Things('thing', 'th', 'InvalidThingID')
+    declared = resource_types.ResourceType(
+        'thing', 'th', 'InvalidThingID', label='Thing'
+    )
+    provider = FakeProvider('thing')
     with (
-        mock.patch.dict(types.TYPES, {kind.name: kind}, clear=True),
-        mock.patch.dict(types.BY_PREFIX, {kind.prefix: kind}, clear=True),
+        mock.patch.dict(resource_types.TYPES, {'thing': declared}, clear=True),
+        mock.patch.dict(resource_types.BY_PREFIX, {'th': declared}, clear=True),
+        mock.patch.dict(registry.BY_TYPE, {'thing': provider}, clear=True),
     ):
-        yield kind
+        yield provider
 
 
 @pytest.fixture
@@ -65,14 +38,13 @@ def tag_database(tmp_path):
 
 @pytest.fixture
 def caller(tag_database):
-    def make(role='member', project='mine', confined=False, tagged=(), **more):
-        given = context.RequestContext(project_id=project, roles=[role], **more)
+    def make(role='member', project='mine', is_project_only=False, scope=None, **more):
         return Caller(
-            given,
+            context.RequestContext(project_id=project, roles=[role], **more),
             None,
-            AliasStore(tag_database),
-            lambda _, uuids: {*tagged} & uuids,
-            confined,
+            KnownIds(tag_database),
+            scope or Scope(project),
+            is_project_only=is_project_only,
         )
 
     return make

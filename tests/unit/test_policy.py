@@ -13,7 +13,7 @@ def test_novas_policy_file_overrides_our_rules(tmp_path):
     conf = cfg.ConfigOpts()
     (tmp_path / 'nova.conf').write_text(f'[oslo_policy]\npolicy_file = {rules}\n')
     conf([], default_config_files=[str(tmp_path / 'nova.conf')], default_config_dirs=[])
-    enforcer = policy.Policy(conf)
+    enforcer = policy.Enforcer(conf)
 
     def allowed(role, rule, project_id='p'):
         return enforcer.allows(
@@ -29,7 +29,7 @@ def test_novas_policy_file_overrides_our_rules(tmp_path):
 @pytest.mark.parametrize('enforced', [True, False])
 def test_any_role_will_do_where_nova_keeps_its_old_defaults(nova_conf, enforced):
     conf = nova_conf(f'[oslo_policy]\nenforce_new_defaults = {enforced}')
-    enforcer = policy.Policy(conf)
+    enforcer = policy.Enforcer(conf)
     user = context.RequestContext(project_id='p', roles=['_member_'])
     allowed = {
         each.name for each in policy.list_rules() if enforcer.allows(user, each.name)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from nova_tags import policy
-from nova_tags.resources.caller import Caller
+from nova_tags.providers.caller import Caller
 from nova_tags.service import Service
 
 # Both are keyed as in boto3.
@@ -23,7 +23,7 @@ class Action:
     # The arguments that ``run`` honours. Any other but DryRun is refused.
     parameters: Collection[str]
     # For DryRun: raises what the rules cannot foresee, such as a service's refusal.
-    rehearse: Callable[[Service, Caller, Arguments], object] | None = None
+    dry_run: Callable[[Service, Caller, Arguments], object] | None = None
     # Refused unless [ec2_tags] allowed_actions lists it.
     is_opt_in: bool = False
 
@@ -50,4 +50,4 @@ def opt_in(
 
 
 def by_name(*actions: Action) -> dict[str, Action]:
-    return {each.name: each for each in actions}
+    return {action.name: action for action in actions}

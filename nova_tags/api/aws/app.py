@@ -17,7 +17,6 @@ from nova_tags.api.aws import apis, faults, id_errors
 from nova_tags.api.aws.action import Action, Arguments
 from nova_tags.api.aws.auth import authenticator
 from nova_tags.api.aws.protocols import model
-from nova_tags.backends import nova
 from nova_tags.model import errors
 from nova_tags.service import Service, wiring
 
@@ -33,7 +32,7 @@ class _Exchange:
         self.request = request
         self.started = time.monotonic()
         self.request_id = oslo_context.generate_request_id()
-        self.api = next(each for each in apis.APIS if each.protocol.claims(request))
+        self.api = next(api for api in apis.APIS if api.protocol.claims(request))
         self.protocol = self.api.protocol(model.load(self.api.name), self.request_id)
         self.action = self.project_id = '-'
 
@@ -46,10 +45,9 @@ class Endpoint:
         self, environ: WSGIEnvironment, start_response: StartResponse
     ) -> Iterable[bytes]:
         exchange = _Exchange(webob.Request(environ))
-        # Or this thread's log lines would bear the previous request's user.
-        nova.RequestContext(request_id=exchange.request_id, is_admin=False)
+        self._service.authentication.start_anonymous_request(exchange.request_id)
         try:
-            with self._service.shares.passing():
+            with self._service.throttle.track_request():
                 response, outcome = self._answer(exchange), metrics.OK
         except Exception as error:
             fault = _as_fault(error)
@@ -89,16 +87,16 @@ class Endpoint:
         self._check_allowed(action)
         operation = protocol.service.operation_model(name)
         arguments = protocol.arguments(operation, message)
-        _check_honoured(action, arguments)
+        _check_supported(action, arguments)
         self._service.access.require(caller, *action.rules)
         if arguments.get('DryRun'):
-            if action.rehearse:
-                action.rehearse(self._service, caller, arguments)
+            if action.dry_run:
+                action.dry_run(self._service, caller, arguments)
             raise faults.Fault(
                 'DryRunOperation',
                 'Request would have succeeded, but DryRun flag is set.',
             )
-        with self._service.shares.serving(caller.project_id):
+        with self._service.throttle.limit(caller.project_id):
             result = action.run(self._service, caller, arguments)
             return protocol.answer(operation, result)
 
@@ -123,7 +121,7 @@ def _action(api: apis.Api, name: str) -> Action:
     return api.actions[name]
 
 
-def _check_honoured(action: Action, arguments: Arguments) -> None:
+def _check_supported(action: Action, arguments: Arguments) -> None:
     if others := arguments.keys() - {'DryRun', *action.parameters}:
         raise faults.Fault(
             'UnsupportedOperation',

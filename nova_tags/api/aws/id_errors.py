@@ -6,39 +6,21 @@ volume or a snapshot it takes all of that text for one id, so only the first is 
 
 from collections.abc import Sequence
 
-from nova_tags.model import errors
+from nova_tags.model import errors, resource_types
 
-# By error code: the words for one id, and for several where AWS names several.
-_NOT_FOUND: dict[str, tuple[str, str | None]] = {
-    'InvalidInstanceID.NotFound': (
-        "The instance ID '{}' does not exist",
-        "The instance IDs '{}' do not exist",
-    ),
-    'InvalidAMIID.NotFound': (
-        "The image id '[{}]' does not exist",
-        "The image ids '[{}]' do not exist",
-    ),
-    'InvalidVolume.NotFound': ("The volume '{}' does not exist.", None),
-    'InvalidSnapshot.NotFound': ("The snapshot '{}' does not exist.", None),
-    'InvalidGroup.NotFound': ("The security group '{}' does not exist", None),
-    'InvalidVpcID.NotFound': ("The vpc ID '{}' does not exist", None),
-    'InvalidSubnetID.NotFound': ("The subnet ID '{}' does not exist", None),
-    'InvalidRouteTableID.NotFound': ("The routeTable ID '{}' does not exist", None),
-    'InvalidAllocationID.NotFound': ("The allocation ID '{}' does not exist", None),
-    'InvalidNetworkInterfaceID.NotFound': (
-        "The networkInterface ID '{}' does not exist",
-        None,
-    ),
+_TYPES_BY_REASON = {
+    f'{resource_type.error_code}.NotFound': resource_type
+    for resource_type in resource_types.TYPES.values()
 }
 
 
 def not_found(error: errors.NotFound) -> str:
-    if error.reason not in _NOT_FOUND or not error.ids:
+    resource_type = _TYPES_BY_REASON.get(error.reason)
+    if not (resource_type and resource_type.not_found and error.ids):
         return str(error)
-    for_one, for_several = _NOT_FOUND[error.reason]
-    if for_several and len(error.ids) > 1:
-        return for_several.format(', '.join(error.ids))
-    return for_one.format(error.ids[0])
+    if resource_type.several_not_found and len(error.ids) > 1:
+        return resource_type.several_not_found.format(', '.join(error.ids))
+    return resource_type.not_found.format(error.ids[0])
 
 
 def malformed(ids: Sequence[str]) -> str:

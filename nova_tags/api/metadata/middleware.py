@@ -13,7 +13,7 @@ from oslo_log import log
 
 from nova_tags.model import errors
 from nova_tags.model.records import Tags
-from nova_tags.service import guests, wiring
+from nova_tags.service import guest_access, wiring
 
 LOG = log.getLogger(__name__)
 
@@ -56,7 +56,7 @@ class MetadataFilter:
         if path['key']:
             text = tags.get(path['key'].decode(errors='surrogateescape'))
         elif path['instance']:
-            text = '\n'.join(sorted(filter(guests.is_listed, tags)))
+            text = '\n'.join(sorted(filter(guest_access.is_listed, tags)))
         else:
             text = 'instance/'
         if text is None:
@@ -91,7 +91,7 @@ def filter_factory(
 ) -> Callable[..., MetadataFilter]:
     read: Reader
     try:
-        read = wiring.from_nova_conf().guests.tags_seen_by
+        read = wiring.from_nova_conf().guest_access.tags_seen_by
     except Exception:
         # A metadata service in a cell may not know the API database, for one.
         LOG.exception('Guests cannot read their tags until this is put right')

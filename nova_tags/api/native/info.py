@@ -7,9 +7,9 @@ import webob
 
 from nova_tags import policy
 from nova_tags.api.native import wire
-from nova_tags.model import filters, paging, policies, rules
-from nova_tags.resources import types
-from nova_tags.resources.caller import Caller
+from nova_tags.model import filters, paging, policies, resource_types, rules
+from nova_tags.model.rule_kinds import values
+from nova_tags.providers.caller import Caller
 from nova_tags.service import Service, history
 
 FEATURES = [
@@ -37,7 +37,7 @@ LIMITS = {
     'page_size': paging.MAX_PAGE_SIZE,
     'policies_per_project': policies.MAX_POLICIES,
     'keys_per_policy': policies.MAX_KEYS,
-    'values_per_policy': policies.MAX_VALUES,
+    'values_per_policy': values.MAX_VALUES,
     'changes_per_undo': history.MAX_UNDONE,
 }
 # So that a user interface offers only what will work.
@@ -57,10 +57,13 @@ def show(service: Service, request: webob.Request, caller: Caller) -> webob.Resp
     return wire.answer(
         {
             'version': _version(),
-            'resource_types': list(types.TYPES),
+            'resource_types': list(resource_types.TYPES),
             'features': FEATURES,
             'limits': LIMITS,
-            'worker_threads': service.cloud.threads,
-            'allowed': {n: service.access.allows(caller, r) for n, r in _RULES.items()},
+            'worker_threads': service.threads,
+            'allowed': {
+                name: service.access.allows(caller, rule)
+                for name, rule in _RULES.items()
+            },
         }
     )

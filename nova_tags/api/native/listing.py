@@ -5,9 +5,10 @@ from collections.abc import Collection
 import webob
 
 from nova_tags.api.native import wire
-from nova_tags.model import filters
-from nova_tags.resources import types
-from nova_tags.resources.caller import Caller
+from nova_tags.model import filters, resource_types
+from nova_tags.model.records import flatten
+from nova_tags.model.text import normalize
+from nova_tags.providers.caller import Caller
 from nova_tags.service import Service
 
 _ROW_FILTERS = {**wire.IDENTITY, 'key': 'key', 'value': 'value'}
@@ -15,14 +16,16 @@ _ROW_FILTERS = {**wire.IDENTITY, 'key': 'key', 'value': 'value'}
 
 def tags(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
     parameters = wire.known_query(request, [*_ROW_FILTERS, *wire.PAGING, 'all_tenants'])
-    found, marker = service.tags.list_tags(
-        caller,
+    found, marker = service.tags.search(
+        wire.scoped(service, caller, parameters),
         wire.filters_from(request, _ROW_FILTERS),
         wire.limit(request),
         request.GET.get('marker'),
-        wire.wants_all_projects(parameters),
     )
-    rows = [{**tag._asdict(), 'ec2_id': types.ec2_id(tag)} for tag in found]
+    rows = [
+        {**tag._asdict(), 'ec2_id': resource_types.ec2_id(tag)}
+        for tag in flatten(found)
+    ]
     return wire.page(request, 'tags', rows, marker)
 
 
@@ -34,7 +37,7 @@ def resources(
         [*wire.IDENTITY, 'name', *wire.PAGING, 'all_tenants'],
         filters.is_selector,
     )
-    all_projects = wire.wants_all_projects(parameters)
+    caller = wire.scoped(service, caller, parameters)
     found, marker = service.inventory.resources(
         caller,
         wire.identity(request),
@@ -42,35 +45,35 @@ def resources(
         wire.selectors(parameters),
         wire.limit(request),
         request.GET.get('marker'),
-        all_projects,
     )
     rows = [
-        {**wire.naming(holder, all_projects), 'name': name, 'tags': held}
-        for holder, name, held in found
+        {
+            **wire.resource_fields(resource_key, caller.scope.is_all_projects),
+            'name': name,
+            'tags': its_tags,
+        }
+        for resource_key, name, its_tags in found
     ]
     return wire.page(request, 'resources', rows, marker)
 
 
 def summary(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
     parameters = wire.known_query(request, [*_ROW_FILTERS, 'all_tenants'])
-    all_projects = wire.wants_all_projects(parameters)
-    counts = service.inventory.summary(
-        caller, wire.filters_from(request, _ROW_FILTERS), all_projects
-    )
-    keys = [
-        {
-            'key': key,
-            'count': sum(each.total() for each in counts[key].values()),
-            'values': [
-                {'value': value, 'count': counts[key][value].total()}
-                | ({'projects': counts[key][value]} if all_projects else {})
-                for value in _alike_together(counts[key])
-            ],
-        }
-        for key in _alike_together(counts)
-    ]
+    caller = wire.scoped(service, caller, parameters)
+    counts = service.inventory.summary(caller, wire.filters_from(request, _ROW_FILTERS))
+    keys = []
+    for key in _sort_alike_together(counts):
+        values = []
+        for value in _sort_alike_together(counts[key]):
+            by_project = counts[key][value]
+            row = {'value': value, 'count': by_project.total()}
+            if caller.scope.is_all_projects:
+                row['projects'] = by_project
+            values.append(row)
+        total = sum(by_project.total() for by_project in counts[key].values())
+        keys.append({'key': key, 'count': total, 'values': values})
     return wire.answer({'keys': keys})
 
 
-def _alike_together(texts: Collection[str]) -> list[str]:
-    return sorted(texts, key=lambda text: (text.casefold().strip(), text))
+def _sort_alike_together(texts: Collection[str]) -> list[str]:
+    return sorted(texts, key=lambda text: (normalize(text), text))

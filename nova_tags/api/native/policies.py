@@ -5,7 +5,7 @@ import webob
 from nova_tags.api.native import wire
 from nova_tags.model import errors, paging
 from nova_tags.model.policies import Policy
-from nova_tags.resources.caller import Caller
+from nova_tags.providers.caller import Caller
 from nova_tags.service import Service
 
 DRAFT_NAME = 'draft'
@@ -19,15 +19,15 @@ def index(service: Service, request: webob.Request, caller: Caller) -> webob.Res
         return [policy.project_id or '', policy.name]
 
     parameters = wire.known_query(request, [*wire.PAGING, 'all_tenants'])
-    found = service.policies.visible(caller, wire.wants_all_projects(parameters))
+    found = service.policies.visible(wire.scoped(service, caller, parameters))
     marker = request.GET.get('marker')
     after = paging.decode(marker, 2) if marker else []
     page, marker = paging.take(
-        (each for each in found if position(each) > after),
+        (policy for policy in found if position(policy) > after),
         wire.limit(request),
         position,
     )
-    return wire.page(request, 'policies', [each.view for each in page], marker)
+    return wire.page(request, 'policies', [policy.view for policy in page], marker)
 
 
 def show(
@@ -64,21 +64,20 @@ def compliance(
         given = wire.body(request, _SCHEMA)['policy']
         draft = service.policies.draft(caller, DRAFT_NAME, given)
     findings, marker = service.compliance.report(
-        caller,
+        wire.scoped(service, caller, parameters),
         wire.identity(request),
         request.GET.getall('policy'),
         draft,
-        wire.wants_all_projects(parameters),
         wire.limit(request),
         request.GET.get('marker'),
     )
     rows = [
         {
-            **wire.naming(entry.holder),
+            **wire.resource_fields(entry.resource_key),
             'name': entry.name,
-            'policy': violation.clause.policy.name,
-            'mode': violation.clause.policy.mode,
-            'key': violation.clause.key,
+            'policy': violation.policy.name,
+            'mode': violation.policy.mode,
+            'key': violation.key,
             'value': violation.value,
             'problem': violation.problem,
             'message': violation.message,

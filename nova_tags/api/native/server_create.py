@@ -1,7 +1,9 @@
 """``POST /servers``: checked before Nova sees it, and tagged before it is answered."""
 
 import contextlib
+import functools
 import json
+from collections.abc import Callable
 from typing import Any
 from wsgiref.types import WSGIApplication
 
@@ -10,16 +12,15 @@ from oslo_log import log
 from oslo_utils import strutils
 
 from nova_tags.api.native import tags, wire
-from nova_tags.backends import launched, servers
-from nova_tags.model import errors
-from nova_tags.resources.caller import Caller
-from nova_tags.service import Service
+from nova_tags.model import errors, protocol
+from nova_tags.providers.caller import Caller
+from nova_tags.service import Service, rollback
 from nova_tags.service.launch_admission import Admission
-from nova_tags.service.launches import Recorded
+from nova_tags.service.launches import Accepted, Recorded
 
 LOG = log.getLogger(__name__)
 
-FIELD = 'ec2_tags'
+FIELD = protocol.SERVER_TAGS_FIELD
 _HINTS = ('os:scheduler_hints', 'OS-SCH-HNT:scheduler_hints')
 
 
@@ -45,7 +46,7 @@ def create(
     admission = service.launch_admission.admit(
         caller,
         asked,
-        [each for each in strings if isinstance(each, str)],
+        [string for string in strings if isinstance(string, str)],
         str(server.get('name', '')).strip(),
     )
     launch = admission.launch
@@ -64,84 +65,66 @@ def create(
     elif launch.has_tags and recorded is Recorded.NOWHERE:
         warnings = ['The tags could not be written. Set them again later']
     elif not admission.database_is_down:
-        new = _NewServers(admission, server, response.json_body, blank_request, nova)
-        warnings = _tag_or_undo(service, admission, new)
+        accepted = _accepted(server, response.json_body)
+        delete = functools.partial(_delete_server, blank_request, nova)
+        warnings = _tag_or_undo(service, admission, accepted, server, delete)
     wire.add_warnings(response, [*warnings, *admission.warnings])
     return response
 
 
-class _NewServers:
-    """The servers that Nova has just accepted."""
-
-    def __init__(
-        self,
-        admission: Admission,
-        requested: dict[str, Any],
-        answer: dict[str, Any],
-        blank_request: webob.Request,
-        nova: WSGIApplication,
-    ) -> None:
-        self._launch = admission.launch
-        self._requested = requested
-        self._first_uuid = answer.get('server', {}).get('id')
-        self._reservation_id = answer.get('reservation_id')
-        self._blank_request = blank_request
-        self._nova = nova
-
-    def find(self) -> list[servers.Server]:
-        least = int(self._requested.get('min_count', 1))
-        most = int(self._requested.get('max_count', least))
-        count = least if least == most else None
-        return launched.by_answer(
-            self._launch, self._first_uuid, self._reservation_id, count
-        )
-
-    @property
-    def would_delete_given_volume(self) -> bool:
-        """Nova has accepted the request, so the mappings have a valid shape."""
-        disks = [
-            *self._requested.get('block_device_mapping', ()),
-            *self._requested.get('block_device_mapping_v2', ()),
-        ]
-        return any(
-            strutils.bool_from_string(disk.get('delete_on_termination'))
-            for disk in disks
-            if disk.get('volume_id') or disk.get('source_type') == 'volume'
-        )
-
-    def delete(self) -> None:
-        try:
-            left = [each.uuid for each in self.find() if not self._delete(each.uuid)]
-        except errors.Unavailable:
-            left = [f'those of {self._first_uuid or self._reservation_id}']
-        if left:
-            raise errors.PartlyDone(
-                f'The tags could not be written yet, and these new servers could not '
-                f'be deleted again: {", ".join(left)}'
-            )
-
-    def _delete(self, uuid: str) -> bool:
-        request = self._blank_request.copy_get()
-        request.method, request.query_string = 'DELETE', ''
-        request.path_info = f'/servers/{uuid}'
-        return request.get_response(self._nova).status_code in (204, 404)
+def _accepted(requested: dict[str, Any], answer: dict[str, Any]) -> Accepted:
+    least = int(requested.get('min_count', 1))
+    most = int(requested.get('max_count', least))
+    return Accepted(
+        answer.get('server', {}).get('id'),
+        answer.get('reservation_id'),
+        least if least == most else None,
+    )
 
 
-def _tag_or_undo(service: Service, admission: Admission, new: _NewServers) -> list[str]:
+def _tag_or_undo(
+    service: Service,
+    admission: Admission,
+    accepted: Accepted,
+    requested: dict[str, Any],
+    delete: Callable[[str], bool],
+) -> list[str]:
     """Return warnings for the answer, or delete the servers and raise."""
     try:
-        service.launches.finish(admission, new.find)
+        service.launches.finish(admission, accepted)
         return []
     except Exception as error:
+        is_refused = isinstance(error, errors.PolicyViolation)
+        must_undo = admission.needs_tags or is_refused
+        if must_undo and not _would_delete_given_volume(requested):
+            # The caller is told that the request failed, so it must leave nothing.
+            left = service.launches.undo(admission.launch, accepted, delete)
+            rollback.fail(error, left)
         request_id = admission.launch.request_id
         LOG.error('The servers of the request %s lack tags: %r', request_id, error)
-        is_refused = isinstance(error, errors.PolicyViolation)
-        if new.would_delete_given_volume or not (admission.needs_tags or is_refused):
-            return [str(error) if is_refused else _written_later(admission)]
-        # The caller is told that the request failed, so it must leave nothing.
-        new.delete()
-        service.launches.discard(admission.launch, Recorded.IN_DATABASE)
-        raise
+        return [str(error) if is_refused else _written_later(admission)]
+
+
+def _would_delete_given_volume(requested: dict[str, Any]) -> bool:
+    """Nova has accepted the request, so the mappings have a valid shape."""
+    disks = [
+        *requested.get('block_device_mapping', ()),
+        *requested.get('block_device_mapping_v2', ()),
+    ]
+    return any(
+        strutils.bool_from_string(disk.get('delete_on_termination'))
+        for disk in disks
+        if disk.get('volume_id') or disk.get('source_type') == 'volume'
+    )
+
+
+def _delete_server(
+    blank_request: webob.Request, nova: WSGIApplication, uuid: str
+) -> bool:
+    request = blank_request.copy_get()
+    request.method, request.query_string = 'DELETE', ''
+    request.path_info = f'/servers/{uuid}'
+    return request.get_response(nova).status_code in (204, 404)
 
 
 def _written_later(admission: Admission) -> str:
@@ -155,7 +138,9 @@ def _take_tags(request: webob.Request, body: dict[str, Any]) -> dict[str, str]:
     A client that can pass on no field of ours, as Horizon, sends JSON in a hint.
     """
     candidates = [*map(body.get, _HINTS), body['server']]
-    places = [each for each in candidates if isinstance(each, dict) and FIELD in each]
+    places = [
+        place for place in candidates if isinstance(place, dict) and FIELD in place
+    ]
     asked: dict[str, str] = {}
     for place in places:
         given = place.pop(FIELD)

@@ -13,18 +13,15 @@ import webob
 from oslo_log import log
 
 from nova_tags.api.native import wire
-from nova_tags.backends import nova, servers
 from nova_tags.model import errors, filters
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.servers import INSTANCE
-from nova_tags.service import Service
+from nova_tags.model.resource_types import INSTANCE
+from nova_tags.providers.caller import Caller
+from nova_tags.service import Service, describe
 
 LOG = log.getLogger(__name__)
 
 # A longer list of UUIDs costs more in SQL than skipping the other servers does.
 _MAX_UUIDS_IN_SEARCH = 20_000
-
-_server_lists = functools.cache(nova.ServerLists)
 
 
 def has_tag_parameters(query_string: str) -> bool:
@@ -36,16 +33,18 @@ def narrowed(
     service: Service, request: webob.Request, caller: Caller, action: str
 ) -> webob.Response:
     parameters = wire.query(request)
-    ours = [pair for pair in parameters if filters.is_selector(pair[0])]
-    narrowing = _Narrowing(service, caller, ours, wire.wants_all_projects(parameters))
+    ours = [(name, value) for name, value in parameters if filters.is_selector(name)]
+    narrowing = _Narrowing(service, wire.scoped(service, caller, parameters), ours)
 
     # From microversion 2.75, Nova refuses parameters that it does not know.
-    novas = [pair for pair in parameters if not filters.is_selector(pair[0])]
+    novas = [
+        (name, value) for name, value in parameters if not filters.is_selector(name)
+    ]
     inner = request.copy_get()
     inner.query_string = parse.urlencode(novas)
     inner.environ['wsgiorg.routing_args'] = ((), {'action': action})
     response = inner.get_response(
-        _server_lists().application(
+        describe.nova_server_list(
             lambda get_all: functools.partial(narrowing.search, get_all)
         )
     )
@@ -73,16 +72,13 @@ class _Narrowing:
         service: Service,
         caller: Caller,
         parameters: wire.Query,
-        all_projects: bool,
     ) -> None:
         self._selection = service.tags.select(
-            caller, INSTANCE, wire.selectors(parameters), all_projects
+            caller, INSTANCE.name, wire.selectors(parameters)
         )
         self._uuids = self._selection.included
-        if self._uuids is None and not all_projects:
-            self._uuids = (
-                set(servers.uuids_in(caller.project_id)) - self._selection.excluded
-            )
+        if self._uuids is None and not caller.scope.is_all_projects:
+            self._uuids = set(describe.server_uuids(caller)) - self._selection.excluded
 
     def search(
         self,
@@ -118,4 +114,4 @@ class _Narrowing:
             marker = page[-1].uuid
 
     def _selects(self, server: Any) -> bool:
-        return not server.deleted and self._selection.holds(server.uuid)
+        return not server.deleted and self._selection.includes(server.uuid)

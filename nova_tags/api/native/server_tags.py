@@ -8,11 +8,8 @@ import webob
 from oslo_log import log
 
 from nova_tags.api.native import wire
-from nova_tags.backends import servers
 from nova_tags.model import errors
-from nova_tags.model.records import Holder
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.servers import INSTANCE
+from nova_tags.providers.caller import Caller
 from nova_tags.service import Service
 from nova_tags.service.string_tags import StringChange
 
@@ -29,22 +26,21 @@ def change(
 ) -> webob.Response:
     """``string`` is the one that the path names, if it names one."""
     try:
-        owner = dict(servers.live([server_id])).get(server_id)
-        before = servers.string_tags(server_id)
+        server = service.string_tags.find_server(caller, server_id)
+        before = service.string_tags.strings_of(server) if server else set()
     except errors.Unavailable:
         # These are Nova's own databases, so Nova has its own answer to that.
-        owner = None
-    holder = Holder(owner or '', INSTANCE.name, server_id)
-    if not (owner and service.string_tags.may_follow(caller, holder)):
+        server = None
+    if not server:
         return request.get_response(nova)
     follow, blank_request = service.string_tags.follow, request.copy_get()
 
     expected = StringChange.between(before, _expected_strings(request, before, string))
     if expected.added:
         try:
-            follow(caller, holder, expected, dry_run=True)
+            follow(caller, server, expected, dry_run=True)
         except errors.TagError as error:
-            if service.string_tags.must_refuse(caller, holder, expected, error):
+            if service.string_tags.must_refuse(caller, server, expected, error):
                 raise
 
     response = request.get_response(nova)
@@ -52,16 +48,16 @@ def change(
         return response
     made = expected
     try:
-        made = StringChange.between(before, servers.string_tags(server_id))
+        made = StringChange.between(before, service.string_tags.strings_of(server))
         if not made.is_empty:
-            follow(caller, holder, made, dry_run=False)
+            follow(caller, server, made, dry_run=False)
     except errors.TagError as error:
-        if service.string_tags.must_refuse(caller, holder, made, error):
+        if service.string_tags.must_refuse(caller, server, made, error):
             _restore(blank_request, nova, server_id, before, error)
             raise
         LOG.warning('The tags of %s did not follow its strings: %r', server_id, error)
         is_outage = isinstance(error, errors.Unavailable)
-        if is_outage and service.string_tags.follow_later(caller, holder, before):
+        if is_outage and service.string_tags.follow_later(caller, server, before):
             warning = 'The tags could not follow the string tags yet, and will later'
         else:
             warning = f'The tags did not follow the string tags: {error}'
@@ -77,7 +73,9 @@ def _expected_strings(
     if request.method == 'PUT' and string is not None:
         return before | {string}
     with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
-        return {each for each in json.loads(request.body)['tags'] if type(each) is str}
+        return {
+            string for string in json.loads(request.body)['tags'] if type(string) is str
+        }
     return before
 
 

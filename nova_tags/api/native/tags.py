@@ -3,10 +3,10 @@
 import webob
 
 from nova_tags.api.native import wire
-from nova_tags.model import errors, rules
-from nova_tags.model.records import Holder, Tags
-from nova_tags.resources import lookup, types
-from nova_tags.resources.caller import Caller
+from nova_tags.model import errors, resource_types, rules
+from nova_tags.model.records import ResourceKey, Tags
+from nova_tags.providers import lookup, registry
+from nova_tags.providers.caller import Caller
 from nova_tags.service import Service
 
 TAGS_SCHEMA = {'type': 'object', 'additionalProperties': wire.TEXT}
@@ -45,7 +45,10 @@ def change_many(
         raise errors.InvalidInput("The request needs 'set', 'remove' or both")
     removals = [rules.Removal(key) for key in body.get('remove', [])]
     edit = rules.Edit(body.get('set', {}), removals, expect=body.get('expect', {}))
-    given = [(each['id'], types.named(each['type'])) for each in body['resources']]
+    given = [
+        (resource['id'], registry.get(resource['type']))
+        for resource in body['resources']
+    ]
     service.tags.change(caller, lookup.references(given), edit)
     return webob.Response(status=204)
 
@@ -58,14 +61,14 @@ def preview(service: Service, request: webob.Request, caller: Caller) -> webob.R
         )
     edits = {}
     refusals: dict[int, errors.TagError | None] = {}
-    for index, each in enumerate(changes):
+    for index, change in enumerate(changes):
         try:
-            reference = _reference(each['type'], each['id'])
-            edits[index] = reference, rules.Edit.of(each['tags'])
+            reference = lookup.typed_reference(change['type'], change['id'])
+            edits[index] = reference, rules.Edit.of(change['tags'])
         except errors.TagError as error:
             refusals[index] = error
     refusals.update(
-        zip(edits, service.tags.rehearse(caller, list(edits.values())), strict=True)
+        zip(edits, service.tags.dry_run(caller, list(edits.values())), strict=True)
     )
     problems = [
         {'index': index, 'reason': refusal.reason, 'message': str(refusal)}
@@ -82,7 +85,7 @@ def show(
     type_name: str,
     resource_id: str,
 ) -> webob.Response:
-    reference = _reference(type_name, resource_id)
+    reference = lookup.typed_reference(type_name, resource_id)
     if moment := wire.time(wire.query(request), 'at'):
         return _view(*service.history.tags_at(caller, reference, moment))
     return _view(*service.tags.show(caller, reference))
@@ -96,8 +99,10 @@ def update(
     resource_id: str,
 ) -> webob.Response:
     edit = rules.Edit.of(wire.body(request, _PATCH_SCHEMA)['tags'])
-    (change,) = service.tags.change(caller, [_reference(type_name, resource_id)], edit)
-    return _view(change.holder, change.after)
+    (change,) = service.tags.change(
+        caller, [lookup.typed_reference(type_name, resource_id)], edit
+    )
+    return _view(change.resource_key, change.after)
 
 
 def clear(
@@ -108,22 +113,15 @@ def clear(
     resource_id: str,
 ) -> webob.Response:
     edit = rules.Edit(remove_all_user_tags=True)
-    service.tags.change(caller, [_reference(type_name, resource_id)], edit)
+    service.tags.change(caller, [lookup.typed_reference(type_name, resource_id)], edit)
     return webob.Response(status=204)
 
 
-def _reference(type_name: str, resource_id: str) -> lookup.Reference:
-    stated = types.named(type_name)
-    if reference := lookup.reference(resource_id, stated):
-        return reference
-    raise errors.NotFound(stated.error_code, [resource_id], type_name)
-
-
-def _view(holder: Holder, tags: Tags) -> webob.Response:
+def _view(resource_key: ResourceKey, tags: Tags) -> webob.Response:
     return wire.answer(
         {
-            'resource_id': holder.resource_id,
-            'ec2_id': types.ec2_id(holder),
+            'resource_id': resource_key.resource_id,
+            'ec2_id': resource_types.ec2_id(resource_key),
             'tags': dict(sorted(tags.items())),
         }
     )

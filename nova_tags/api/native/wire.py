@@ -11,9 +11,10 @@ import jsonschema
 import webob
 from oslo_utils import strutils
 
-from nova_tags.model import errors, filters, paging, rules, times
-from nova_tags.model.records import Holder
-from nova_tags.resources import types
+from nova_tags.model import errors, filters, paging, resource_types, rules, times
+from nova_tags.model.records import ResourceKey
+from nova_tags.providers.caller import Caller
+from nova_tags.service import Service
 
 Query = list[tuple[str, str]]
 
@@ -21,7 +22,7 @@ IDENTITY = {'resource_type': 'resource-type', 'resource_id': 'resource-id'}
 PAGING = ['limit', 'marker']
 TEXT = {'type': 'string'}
 
-_MOST_WARNINGS = 5
+_MAX_WARNINGS = 5
 _FAULT_NAMES = {
     400: 'badRequest',
     403: 'forbidden',
@@ -52,7 +53,9 @@ def fault(status: int, reason: str, message: str) -> webob.Response:
 
 
 def refusal(error: errors.TagError) -> webob.Response:
-    status = next((s for kind, s in _STATUSES.items() if isinstance(error, kind)), 400)
+    status = next(
+        (code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400
+    )
     response = fault(status, error.reason, str(error))
     if status in (429, 503):
         response.retry_after = 1
@@ -60,8 +63,8 @@ def refusal(error: errors.TagError) -> webob.Response:
 
 
 def add_warnings(response: webob.Response, warnings: list[str]) -> None:
-    for each in warnings[:_MOST_WARNINGS]:
-        response.headers.add('Warning', f'199 - {json.dumps(each)}')
+    for warning in warnings[:_MAX_WARNINGS]:
+        response.headers.add('Warning', f'199 - {json.dumps(warning)}')
 
 
 def query(request: webob.Request) -> Query:
@@ -95,7 +98,7 @@ def selectors(parameters: Query) -> list[filters.Filter]:
     for name, value in parameters:
         if filters.is_selector(name):
             values[name].append(value)
-    return [filters.Filter(*each) for each in values.items()]
+    return [filters.Filter(*pair) for pair in values.items()]
 
 
 def known_query(
@@ -121,7 +124,7 @@ def filters_from(request: webob.Request, names: dict[str, str]) -> list[filters.
 def identity(request: webob.Request) -> list[filters.Filter]:
     # A mistyped type must not pass for one that has nothing to report.
     for type_name in request.GET.getall('resource_type'):
-        types.named(type_name)
+        resource_types.get(type_name)
     return filters_from(request, IDENTITY)
 
 
@@ -136,8 +139,11 @@ def flag(parameters: Query, name: str) -> bool:
         ) from None
 
 
-def wants_all_projects(parameters: Query) -> bool:
-    return flag(parameters, 'all_tenants')
+def scoped(service: Service, caller: Caller, parameters: Query) -> Caller:
+    """Return the caller with the scope that the query asks for, or raise."""
+    if flag(parameters, 'all_tenants'):
+        return service.access.for_all_projects(caller)
+    return caller
 
 
 def time(parameters: Query, name: str) -> datetime.datetime | None:
@@ -175,9 +181,11 @@ def page(
     return answer({collection: rows, f'{collection}_links': links})
 
 
-def naming(holder: Holder, with_project: bool = True) -> dict[str, str]:
+def resource_fields(
+    resource_key: ResourceKey, with_project: bool = True
+) -> dict[str, str]:
     """Return the fields by which a row names its resource."""
-    fields = {**holder._asdict(), 'ec2_id': types.ec2_id(holder)}
+    fields = {**resource_key._asdict(), 'ec2_id': resource_types.ec2_id(resource_key)}
     if not with_project:
         del fields['project_id']
     return fields

@@ -6,7 +6,7 @@ from typing import Any
 from django import http
 
 from nova_tags.dashboard.views import base
-from nova_tags.model import patterns, policies
+from nova_tags.model import policies
 
 _VALUES_OFFERED = 200
 
@@ -22,7 +22,7 @@ class Completions(_Json):
         offered: dict[str, list[str]] = collections.defaultdict(list)
         for policy in self.cloud.policies():
             for key, rule in policy.keys.items():
-                offered[key] += sorted(patterns.AnyOf(rule.values or ()).exact)
+                offered[key] += sorted(rule.suggested_values())
         in_use = self.cloud.tags.summary(all_projects=self.cloud.all_projects)
         for key, counts in in_use.items():
             offered[key] += sorted(counts, key=lambda value: -counts[value])
@@ -41,11 +41,12 @@ class Launch(_Json):
             key: {
                 'key': key,
                 'policy': policy.name,
-                'default': policy.mode == policies.ENFORCE and rule.default,
+                'default': policy.mode == policies.ENFORCE
+                and policy.document['keys'][key].get('default'),
             }
             for policy in self.cloud.policies()
             if policy.covers('instance')
             for key, rule in policy.keys.items()
-            if rule.required
+            if rule.is_required
         }
         return http.JsonResponse({'required': list(required.values())})

@@ -44,7 +44,7 @@ def fill(
     unsaved = unsaved or {}
     allowed = cloud.allowed
     tags = cloud.tags.get(kind, uuid)
-    rulebook = compliance.Rulebook(
+    policy_set = compliance.PolicySet(
         compliance.enforced(cloud.policies()), _owner(cloud, kind, uuid), kind, {}
     )
 
@@ -52,7 +52,7 @@ def fill(
         lock, is_editable = None, allowed['write']
         if rules.is_reserved(key):
             lock, is_editable = _('Set by the cloud'), False
-        elif policy := rulebook.protecting(key):
+        elif policy := policy_set.protecting_policy(key):
             lock = _('Protected by the policy %s') % policy.name
             is_editable = is_editable and allowed['write_protected']
         return Row(key, tags[key], unsaved.get(key, tags[key]), lock, is_editable)

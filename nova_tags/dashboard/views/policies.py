@@ -10,7 +10,7 @@ from horizon import messages
 
 from nova_tags import client
 from nova_tags.client import records
-from nova_tags.dashboard import forms, kinds
+from nova_tags.dashboard import forms
 from nova_tags.dashboard.views import base
 from nova_tags.model import errors, policies
 
@@ -98,8 +98,6 @@ class Edit(_Page):
         document = forms.document(form, rules)
         if self.cloud.all_projects and 'projects' not in document:
             raise errors.InvalidInput(_('Give the projects, or * for all of them.'))
-        # A draft has no name for the API to check.
-        policies.parse(document['name'], document, request.user.project_id, kinds.KINDS)
         if (now := _digest(self.stored(document['name']))) != seen:
             if not name:
                 raise errors.InvalidInput(_('There is a policy of that name already.'))

@@ -6,10 +6,12 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from nova_tags.backends import nova, remote, servers, services
-from nova_tags.model import errors, states
-from nova_tags.resources import lookup
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.servers import INSTANCE
+from nova_tags.model import errors, nova_rules, states
+from nova_tags.model.records import ApiRecord
+from nova_tags.model.servers import Server
+from nova_tags.providers import lookup
+from nova_tags.providers.caller import Caller
+from nova_tags.providers.nova import INSTANCE
 from nova_tags.service.actions import steps
 
 
@@ -17,59 +19,59 @@ class _Call(NamedTuple):
     # Of Nova's policy.
     rule: str
     # The body of a server action, or None to delete the server.
-    body: remote.Item | None
+    body: ApiRecord | None
 
 
 @dataclasses.dataclass(frozen=True)
-class Move:
+class PowerAction:
     participle: str
     # The rule of Nova's that even a caller with nothing to do must pass.
     rule: str
     # By Nova's vm_state, for a server that is not busy. None stands for any server.
     calls: Mapping[str | None, _Call]
     # EC2's states: where it leads at first, and where the server is as was asked.
-    leads_to: str
-    done_in: Collection[str]
+    next_state: str
+    final_states: Collection[str]
     refusal_code: str = 'IncorrectInstanceState'
 
 
-_UNSHELVE = _Call(nova.UNSHELVE_SERVER, {'unshelve': None})
-START = Move(
+_UNSHELVE = _Call(nova_rules.UNSHELVE_SERVER, {'unshelve': None})
+START = PowerAction(
     'started',
-    nova.START_SERVER,
+    nova_rules.START_SERVER,
     {
-        'stopped': _Call(nova.START_SERVER, {'os-start': None}),
-        'paused': _Call(nova.UNPAUSE_SERVER, {'unpause': None}),
-        'suspended': _Call(nova.RESUME_SERVER, {'resume': None}),
+        'stopped': _Call(nova_rules.START_SERVER, {'os-start': None}),
+        'paused': _Call(nova_rules.UNPAUSE_SERVER, {'unpause': None}),
+        'suspended': _Call(nova_rules.RESUME_SERVER, {'resume': None}),
         'shelved': _UNSHELVE,
         'shelved_offloaded': _UNSHELVE,
     },
-    leads_to=states.PENDING,
-    done_in=[states.PENDING, states.RUNNING],
+    next_state=states.PENDING,
+    final_states=[states.PENDING, states.RUNNING],
 )
-_STOP = _Call(nova.STOP_SERVER, {'os-stop': None})
-STOP = Move(
+_STOP = _Call(nova_rules.STOP_SERVER, {'os-stop': None})
+STOP = PowerAction(
     'stopped',
-    nova.STOP_SERVER,
+    nova_rules.STOP_SERVER,
     {'active': _STOP, 'error': _STOP},
-    leads_to=states.STOPPING,
-    done_in=[states.STOPPING, states.STOPPED],
+    next_state=states.STOPPING,
+    final_states=[states.STOPPING, states.STOPPED],
 )
-REBOOT = Move(
+REBOOT = PowerAction(
     'rebooted',
-    nova.REBOOT_SERVER,
+    nova_rules.REBOOT_SERVER,
     # A hard one would start a server that has stopped since we looked.
-    {'active': _Call(nova.REBOOT_SERVER, {'reboot': {'type': 'SOFT'}})},
-    leads_to=states.RUNNING,
-    done_in=[states.SHUTTING_DOWN, states.TERMINATED],
+    {'active': _Call(nova_rules.REBOOT_SERVER, {'reboot': {'type': 'SOFT'}})},
+    next_state=states.RUNNING,
+    final_states=[states.SHUTTING_DOWN, states.TERMINATED],
     refusal_code='IncorrectState',
 )
-TERMINATE = Move(
+TERMINATE = PowerAction(
     'terminated',
-    nova.DELETE_SERVER,
-    {None: _Call(nova.DELETE_SERVER, None)},
-    leads_to=states.SHUTTING_DOWN,
-    done_in=[states.SHUTTING_DOWN, states.TERMINATED],
+    nova_rules.DELETE_SERVER,
+    {None: _Call(nova_rules.DELETE_SERVER, None)},
+    next_state=states.SHUTTING_DOWN,
+    final_states=[states.SHUTTING_DOWN, states.TERMINATED],
 )
 
 
@@ -81,21 +83,27 @@ class Transition(NamedTuple):
 
 class Plan:
     def __init__(
-        self, caller: Caller, move: Move, references: Sequence[lookup.Reference]
+        self,
+        caller: Caller,
+        action: PowerAction,
+        references: Sequence[lookup.Reference],
     ) -> None:
-        self._caller = caller = caller.seeing_ended()
-        self._move = move
-        caller.remote.require_known_region([services.NOVA])
-        holders = lookup.resolve_all(caller, references)
-        named = {h.resource_id: r for h, r in zip(holders, references, strict=True)}
-        found = {each.uuid: each for each in self._load(named)}
+        self._caller = caller = caller.including_deleted()
+        self._action = action
+        caller.remote.require_known_region(services.NOVA)
+        resource_keys = lookup.resolve_all(caller, references)
+        named = {
+            server.resource_id: reference
+            for server, reference in zip(resource_keys, references, strict=True)
+        }
+        found = {server.uuid: server for server in self._load(named)}
         if missing := [named[uuid] for uuid in named if uuid not in found]:
             raise lookup.not_found(missing)
         self._servers = [found[uuid] for uuid in named]
-        self._calls = {each.uuid: self._call_for(each) for each in self._servers}
+        self._calls = {server.uuid: self._call_for(server) for server in self._servers}
 
-    def carry_out(self) -> list[Transition]:
-        was_accepted = steps.in_turn(
+    def execute(self) -> list[Transition]:
+        was_accepted = steps.run_in_order(
             {
                 INSTANCE.ec2_id(uuid): functools.partial(self._send, uuid, call)
                 for uuid, call in self._calls.items()
@@ -104,39 +112,41 @@ class Plan:
         )
         transitions = []
         for server in self._servers:
-            is_moving = was_accepted.get(INSTANCE.ec2_id(server.uuid))
-            after = self._move.leads_to if is_moving else server.state
+            was_sent = was_accepted.get(INSTANCE.ec2_id(server.uuid))
+            after = self._action.next_state if was_sent else server.state
             transitions.append(Transition(server.uuid, server.state, after))
         return transitions
 
-    def _load(self, uuids: Collection[str]) -> list[servers.Server]:
-        return list(servers.load_many(self._caller.project_id, uuids, or_ended=True))
+    def _load(self, uuids: Collection[str]) -> list[Server]:
+        return list(
+            servers.load_many(self._caller.project_id, uuids, include_deleted=True)
+        )
 
-    def _call_for(self, server: servers.Server) -> _Call | None:
+    def _call_for(self, server: Server) -> _Call | None:
         """Raise what Nova would, since it has no way to ask.
 
         Whenever Nova would take the call it is sent, even if the server seems to be as
         was asked: a failed server may still run, and a delete may be stuck.
         """
-        move = self._move
-        if server.state == states.TERMINATED and server.state in move.done_in:
+        action = self._action
+        if server.state == states.TERMINATED and server.state in action.final_states:
             return None
         at_rest = None if server.task_state else server.vm_state
-        call = move.calls.get(at_rest) or move.calls.get(None)
+        call = action.calls.get(at_rest) or action.calls.get(None)
         try:
             return self._validated(server, call)
         except (errors.Refused, errors.Forbidden):
-            if server.state in move.done_in:
+            if server.state in action.final_states:
                 return None
             raise
 
-    def _validated(self, server: servers.Server, call: _Call | None) -> _Call:
+    def _validated(self, server: Server, call: _Call | None) -> _Call:
         context = self._caller.context
         if not call:
             raise errors.Refused(
-                self._move.refusal_code,
+                self._action.refusal_code,
                 f'{_instance(server.uuid)} is not in a state from which it can be '
-                f'{self._move.participle}. Nova has it as '
+                f'{self._action.participle}. Nova has it as '
                 f'{server.task_state or server.vm_state}',
             )
         owner = {'project_id': context.project_id, 'user_id': server.user_id}
@@ -144,7 +154,7 @@ class Plan:
         if server.locked and not context.is_admin:
             raise errors.Refused(
                 'OperationNotPermitted',
-                f'{_instance(server.uuid)} may not be {self._move.participle}, '
+                f'{_instance(server.uuid)} may not be {self._action.participle}, '
                 f'because it is locked',
             )
         return call
@@ -157,15 +167,15 @@ class Plan:
                 services.NOVA, method, f'/servers/{uuid}{path}', call.body
             )
             return True
-        except remote.Declined as declined:
+        except remote.RequestRejected as rejection:
             # Someone else may have just done the same, or locked it.
-            if declined.status in (404, 409):
+            if rejection.status in (404, 409):
                 for server in self._load([uuid]):
-                    if server.state in self._move.done_in:
+                    if server.state in self._action.final_states:
                         return False
                     self._call_for(server)
-            subject = f'{_instance(uuid)} cannot be {self._move.participle}'
-            raise steps.refusal(declined, self._move.refusal_code, subject) from None
+            subject = f'{_instance(uuid)} cannot be {self._action.participle}'
+            raise steps.refusal(rejection, self._action.refusal_code, subject) from None
 
 
 def _instance(uuid: str) -> str:

@@ -1,34 +1,33 @@
 """Making and deleting Cinder's snapshots."""
 
 import functools
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import tenacity
 from oslo_log import log
 
 from nova_tags.backends import remote, servers
 from nova_tags.backends.services import CINDER
 from nova_tags.model import errors
-from nova_tags.model.records import Tags
-from nova_tags.resources import glance, lookup, remote_type, root_disks
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.cinder import SNAPSHOT, VOLUME
-from nova_tags.resources.servers import INSTANCE
+from nova_tags.model.records import ApiRecord, Tags
+from nova_tags.providers import glance, lookup, rest, root_disks
+from nova_tags.providers.caller import Caller
+from nova_tags.providers.cinder import SNAPSHOT, VOLUME
+from nova_tags.providers.nova import INSTANCE
+from nova_tags.service import rollback
 from nova_tags.service.actions import steps
 from nova_tags.service.snapshot_tags import Admitted, SnapshotTags
 
 LOG = log.getLogger(__name__)
 
 MAX_DESCRIPTION_LENGTH = 255
-# Cinder deletes no snapshot that it is still making. Seconds before each look at one.
-_PAUSES = (0, 0.25, 0.5, 1, 1, 2)
 _DELETABLE = ('available', 'error')
 
 
-class Made(NamedTuple):
-    snapshot: remote.Item
-    volume: remote.Item
+class CreatedSnapshot(NamedTuple):
+    snapshot: ApiRecord
+    volume: ApiRecord
     tags: Tags
 
 
@@ -38,12 +37,12 @@ def volumes_of_server(
     without_root: bool,
     without: Sequence[lookup.Reference],
 ) -> list[lookup.Reference]:
-    (holder,) = lookup.resolve_all(caller, [reference])
-    if not (found := servers.load(caller.project_id, [holder.resource_id])):
+    (resource_key,) = lookup.resolve_all(caller, [reference])
+    if not (found := servers.load(caller.project_id, [resource_key.resource_id])):
         raise lookup.not_found([reference])
-    root, name = found[0].root_volume, INSTANCE.ec2_id(holder.resource_id)
-    data = [each.id for each in found[0].volumes if each != root]
-    excluded = {each.resource_id for each in lookup.resolve_all(caller, without)}
+    root, name = found[0].root_volume, INSTANCE.ec2_id(resource_key.resource_id)
+    data = [volume.id for volume in found[0].volumes if volume != root]
+    excluded = {volume.resource_id for volume in lookup.resolve_all(caller, without)}
     if strays := excluded.difference(data):
         raise errors.InvalidInput(
             f"'{VOLUME.ec2_id(min(strays))}' is not a data volume of '{name}'"
@@ -57,10 +56,10 @@ def volumes_of_server(
     wanted = [root.id] if root and not without_root else []
     if not (wanted := wanted + sorted(set(data) - excluded)):
         raise errors.InvalidInput(f"The instance '{name}' has no volume to snapshot")
-    return lookup.references([(each, VOLUME) for each in wanted])
+    return lookup.references([(uuid, VOLUME) for uuid in wanted])
 
 
-class Creation:
+class SnapshotCreation:
     """A snapshot gets its tags, or is deleted again."""
 
     def __init__(
@@ -79,23 +78,25 @@ class Creation:
         self._tags, self._caller, self._description = tags, caller, description
         volumes = _records(caller, VOLUME, sources)
         self._planned = []
-        for each in volumes:
-            if each['status'] not in ('available', 'in-use'):
+        for volume in volumes:
+            if volume['status'] not in ('available', 'in-use'):
                 raise errors.Refused(
                     'IncorrectState',
-                    f'{_cannot_copy(each)} while it is {each["status"]}',
+                    f'{_cannot_copy(volume)} while it is {volume["status"]}',
                 )
-            admitted = tags.admit(caller, each['id'], given, copies_tags)
-            self._planned.append((each, admitted))
+            admitted = tags.admit(caller, volume['id'], given, copies_tags)
+            self._planned.append((volume, admitted))
         self._check_quota()
 
-    def carry_out(self) -> list[Made]:
-        made = steps.in_turn(
+    def execute(self) -> list[CreatedSnapshot]:
+        made = steps.run_in_order(
             {
-                VOLUME.ec2_id(volume['id']): functools.partial(self._make, volume, tags)
+                VOLUME.ec2_id(volume['id']): functools.partial(
+                    self._create, volume, tags
+                )
                 for volume, tags in self._planned
             },
-            note=lambda each: f' as {SNAPSHOT.ec2_id(each.snapshot["id"])}',
+            note=lambda created: f' as {SNAPSHOT.ec2_id(created.snapshot["id"])}',
         )
         return list(made.values())
 
@@ -109,7 +110,7 @@ class Creation:
                 'SnapshotLimitExceeded', f"The project's quota is {most} snapshots"
             )
 
-    def _make(self, volume: remote.Item, tags: Admitted) -> Made:
+    def _create(self, volume: ApiRecord, tags: Admitted) -> CreatedSnapshot:
         wanted = {
             'volume_id': volume['id'],
             'description': self._description or None,
@@ -120,42 +121,40 @@ class Creation:
             snapshot = self._caller.remote.change(
                 CINDER, 'POST', '/snapshots', {'snapshot': wanted}
             )['snapshot']
-        except remote.Declined as declined:
+        except remote.RequestRejected as rejection:
             reasons = {404: 'InvalidVolume.NotFound', 413: 'SnapshotLimitExceeded'}
-            reason = reasons.get(declined.status, 'IncorrectState')
-            raise steps.refusal(declined, reason, _cannot_copy(volume)) from None
+            reason = reasons.get(rejection.status, 'IncorrectState')
+            raise steps.refusal(rejection, reason, _cannot_copy(volume)) from None
         if tags.tags:
-            self._tag_or_undo(snapshot['id'], tags)
-        return Made(snapshot, volume, tags.tags)
+            try:
+                self._tags.write(self._caller, snapshot['id'], tags)
+            except Exception as error:
+                rollback.fail(error, self._delete_again(snapshot['id']))
+        return CreatedSnapshot(snapshot, volume, tags.tags)
 
-    def _tag_or_undo(self, uuid: str, tags: Admitted) -> None:
+    def _delete_again(self, uuid: str) -> list[str]:
+        """Return the snapshot's id if it stays."""
         try:
-            self._tags.write(self._caller, uuid, tags)
-        except Exception as error:
-            LOG.error('Deleting the new snapshot %s, for lack of tags: %r', uuid, error)
-            if not self._undo(uuid):
-                raise errors.PartlyDone(
-                    f'{steps.cause(error)} The snapshot {SNAPSHOT.ec2_id(uuid)} has no '
-                    f'tags, and could not be deleted again.'
-                ) from error
-            raise
-
-    def _undo(self, uuid: str) -> bool:
-        cinder, path = self._caller.remote, f'/snapshots/{uuid}'
-        try:
-            for pause in _PAUSES:
-                time.sleep(pause)
-                if not (found := cinder.probe(CINDER, path)):
-                    return True
-                if found['snapshot']['status'] in _DELETABLE:
-                    cinder.change(CINDER, 'DELETE', path)
-                    return True
-        except (errors.TagError, remote.Declined) as error:
+            self._delete_once_made(f'/snapshots/{uuid}')
+            return []
+        except (errors.TagError, remote.RequestRejected, tenacity.RetryError) as error:
             LOG.error('The snapshot %s could not be deleted: %r', uuid, error)
-        return False
+            return [SNAPSHOT.ec2_id(uuid)]
+
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception_type(tenacity.TryAgain),
+        wait=tenacity.wait_exponential(multiplier=0.25, max=1.5),
+        stop=tenacity.stop_after_attempt(6),
+    )
+    def _delete_once_made(self, path: str) -> None:
+        """Cinder deletes no snapshot that it is still making."""
+        if found := self._caller.remote.probe(CINDER, path):
+            if found['snapshot']['status'] not in _DELETABLE:
+                raise tenacity.TryAgain
+            self._caller.remote.change(CINDER, 'DELETE', path)
 
 
-class Deletion:
+class SnapshotDeletion:
     def __init__(self, caller: Caller, reference: lookup.Reference) -> None:
         self._caller = caller
         (snapshot,) = _records(caller, SNAPSHOT, [reference])
@@ -171,7 +170,7 @@ class Deletion:
             )
         # Cinder would delete it, and no server could boot from the image again.
         for resource, image in glance.IMAGE.records(caller, None):
-            used = [each.get('snapshot_id') for each in glance.volumes_of(image)]
+            used = [disk.get('snapshot_id') for disk in glance.volumes_of(image)]
             if resource.owner == caller.project_id and self._uuid in used:
                 raise errors.Refused(
                     'InvalidSnapshot.InUse',
@@ -179,34 +178,38 @@ class Deletion:
                     f'by {glance.IMAGE.ec2_id(resource.id)}',
                 )
 
-    def carry_out(self) -> None:
-        steps.in_turn({SNAPSHOT.ec2_id(self._uuid): self._delete})
+    def execute(self) -> None:
+        steps.run_in_order({SNAPSHOT.ec2_id(self._uuid): self._delete})
 
     def _delete(self) -> None:
         try:
             self._caller.remote.change(CINDER, 'DELETE', f'/snapshots/{self._uuid}')
-        except remote.Declined as declined:
-            is_gone = declined.status == 404
+        except remote.RequestRejected as rejection:
+            is_gone = rejection.status == 404
             reason = 'InvalidSnapshot.NotFound' if is_gone else 'IncorrectState'
-            raise steps.refusal(declined, reason, self._subject) from None
+            raise steps.refusal(rejection, reason, self._subject) from None
 
 
 def _records(
-    caller: Caller, kind: remote_type.RemoteType, wanted: Sequence[lookup.Reference]
-) -> list[remote.Item]:
-    uuids = [each.resource_id for each in lookup.resolve_all(caller, wanted)]
-    found = kind.items(caller, uuids)
+    caller: Caller, provider: rest.RestProvider, wanted: Sequence[lookup.Reference]
+) -> list[ApiRecord]:
+    uuids = [resource.resource_id for resource in lookup.resolve_all(caller, wanted)]
+    found = provider.items(caller, uuids)
     for uuid in uuids:
-        if kind is VOLUME and uuid not in found and root_disks.server_of(uuid):
+        if provider is VOLUME and uuid not in found and root_disks.server_of(uuid):
             raise errors.Refused(
                 'UnsupportedOperation',
                 f"No snapshot can be made of '{VOLUME.ec2_id(uuid)}', which is a root "
                 f'disk on a compute host. Use "openstack server image create".',
             )
-    if missing := [r for r, u in zip(wanted, uuids, strict=True) if u not in found]:
+    if missing := [
+        reference
+        for reference, volume_id in zip(wanted, uuids, strict=True)
+        if volume_id not in found
+    ]:
         raise lookup.not_found(missing)
-    return [found[each] for each in uuids]
+    return [found[volume_id] for volume_id in uuids]
 
 
-def _cannot_copy(volume: remote.Item) -> str:
+def _cannot_copy(volume: ApiRecord) -> str:
     return f"No snapshot can be made of '{VOLUME.ec2_id(volume['id'])}'"

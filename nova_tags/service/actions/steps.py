@@ -3,17 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from oslo_log import log
-
 from nova_tags.backends import remote
 from nova_tags.model import errors
-
-LOG = log.getLogger(__name__)
+from nova_tags.service import rollback
 
 Outcome = TypeVar('Outcome')
 
 
-def in_turn(
+def run_in_order(
     steps: Mapping[str, Callable[[], Outcome]],
     note: Callable[[Outcome], str] = lambda outcome: '',
 ) -> dict[str, Outcome]:
@@ -28,11 +25,13 @@ def in_turn(
         except Exception as error:
             if not done and _changed_nothing(error):
                 raise
-            finished = ', '.join(each + note(done[each]) for each in done)
+            finished = ', '.join(
+                step_name + note(done[step_name]) for step_name in done
+            )
             untried = ', '.join(list(steps)[len(done) + 1 :])
             raise errors.PartlyDone(
                 f'Done: {finished or "none"}. Not tried: {untried or "none"}. '
-                f'Failed at {name}: {cause(error)}'
+                f'Failed at {name}: {rollback.user_message(error)}'
             ) from error
     return done
 
@@ -42,19 +41,13 @@ def _changed_nothing(error: Exception) -> bool:
     return is_foreseen and not isinstance(error, errors.PartlyDone)
 
 
-def cause(error: Exception) -> str:
-    """Return what the caller may be told."""
-    if isinstance(error, errors.TagError):
-        return str(error)
-    LOG.error('An action failed', exc_info=error)
-    return 'An internal error has occurred.'
-
-
-def refusal(declined: remote.Declined, reason: str, subject: str) -> errors.TagError:
+def refusal(
+    rejection: remote.RequestRejected, reason: str, subject: str
+) -> errors.TagError:
     """``reason`` is for a service that has no quarrel with the caller."""
-    message = f'{subject}. {declined}'
-    if declined.status in (401, 403):
+    message = f'{subject}. {rejection}'
+    if rejection.status in (401, 403):
         return errors.Forbidden(message)
-    if declined.status == 429:
+    if rejection.status == 429:
         return errors.Refused(errors.Throttled.reason, message)
     return errors.Refused(reason, message)

@@ -57,18 +57,18 @@ def scale_out(stack, size):
     stack.wait_for_size('group', size)
 
 
-@pytest.mark.parametrize('holder', [scaling, chain])
-def test_the_group_within_follows_its_lists(project, holder):
+@pytest.mark.parametrize('parent', [scaling, chain])
+def test_the_group_within_follows_its_lists(project, parent):
     both = {
         'list_join': ['', [NAME, {'get_attr': ['other', 'resource.%index%.value']}]]
     }
-    resources = holder(resource_group(2, value(both)))
+    resources = parent(resource_group(2, value(both)))
     resources['other'] = resource_group(2, value('-%index%'))
     stack = Stack(project, with_names(resources))
     assert values(stack) == ['ann-0', 'bob-1']
     stack.update(with_names(resources, ['ann', 'cat']))
     assert values(stack) == ['ann-0', 'cat-1']
-    if holder is scaling:
+    if parent is scaling:
         scale_out(stack, 2)
         assert values(stack) == ['ann-0', 'ann-0', 'cat-1', 'cat-1']
     assert stack.warnings('group') == []
@@ -87,11 +87,11 @@ def test_a_member_removed_earlier_stays_removed(project):
     assert values(stack) == ['ann', 'cat']
 
 
-@pytest.mark.parametrize('holder', [scaling, chain])
-def test_where_there_is_no_index_a_new_template_is_refused(project, holder):
+@pytest.mark.parametrize('parent', [scaling, chain])
+def test_where_there_is_no_index_a_new_template_is_refused(project, parent):
     leader = {'if': [{'equals': ['%index%', 0]}, 'leader', 'follower']}
     for function in NAME, leader:
-        refusal = stacks.refusal(project, with_names(holder(value(function))))
+        refusal = stacks.refusal(project, with_names(parent(value(function))))
         assert 'uses %index%, but it is not in the resource_def' in refusal
 
 

@@ -4,7 +4,7 @@ import json
 
 from heatclient import exc
 
-from nova_tags.client import preflight
+from nova_tags.osc import preflight
 from tests.support import stacks
 from tests.support.stacks import Stack, hot, resource
 

@@ -19,7 +19,7 @@ def application(request):
 @pytest.mark.parametrize('fails_to', ['start', 'read'])
 def test_our_failure_takes_only_the_tags_away(fails_to, monkeypatch, caplog):
     broken = mock.Mock(side_effect=RuntimeError('the cause'))
-    service = mock.Mock(**{'guests.tags_seen_by': broken})
+    service = mock.Mock(**{'guest_access.tags_seen_by': broken})
     build = broken if fails_to == 'start' else lambda: service
     monkeypatch.setattr(middleware.wiring, 'from_nova_conf', build)
     filtered = middleware.filter_factory({})(application)

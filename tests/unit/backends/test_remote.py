@@ -11,7 +11,7 @@ from keystoneauth1.identity import access
 from nova_tags.backends import cloud, keystone, remote
 from nova_tags.backends.services import NEUTRON
 from nova_tags.model import errors
-from nova_tags.resources import types
+from nova_tags.providers import registry
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -128,7 +128,7 @@ def test_only_an_unknown_key_is_a_bad_signature(
 @pytest.mark.parametrize('kind', ['image', 'subnet'])
 def test_many_ids_are_shared_out_over_short_urls(kind):
     uuids = [str(uuid.uuid4()) for _ in range(500)]
-    queries = remote.queries_for(uuids, types.named(kind).id_query)
+    queries = remote.queries_for(uuids, registry.get(kind).id_query)
     texts = [parse.urlencode(each, True) for each in queries]
     assert max(map(len, texts)) < 1600
     assert all(each in ''.join(texts) for each in uuids)
@@ -143,7 +143,7 @@ def test_a_write_is_never_sent_again(server, services):
 
 @pytest.mark.parametrize(
     ('status', 'kind'),
-    [(409, remote.Declined), (503, errors.PartlyDone), (307, errors.PartlyDone)],
+    [(409, remote.RequestRejected), (503, errors.PartlyDone), (307, errors.PartlyDone)],
 )
 def test_only_a_refusal_shows_that_a_write_was_not_made(server, services, status, kind):
     server.answer = status, 'application/json', b'{"conflict": {"message": "Busy."}}'

@@ -1,7 +1,7 @@
 import pytest
 
 from nova_tags.client import billing, documents, records
-from nova_tags.model import errors
+from nova_tags.model import errors, meters
 
 POLICY = {
     'resource_types': ['instance'],
@@ -70,9 +70,9 @@ def test_bad_rates_are_refused_with_the_cause(text, message):
 
 def test_a_bill_is_shared_out_by_cost_or_else_by_vcpu_hours():
     usage = [
-        records.Hours(None, 1, 5, 0, 0),
-        records.Hours('cpu', 1, 4, 0, 0),
-        records.Hours('ram', 1, 1, 20, 100),
+        hours(None, 1, 5, 0, 0),
+        hours('cpu', 1, 4, 0, 0),
+        hours('ram', 1, 1, 20, 100),
     ]
     rates = billing.rates(b'vcpu_hours: 2\nram_gb_hours: .5\ndisk_gb_hours: 1e-1')
     assert [(each.hours.value, *each[1:]) for each in billing.bill(usage, rates)] == [
@@ -81,4 +81,8 @@ def test_a_bill_is_shared_out_by_cost_or_else_by_vcpu_hours():
         (None, 10, 0.25),
     ]
     assert [each.share for each in billing.bill(usage)] == [0.4, 0.1, 0.5]
-    assert billing.bill([records.Hours(None, 0, 0, 0, 0)], rates)[0].share == 0
+    assert billing.bill([hours(None, 0, 0, 0, 0)], rates)[0].share == 0
+
+
+def hours(value, *amounts):
+    return records.Hours(value, dict(zip(meters.METERS, amounts, strict=True)))

@@ -13,14 +13,14 @@ def test_an_ec2_id_is_the_prefix_and_17_digits():
 
 @given(st.uuids())
 def test_a_uuid_lies_in_the_range_of_its_ec2_id(value):
-    low, high = ids.uuid_range(ids.parse(ids.ec2_id('i', str(value))).stem)
+    low, high = ids.uuid_range(ids.parse(ids.ec2_id('i', str(value))).uuid_prefix)
     assert low <= str(value) <= high
     assert ids.ec2_id('i', low) == ids.ec2_id('i', high)
 
 
 @pytest.mark.parametrize('text', [UUID, UUID.upper(), UUID.replace('-', '')])
 def test_a_uuid_is_taken_in_its_usual_spellings(text):
-    assert ids.parse(text).stem == UUID
+    assert ids.parse(text).uuid_prefix == UUID
 
 
 @pytest.mark.parametrize(

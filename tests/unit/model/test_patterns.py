@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from nova_tags.model import errors, patterns, work
+from nova_tags.model import errors, patterns, request_budget
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_an_escaped_text_matches_only_itself(text):
 
 def test_a_run_of_wildcards_is_one_step_and_the_steps_are_limited():
     wanted = patterns.AnyOf('?' * length for length in range(55, 255))
-    with work.limited(400, lambda: None):
+    with request_budget.limited(400, lambda: None):
         assert (wanted.matches('x' * 254), wanted.matches('x' * 255)) == (True, False)
         with pytest.raises(errors.TooManyFilters, match='more work than one request'):
             wanted.matches('x')

@@ -1,15 +1,16 @@
 import pytest
 
 from nova_tags.model import compliance, errors, policies
+from nova_tags.service import policy_validation
 
 
 def policy(name='p', **given):
-    document = policies.parse(name, given, 'mine', ['instance', 'volume'])
+    document = policy_validation.parse(name, given, 'mine')
     return policies.Policy(name, 'mine', document)
 
 
-def book(*some, **variables):
-    return compliance.Rulebook(some, 'mine', 'instance', variables)
+def policy_set(*some, **variables):
+    return compliance.PolicySet(some, 'mine', 'instance', variables)
 
 
 ENV = {'env': {'required': True, 'values': ['prod', 'dev*']}}
@@ -75,22 +76,22 @@ def test_contradictions(other, contradicts):
     ],
 )
 def test_problems_and_their_repairs(tags, problem, repair):
-    rules = book(policy(keys=ENV))
+    rules = policy_set(policy(keys=ENV))
     (violation,) = rules.violations(tags)
     assert (violation.problem, rules.repair(violation, tags)) == (problem, repair)
 
 
 def test_a_default_must_suit_every_policy_and_be_known():
     owner = policy(keys={'owner': {'required': True, 'default': '$user'}})
-    assert book(owner, user='ann').defaults({}) == {'owner': 'ann'}
-    assert book(owner, user='ann').defaults({'Owner': 'bob'}) == {}
-    assert book(owner).defaults({}) == {}
+    assert policy_set(owner, user='ann').defaults({}) == {'owner': 'ann'}
+    assert policy_set(owner, user='ann').defaults({'Owner': 'bob'}) == {}
+    assert policy_set(owner).defaults({}) == {}
     narrow = policy(keys={'owner': {'values': ['bob']}})
-    assert book(owner, narrow, user='ann').defaults({}) == {}
+    assert policy_set(owner, narrow, user='ann').defaults({}) == {}
 
 
 def test_a_message_has_the_policy_the_key_and_the_nearest_value():
-    (violation,) = book(policy('base', keys=ENV)).violations({'env': 'prd'})
+    (violation,) = policy_set(policy('base', keys=ENV)).violations({'env': 'prd'})
     assert violation.message == (
         "The tag policy 'base' does not allow 'prd' for 'env'. "
         "Allowed: 'prod', 'dev*'. The nearest is 'prod'."
@@ -101,7 +102,7 @@ def test_a_field_from_a_newer_server_is_left_for_the_server_to_enforce():
     view = {'name': 'new', 'project_id': None, 'mode': 'enforce', 'projects': ['*']}
     keys = {'env': {'required': True, 'pattern': 'p.*'}}
     policy = policies.Policy.from_view({**view, 'keys': keys, 'guards': []})
-    assert policy.keys['env'].required and policy.keys['env'].allows('anything')
+    assert policy.keys['env'].is_required and policy.keys['env'].allows('anything')
     assert policy.unknown_fields == ['guards', 'pattern']
     assert policies.Policy.from_view(view).keys == {}
     assert policies.Policy.from_view(view).unknown_fields == []

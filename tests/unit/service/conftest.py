@@ -14,7 +14,6 @@ from nova_tags.service.tags import TagService
 from nova_tags.service.writer import Writer
 from nova_tags.store.history import HistoryStore
 from nova_tags.store.policies import PolicyStore
-from nova_tags.store.resources import ResourceStore
 from nova_tags.store.tags import TagStore
 
 
@@ -39,15 +38,15 @@ def policy_store(tag_database):
 
 
 @pytest.fixture
-def writer(store, tag_database, policy_store, announced):
-    return Writer(store, ResourceStore(tag_database), policy_store, announced)
+def writer(store, policy_store, announced):
+    return Writer(store, policy_store, announced)
 
 
 @pytest.fixture
 def access():
     conf = cfg.ConfigOpts()
     conf([], default_config_files=[], default_config_dirs=[])
-    return Access(policy.Policy(conf))
+    return Access(policy.Enforcer(conf))
 
 
 @pytest.fixture
@@ -56,8 +55,8 @@ def tags(access, store, writer):
 
 
 @pytest.fixture
-def inventory(access, tags):
-    return Inventory(access, tags)
+def inventory(access, tags, store):
+    return Inventory(access, tags, store)
 
 
 @pytest.fixture
@@ -80,5 +79,5 @@ def compliance(policies, inventory):
 
 
 @pytest.fixture
-def history(access, tag_database, tags, writer):
-    return HistoryService(access, HistoryStore(tag_database), tags, writer)
+def history(access, tag_database, store, writer):
+    return HistoryService(access, HistoryStore(tag_database), store, writer)

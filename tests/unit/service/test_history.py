@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from oslo_db import exception as db_exception
 
 from nova_tags.model import errors, times, usage
-from nova_tags.model.records import Holder
+from nova_tags.model.records import ResourceKey
 from nova_tags.model.rules import Edit
-from nova_tags.resources import lookup
+from nova_tags.providers import lookup
 from nova_tags.store.history import HistoryStore, Query
 
 HOUR = datetime.timedelta(hours=1)
@@ -29,7 +29,11 @@ def clock(monkeypatch):
     return made
 
 
-def named(*texts):
+def amounts(totals):
+    return {value: total.amounts for value, total in totals.items()}
+
+
+def references(*texts):
     return lookup.references([(text, None) for text in texts])
 
 
@@ -54,7 +58,7 @@ def test_the_past_is_as_a_simple_model_has_it(
     for step in steps:
         who, held = caller(), states[-1]
         if isinstance(step, dict):
-            tags.change(who, named(uuid), Edit.of(step))
+            tags.change(who, references(uuid), Edit.of(step))
         else:
             target = step % len(states)
             before, after = [*states, held][target : target + 2]
@@ -83,30 +87,32 @@ def test_the_past_is_as_a_simple_model_has_it(
                 == state
             )
 
-    query = Query('mine', stems=[uuid], since=start)
+    query = Query('mine', uuid_prefixes=[uuid], since=start)
     records = [
         r for r in sorted(HistoryStore(tag_database).search(query)) if r.key == 'a'
     ]
-    life = usage.Life(
+    lifetime = usage.Lifetime(
         'mine', uuid, first, None, LARGE, [(first + resized * HOUR, SMALL)]
     )
     for restate in (False, True):
-        hours = collections.defaultdict(usage.Hours)
-        expected = collections.defaultdict(usage.Hours)
-        for value, *share in usage.shares(
-            life, states[-1].get('a'), records, start, clock.moment, restate
+        hours = collections.defaultdict(usage.Totals)
+        expected = collections.defaultdict(usage.Totals)
+        for value, *share in usage.split_lifetime(
+            lifetime, states[-1].get('a'), records, start, clock.moment, restate
         ):
-            hours[value].add(*share)
+            hours[value].add('instance', *share)
         for hour in range(kept_from, len(steps)):
             state = states[-1 if restate else hour + 1]
-            expected[state.get('a')].add(HOUR, SMALL if hour < resized else LARGE)
-        assert hours == expected
+            expected[state.get('a')].add(
+                'instance', HOUR, SMALL if hour < resized else LARGE
+            )
+        assert amounts(hours) == amounts(expected)
 
 
 def test_tags_with_no_record_were_held_all_along(
     tags, history, things, caller, clock, tag_database
 ):
-    thing = named(things.add())
+    thing = references(things.add())
     tags.change(caller(), thing, Edit({'old': '1', 'same': '1'}))
     with tag_database.transaction() as connection:
         connection.exec_driver_sql('DELETE FROM ec2_tags_history')
@@ -118,7 +124,7 @@ def test_tags_with_no_record_were_held_all_along(
 def test_a_trim_leaves_no_half_of_a_command_and_no_wrong_answer(
     tags, history, things, caller, clock
 ):
-    thing = named(things.add())
+    thing = references(things.add())
     for key, command in [('a', None), ('b', 'req-bulk'), ('c', 'req-bulk')]:
         clock.moment += HOUR
         tags.change(caller(global_request_id=command), thing, Edit({key: ''}))
@@ -132,7 +138,7 @@ def test_a_trim_leaves_no_half_of_a_command_and_no_wrong_answer(
 def test_an_undo_keeps_a_change_made_in_the_midst_of_a_command(
     tags, history, things, caller
 ):
-    thing = named(things.add())
+    thing = references(things.add())
     for value, command in zip('123', itertools.cycle(['req-bulk', None])):
         tags.change(caller(global_request_id=command), thing, Edit({'k': value}))
     with pytest.raises(errors.Conflict, match="'k' of th-"):
@@ -143,20 +149,20 @@ def test_a_purge_does_not_change_a_restated_bill(
     tags, writer, things, caller, clock, tag_database
 ):
     uuid, start = things.add(), clock.moment
-    tags.change(caller(), named(uuid), Edit({'team': 'red'}))
+    tags.change(caller(), references(uuid), Edit({'team': 'red'}))
     clock.moment += 2 * HOUR
-    writer.forget(caller().context, [Holder('mine', 'thing', uuid)])
+    writer.purge(caller().context, [ResourceKey('mine', 'thing', uuid)])
     records = sorted(HistoryStore(tag_database).search(Query('mine')))
-    life = usage.Life('mine', uuid, start, start + HOUR, SMALL)
-    assert list(usage.shares(life, None, records, start, clock.moment, True)) == [
-        ('red', HOUR, SMALL)
-    ]
+    lifetime = usage.Lifetime('mine', uuid, start, start + HOUR, SMALL)
+    assert list(
+        usage.split_lifetime(lifetime, None, records, start, clock.moment, True)
+    ) == [('red', HOUR, SMALL)]
 
 
 def test_an_undo_that_committed_reads_nothing_more(
     tags, history, store, tag_database, things, caller, monkeypatch
 ):
-    who, thing, update = caller(), named(things.add()), store.update
+    who, thing, update = caller(), references(things.add()), store.update
     tags.change(who, thing, Edit({'k': 'v'}))
 
     def update_and_go_down(*arguments):
@@ -173,7 +179,7 @@ def test_an_undo_whose_commit_gets_no_answer_is_not_for_repeating(
     tags, history, tag_database, things, caller
 ):
     who, has_written = caller(), []
-    tags.change(who, named(things.add()), Edit({'k': 'v'}))
+    tags.change(who, references(things.add()), Edit({'k': 'v'}))
 
     @sa.event.listens_for(tag_database.engine, 'before_cursor_execute')
     def note_write(connection, cursor, statement, *_):

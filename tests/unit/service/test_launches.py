@@ -7,16 +7,17 @@ import uuid
 
 import pytest
 
-from nova_tags.backends import launched
+from nova_tags.backends import new_servers
 from nova_tags.model import errors, times
-from nova_tags.model.records import Holder
+from nova_tags.model.records import ResourceKey
 from nova_tags.model.rules import Option
 from nova_tags.service.launch_admission import LaunchAdmission
-from nova_tags.service.launches import Launches, Recorded
+from nova_tags.service.launches import Accepted, Launches, Recorded
 from nova_tags.store.history import HistoryStore, Query
 from nova_tags.store.launches import LaunchStore
 from nova_tags.store.spool import Spool
 
+ACCEPTED = Accepted('the first', None, 1)
 POLICY = {'mode': 'enforce', 'keys': {'team': {'required': True, 'values': ['blue']}}}
 
 
@@ -49,9 +50,10 @@ def launches(new_worker):
 @pytest.fixture
 def server(store, monkeypatch):
     made = types.SimpleNamespace(uuid=str(uuid.uuid4()), display_name='web')
-    made.holder = Holder('mine', 'instance', made.uuid)
-    made.tags = lambda: store.tags_of([made.holder])[made.holder]
-    monkeypatch.setattr(launched, 'by_request', lambda launch: [made])
+    made.resource_key = ResourceKey('mine', 'instance', made.uuid)
+    made.tags = lambda: store.tags_of([made.resource_key])[made.resource_key]
+    monkeypatch.setattr(new_servers, 'by_request', lambda launch: [made])
+    monkeypatch.setattr(new_servers, 'by_answer', lambda *_: [made])
     return made
 
 
@@ -78,20 +80,20 @@ def test_a_launch_that_is_left_behind_is_finished_once_in_its_users_name(
     assert server.tags() == {}
 
     origin = admission.launch.origin
-    store.update([server.holder], lambda *_: {'env': 'by hand'}, type(origin)())
+    store.update([server.resource_key], lambda *_: {'env': 'by hand'}, type(origin)())
     later(seconds=10)
     launches.finish_pending()
     assert server.tags() == {'team': 'blue', 'env': 'by hand'}
     record, _ = HistoryStore(tag_database).search(Query('mine'))
     assert (record.origin, origin.user_id) == (origin, 'ann')
 
-    store.update([server.holder], lambda *_: {}, origin)
+    store.update([server.resource_key], lambda *_: {}, origin)
     later(seconds=10)
     launches.finish_pending()
     assert server.tags() == {}
 
     # A request that was only slow writes its tags itself, to all of its servers.
-    launches.finish(admission, lambda: [server])
+    launches.finish(admission, ACCEPTED)
     assert server.tags() == {'team': 'blue', 'env': 'prod'}
 
 
@@ -99,7 +101,7 @@ def test_a_record_with_no_server_is_kept_for_a_day(
     admit, launches, later, tag_database, monkeypatch
 ):
     for search in ('by_request', 'unscheduled'):
-        monkeypatch.setattr(launched, search, lambda launch: [])
+        monkeypatch.setattr(new_servers, search, lambda launch: [])
     launches.record(admit('team=blue'))
     for count in (1, 0):
         later(hours=13)
@@ -111,11 +113,11 @@ def test_a_record_with_no_server_is_kept_for_a_day(
 def test_an_unscheduled_server_is_the_launchs_only_if_it_has_no_tags(
     admit, launches, server, later, store, monkeypatch, held
 ):
-    monkeypatch.setattr(launched, 'by_request', lambda launch: [])
-    monkeypatch.setattr(launched, 'unscheduled', lambda launch: [server])
+    monkeypatch.setattr(new_servers, 'by_request', lambda launch: [])
+    monkeypatch.setattr(new_servers, 'unscheduled', lambda launch: [server])
     admission = admit('env=prod')
     launches.record(admission)
-    store.update([server.holder], lambda *_: held, admission.launch.origin)
+    store.update([server.resource_key], lambda *_: held, admission.launch.origin)
     later(seconds=10)
     launches.finish_pending()
     assert server.tags() == (held or {'env': 'prod'})
@@ -129,7 +131,7 @@ def test_a_policy_that_comes_during_a_launch_refuses_it(
     launches.record(admission)
     policies.set(caller('manager'), 'p', POLICY)
     with pytest.raises(errors.PolicyViolation, match="'p'"):
-        launches.finish(admission, lambda: [server])
+        launches.finish(admission, ACCEPTED)
 
     # A server that has to stay gets the tags that the policy allows.
     later(seconds=10)
@@ -171,9 +173,9 @@ def test_tags_that_cannot_be_stored_refuse_only_a_bound_project(
 def batch_of_two(monkeypatch):
     """The answers that a lagging database gives for a batch, in turn."""
     answers = []
-    monkeypatch.setattr(launched, '_of_reservation', lambda *_: answers.pop(0))
-    monkeypatch.setattr(launched, '_count_in_batch_of', lambda uuid: 2)
-    monkeypatch.setattr(launched.by_answer.retry, 'sleep', lambda seconds: None)
+    monkeypatch.setattr(new_servers, '_of_reservation', lambda *_: answers.pop(0))
+    monkeypatch.setattr(new_servers, '_count_in_batch_of', lambda uuid: 2)
+    monkeypatch.setattr(new_servers.by_answer.retry, 'sleep', lambda seconds: None)
     return answers
 
 
@@ -182,7 +184,7 @@ def test_a_short_list_is_never_taken_for_the_whole_batch(admit, batch_of_two, co
     launch = admit('team=blue').launch
     first, second = (types.SimpleNamespace(uuid=name) for name in 'ab')
     batch_of_two += [[], [first], [first, second]]
-    assert launched.by_answer(launch, 'a', None, count) == [first, second]
+    assert new_servers.by_answer(launch, 'a', None, count) == [first, second]
     batch_of_two += [[first]] * 6
     with pytest.raises(errors.Unavailable):
-        launched.by_answer(launch, 'a', None, count)
+        new_servers.by_answer(launch, 'a', None, count)

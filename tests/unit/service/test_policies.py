@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from oslo_context import context
 
-from nova_tags.model import compliance as model
 from nova_tags.model import errors
 from nova_tags.model.policies import Policy
-from nova_tags.model.records import Holder
+from nova_tags.model.records import ResourceKey
+from nova_tags.model.rule_kinds.base import MISSING
 from nova_tags.model.rules import Edit, Option
-from nova_tags.resources import lookup
+from nova_tags.providers import lookup
 from nova_tags.service import compliance as reports
-from nova_tags.service.judge import Author, Judge
+from nova_tags.service.enforcement import WriteContext, WriteValidator
 
 KEYS = {
     'env': {'required': True, 'values': ['prod']},
@@ -48,7 +48,7 @@ def keystone():
     )
 
 
-def named(*texts):
+def references(*texts):
     return lookup.references([(text, None) for text in texts])
 
 
@@ -84,19 +84,24 @@ def test_no_accepted_write_spoils_a_key_and_a_repair_mends_one(
     policies, tags, edits, options
 ):
     def spoiled(held):
-        return {each.clause.key for each in book.violations(held)}
+        return {each.key for each in policy_set.violations(held)}
 
-    judge = Judge(Author(context.RequestContext(), 'native', options), policies)
-    holder, book = Holder('p', 'instance', ''), judge.books.of('p', 'instance')
+    validator = WriteValidator(
+        WriteContext(context.RequestContext(), 'native', options), policies
+    )
+    resource_key, policy_set = (
+        ResourceKey('p', 'instance', ''),
+        validator.policy_sets.of('p', 'instance'),
+    )
     for edit in edits:
         with contextlib.suppress(errors.PolicyViolation):
-            after = judge.admit(holder, tags, edit)
+            after = validator.validate(resource_key, tags, edit)
             assert spoiled(after) <= spoiled(tags)
             tags = after
-        for violation in book.violations(tags):
-            if repair := book.repair(violation, tags):
-                mended = judge.admit(holder, tags, Edit.of(repair))
-                assert violation.clause.key not in spoiled(mended)
+        for violation in policy_set.violations(tags):
+            if repair := policy_set.repair(violation, tags):
+                mended = validator.validate(resource_key, tags, Edit.of(repair))
+                assert violation.key not in spoiled(mended)
 
 
 def test_what_each_writer_may_do(policies, tags, things, caller):
@@ -106,7 +111,7 @@ def test_what_each_writer_may_do(policies, tags, things, caller):
         )
         return tags.change(who, thing, Edit.of(changes))[0].after
 
-    thing = named(things.add())
+    thing = references(things.add())
     policies.set(caller('manager'), 'p', ENFORCED)
     assert write({'other': '', 'cost': '1'}) == {'other': '', 'cost': '1'}
     for role, options in [('admin', ()), ('member', [Option.REPORT])]:
@@ -167,14 +172,14 @@ def test_pages_hold_each_violation_once(
     monkeypatch.setattr(reports, 'MAX_EXAMINED', examined)
     made = sorted(things.add() for _ in range(6))
     things.add('theirs', shared=True)
-    tags.change(caller(), named(*made[1:4]), Edit({'env': 'prod'}))
+    tags.change(caller(), references(*made[1:4]), Edit({'env': 'prod'}))
     for name in 'abc':
         policies.set(caller('admin'), name, ENFORCED)
     seen, marker = [], ''
     while marker is not None:
-        page, marker = compliance.report(caller(), [], [], None, False, limit, marker)
-        seen += [(f.entry.holder[2], f.violation.clause.policy.name) for f in page]
-        assert {each.violation.problem for each in page} <= {model.MISSING}
+        page, marker = compliance.report(caller(), [], [], None, limit, marker)
+        seen += [(f.entry.resource_key[2], f.violation.policy.name) for f in page]
+        assert {each.violation.problem for each in page} <= {MISSING}
     assert seen == [(each, name) for each in made[:1] + made[4:] for name in 'abc']
 
 
@@ -208,16 +213,20 @@ def test_a_projects_name_is_resolved_or_refused(policies, caller, keystone):
 def test_a_value_of_white_space_is_missing(blank):
     keys = {'team': {'required': True}, 'owner': {'required': True, 'default': 'ops'}}
     policy = Policy('p', None, {**ENFORCED, 'projects': ['*'], 'keys': keys})
-    judge = Judge(Author(context.RequestContext(), 'native'), [policy])
-    book = judge.books.of('p', 'instance')
+    validator = WriteValidator(
+        WriteContext(context.RequestContext(), 'native'), [policy]
+    )
+    policy_set = validator.policy_sets.of('p', 'instance')
 
     tags = {'team': f'{blank}a', 'owner': blank}
-    assert judge.admit_new('p', 'instance', tags) == {**tags, 'owner': 'ops'}
-    (violation,) = book.violations(tags)
-    assert violation.problem == model.MISSING
-    assert book.repair(violation, tags) == {'owner': 'ops'}
+    assert validator.validate_new('p', 'instance', tags) == {**tags, 'owner': 'ops'}
+    (violation,) = policy_set.violations(tags)
+    assert violation.problem == MISSING
+    assert policy_set.repair(violation, tags) == {'owner': 'ops'}
     with pytest.raises(errors.PolicyViolation, match="requires the tag 'team'"):
-        judge.admit(Holder('p', 'instance', ''), tags, Edit({'team': blank}))
+        validator.validate(
+            ResourceKey('p', 'instance', ''), tags, Edit({'team': blank})
+        )
 
 
 def test_only_a_policy_that_binds_a_new_project_waits_for_the_workers(
@@ -248,7 +257,7 @@ def test_a_write_obeys_a_policy_that_is_stored_while_it_waits(
         return update(*arguments)
 
     monkeypatch.setattr(store, 'update', update_after_a_put)
-    thing = named(things.add())
+    thing = references(things.add())
     with pytest.raises(errors.PolicyViolation):
         tags.change(caller(), thing, Edit({'env': 'bad'}))
     assert tags.show(caller('reader'), thing[0])[1] == {}

@@ -4,7 +4,7 @@ import pytest
 
 from nova_tags.model import errors
 from nova_tags.model.history import Origin
-from nova_tags.model.records import Holder
+from nova_tags.model.records import ResourceKey
 from nova_tags.service.snapshot_tags import SnapshotTags
 
 KEYS = {'centre': {'values': ['open']}, 'owner': {'required': True}}
@@ -20,7 +20,8 @@ def snapshot_of(access, tags, writer, store, policies, caller):
 
     def make(held, given, copies_all=False):
         volume, snapshot = (
-            Holder('mine', each, str(uuid.uuid4())) for each in ('volume', 'snapshot')
+            ResourceKey('mine', each, str(uuid.uuid4()))
+            for each in ('volume', 'snapshot')
         )
         store.update([volume], lambda *_: held, Origin())
         admitted = service.admit(who, volume.resource_id, given, copies_all)

@@ -16,7 +16,7 @@ def failing(error):
 
 def test_a_first_step_that_changed_nothing_fails_as_itself():
     with pytest.raises(errors.Unavailable):
-        steps.in_turn({'a': failing(errors.Unavailable('Nova')), 'b': pytest.fail})
+        steps.run_in_order({'a': failing(errors.Unavailable('Nova')), 'b': pytest.fail})
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_a_first_step_that_changed_nothing_fails_as_itself():
 )
 def test_whatever_may_have_changed_something_is_not_for_retrying(before, error, told):
     with pytest.raises(errors.PartlyDone) as caught:
-        steps.in_turn(
+        steps.run_in_order(
             {**dict.fromkeys(before, str), 'b': failing(error), 'c': pytest.fail}
         )
     done = ''.join(before) or 'none'
@@ -44,5 +44,5 @@ def test_whatever_may_have_changed_something_is_not_for_retrying(before, error, 
 )
 def test_a_services_refusal_has_the_code_that_clients_act_on(status, reason):
     response = mock.Mock(status_code=status, **{'json.return_value': {}})
-    declined = remote.Declined(services.NOVA, response)
-    assert steps.refusal(declined, 'Its', 'It failed').reason == reason
+    rejection = remote.RequestRejected(services.NOVA, response)
+    assert steps.refusal(rejection, 'Its', 'It failed').reason == reason

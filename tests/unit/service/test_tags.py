@@ -2,11 +2,18 @@ import pytest
 
 from nova_tags.model import errors
 from nova_tags.model.filters import Filter
+from nova_tags.model.records import flatten
 from nova_tags.model.rules import Edit
-from nova_tags.resources import lookup
+from nova_tags.model.scope import ALL_PROJECTS
+from nova_tags.providers import lookup
 
 
-def named(*texts):
+def list_tags(tags, *arguments):
+    found, marker = tags.search(*arguments)
+    return flatten(found), marker
+
+
+def references(*texts):
     return lookup.references([(text, None) for text in texts])
 
 
@@ -15,10 +22,10 @@ def named(*texts):
     [
         ({'role': 'reader'}, 'k', 'mine', errors.Forbidden),
         ({}, 'k', 'theirs', errors.NotFound),
-        ({'role': 'admin', 'confined': True}, 'k', 'theirs', errors.NotFound),
+        ({'role': 'admin', 'is_project_only': True}, 'k', 'theirs', errors.NotFound),
         ({'role': 'admin'}, 'aws:k', 'mine', errors.ReservedKey),
         (
-            {'service_roles': ['service'], 'confined': True},
+            {'service_roles': ['service'], 'is_project_only': True},
             'aws:k',
             'mine',
             errors.ReservedKey,
@@ -27,7 +34,7 @@ def named(*texts):
 )
 def test_who_may_not_write(tags, things, caller, who, key, owner, error):
     with pytest.raises(error):
-        tags.change(caller(**who), named(things.add(owner)), Edit({key: ''}))
+        tags.change(caller(**who), references(things.add(owner)), Edit({key: ''}))
 
 
 @pytest.mark.parametrize(
@@ -39,29 +46,29 @@ def test_who_may_not_write(tags, things, caller, who, key, owner, error):
     ],
 )
 def test_who_may_write(tags, things, caller, who, key, owner):
-    references = named(things.add(owner))
-    tags.change(caller(**who), references, Edit({key: ''}))
-    assert tags.show(caller(project=owner), *references)[1] == {key: ''}
+    named = references(things.add(owner))
+    tags.change(caller(**who), named, Edit({key: ''}))
+    assert tags.show(caller(project=owner), *named)[1] == {key: ''}
 
 
 def test_a_missing_resource_stops_a_change_unless_it_may_be_skipped(
     tags, things, caller
 ):
-    references = named(things.add(), things.add('theirs'))
+    named = references(things.add(), things.add('theirs'))
     with pytest.raises(errors.NotFound):
-        tags.change(caller(), references, Edit({'k': ''}))
-    (change,) = tags.change(caller(), references, Edit({'k': ''}), skip_missing=True)
+        tags.change(caller(), named, Edit({'k': ''}))
+    (change,) = tags.change(caller(), named, Edit({'k': ''}), skip_missing=True)
     assert (change.before, change.after) == ({}, {'k': ''})
 
 
 def test_pages_skip_the_deleted_and_hold_each_tag_once(tags, things, caller):
     made = sorted(things.add() for _ in range(9))
-    tags.change(caller(), named(*made), Edit({'a': '', 'b': ''}))
+    tags.change(caller(), references(*made), Edit({'a': '', 'b': ''}))
     for each in made[2:7]:
         del things.existing[each]
     seen, marker = [], None
     for _ in range(3):
-        page, marker = tags.list_tags(caller(), [], 3, marker)
+        page, marker = list_tags(tags, caller(), [], 3, marker)
         seen += [(tag.resource_id, tag.key) for tag in page]
     assert seen == [(each, key) for each in made[:2] + made[7:] for key in 'ab']
     assert marker is None
@@ -70,25 +77,27 @@ def test_pages_skip_the_deleted_and_hold_each_tag_once(tags, things, caller):
 @pytest.mark.parametrize('limit', [1, 2, 7, 200, 1000])
 def test_a_page_counts_tags_however_resources_share_them(tags, things, caller, limit):
     made = sorted(things.add() for _ in range(150 if limit > 7 else 5))
-    tags.change(caller(), named(*made), Edit({'a': ''}))
-    tags.change(caller(), named(*made[::2]), Edit(dict.fromkeys('bcdefghijklm', '')))
-    everything = list(tags.list_tags(caller(), [], None)[0])
+    tags.change(caller(), references(*made), Edit({'a': ''}))
+    tags.change(
+        caller(), references(*made[::2]), Edit(dict.fromkeys('bcdefghijklm', ''))
+    )
+    everything = list(list_tags(tags, caller(), [], None)[0])
     assert len(everything) == len(made) + 12 * len(made[::2])
     marker = None
     for start in range(0, len(everything), limit):
-        page, marker = tags.list_tags(caller(), [], limit, marker)
+        page, marker = list_tags(tags, caller(), [], limit, marker)
         assert list(page) == everything[start : start + limit]
     assert marker is None
 
 
 def test_selectors_combine_and_negate(tags, things, caller):
     both, one, neither = (things.add() for _ in range(3))
-    tags.change(caller(), named(both, one), Edit({'env': 'prod'}))
-    tags.change(caller(), named(both), Edit({'owner': 'ann'}))
+    tags.change(caller(), references(both, one), Edit({'env': 'prod'}))
+    tags.change(caller(), references(both), Edit({'owner': 'ann'}))
 
     def selected(*selectors):
-        selection = tags.select(caller(), things, selectors)
-        return set(filter(selection.holds, things.existing))
+        selection = tags.select(caller(), 'thing', selectors)
+        return set(filter(selection.includes, things.existing))
 
     unowned = Filter('not-tag-key', ['owner'])
     assert selected(unowned) == {one, neither}
@@ -96,12 +105,12 @@ def test_selectors_combine_and_negate(tags, things, caller):
 
 
 def test_projects_keep_their_own_tags_on_what_they_share(tags, things, caller):
-    references = named(things.add('theirs', shared=True))
+    named = references(things.add('theirs', shared=True))
     for project in ('mine', 'theirs'):
-        tags.change(caller(project=project), references, Edit({'by': project}))
-    assert [tag.value for tag in tags.list_tags(caller(), [], None)[0]] == ['mine']
+        tags.change(caller(project=project), named, Edit({'by': project}))
+    assert [tag.value for tag in list_tags(tags, caller(), [], None)[0]] == ['mine']
     with pytest.raises(errors.Forbidden):
-        tags.list_tags(caller(), [], None, all_projects=True)
+        tags.search(caller(scope=ALL_PROJECTS), [], None)
 
 
 def test_the_inventory_has_what_is_shared_only_if_asked(inventory, things, caller):
@@ -110,6 +119,6 @@ def test_the_inventory_has_what_is_shared_only_if_asked(inventory, things, calle
 
     def listed(*names):
         entries, _ = inventory.resources(caller(), [], names, [], 10, None)
-        return [each.holder.resource_id for each in entries]
+        return [each.resource_key.resource_id for each in entries]
 
     assert (listed(), listed('common')) == ([own], [shared])

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from nova_tags.model import errors, rules
 from nova_tags.store import database, packing
 from nova_tags.store.tags import TagStore
-from tests.unit.store.test_store import holders, scan, write
+from tests.unit.store.test_store import resource_keys, scan, write
 
 FULLEST = {
     chr(0x1F300 + number) * rules.MAX_KEY_LENGTH: '😀' * rules.MAX_VALUE_LENGTH
@@ -22,19 +22,21 @@ def fresh(db):
 
 
 def test_the_fullest_resource_comes_back_whole(fresh):
-    store, (holder,) = TagStore(fresh), holders(1)
-    write(store, [holder], FULLEST)
-    assert store.tags_of([holder]) == {holder: FULLEST}
-    assert scan(store, holder.project_id) == [(*holder, *t) for t in FULLEST.items()]
+    store, (resource_key,) = TagStore(fresh), resource_keys(1)
+    write(store, [resource_key], FULLEST)
+    assert store.tags_of([resource_key]) == {resource_key: FULLEST}
+    assert scan(store, resource_key.project_id) == [
+        (*resource_key, *t) for t in FULLEST.items()
+    ]
 
 
 def test_a_text_that_is_cut_short_anywhere_is_refused(db):
-    (holder,), tags = holders(1), {'a': '', 'key': 'value', 'z': ''}
-    write(TagStore(db), [holder], tags)
+    (resource_key,), tags = resource_keys(1), {'a': '', 'key': 'value', 'z': ''}
+    write(TagStore(db), [resource_key], tags)
     with db.transaction() as connection:
-        its = packing.QUERY.where(packing.HOLDER[0] == holder.project_id)
+        its = packing.QUERY.where(packing.RESOURCE_KEY[0] == resource_key.project_id)
         text, count = connection.execute(its).one()
-    assert packing.unpack(text, count) == (holder, tags)
-    for length in range(len(''.join(holder)) + 3, len(text)):
+    assert packing.unpack(text, count) == (resource_key, tags)
+    for length in range(len(''.join(resource_key)) + 3, len(text)):
         with pytest.raises(errors.Unavailable):
             packing.unpack(text[:length], count)

@@ -5,7 +5,7 @@ import uuid
 import pytest
 
 from nova_tags.model.history import Origin
-from nova_tags.model.records import Holder
+from nova_tags.model.records import ResourceKey
 from nova_tags.store.policies import PoliciesChanged, PolicyStore
 from nova_tags.store.tags import TagStore
 
@@ -15,8 +15,8 @@ def put(db, project, name='p'):
 
 
 def write(db, project, *last_steps, during=lambda: None):
-    holder = Holder(project, 'instance', str(uuid.uuid4()))
-    TagStore(db).update([holder], lambda *_: during() or {}, Origin(), last_steps)
+    resource_key = ResourceKey(project, 'instance', str(uuid.uuid4()))
+    TagStore(db).update([resource_key], lambda *_: during() or {}, Origin(), last_steps)
 
 
 def test_policies_of_racing_writers_all_stay_and_are_seen_at_once(db):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import db_migrations
 from nova_tags.model import errors, filters, rules
 from nova_tags.model.history import Origin
-from nova_tags.model.records import Holder
+from nova_tags.model.records import ResourceKey, flatten
 from nova_tags.store import schema
 from nova_tags.store.tags import TagStore
 
@@ -36,9 +36,11 @@ def store(db):
     return TagStore(db)
 
 
-def holders(count):
+def resource_keys(count):
     project = uuid.uuid4().hex
-    return sorted(Holder(project, 'instance', str(uuid.uuid4())) for _ in range(count))
+    return sorted(
+        ResourceKey(project, 'instance', str(uuid.uuid4())) for _ in range(count)
+    )
 
 
 def write(store, targets, tags):
@@ -54,7 +56,7 @@ def scan(store, project, *given, after=None, batch_size=100):
     batches = store.scan(
         project, ['instance'], None, conditions(*given), after, batch_size
     )
-    return [tag for batch in batches for tag in batch]
+    return [tag for batch in batches for tag in flatten(batch.items())]
 
 
 def test_migrations_make_the_schema_and_can_be_run_again(db):
@@ -67,9 +69,9 @@ def test_migrations_make_the_schema_and_can_be_run_again(db):
 
 
 def test_texts_that_look_alike_stay_apart_and_sort_by_code_point(store):
-    (holder,) = holders(1)
-    write(store, [holder], {text: text for text in AWKWARD})
-    project = holder.project_id
+    (resource_key,) = resource_keys(1)
+    write(store, [resource_key], {text: text for text in AWKWARD})
+    project = resource_key.project_id
     assert [tag.key for tag in scan(store, project, batch_size=2)] == sorted(AWKWARD)
     for text in AWKWARD:
         assert [t.key for t in scan(store, project, ('tag-value', [text]))] == [text]
@@ -77,24 +79,24 @@ def test_texts_that_look_alike_stay_apart_and_sort_by_code_point(store):
 
 
 def test_every_control_character_is_refused_or_comes_back_from_a_scan(store):
-    (holder,), kept = holders(1), []
+    (resource_key,), kept = resource_keys(1), []
     for text in (f'a{chr(code)}b' for code in [*range(32), 127]):
         with contextlib.suppress(errors.InvalidInput):
-            write(store, [holder], {text: text})
-            kept.append((*holder, text, text))
+            write(store, [resource_key], {text: text})
+            kept.append((*resource_key, text, text))
     assert [key[1] for *_, key, _ in kept] == list('\t\n\r\x7f')
-    assert scan(store, holder.project_id) == kept
+    assert scan(store, resource_key.project_id) == kept
 
 
 def test_the_longest_tag_fits(store):
-    (holder,) = holders(1)
+    (resource_key,) = resource_keys(1)
     tags = {
         ''.join(map(chr, range(0x1F300, 0x1F380))): ''.join(
             map(chr, range(0x20000, 0x20100))
         )
     }
-    write(store, [holder], tags)
-    assert store.tags_of([holder]) == {holder: tags}
+    write(store, [resource_key], tags)
+    assert store.tags_of([resource_key]) == {resource_key: tags}
 
 
 TEXT = st.text('aAé😀%_! ', max_size=3)
@@ -111,25 +113,25 @@ FILTER = st.tuples(
     st.lists(FILTER, min_size=1, max_size=5),
 )
 def test_searches_agree_with_checking_every_tag(store, tag_sets, given_filters):
-    held = dict(zip(holders(len(tag_sets)), tag_sets, strict=True))
-    store.update(held, lambda holder, _: held[holder], Origin())
+    held = dict(zip(resource_keys(len(tag_sets)), tag_sets, strict=True))
+    store.update(held, lambda resource_key, _: held[resource_key], Origin())
     project = next(iter(held)).project_id
     wanted = conditions(*given_filters)
     assert list(store.matching(project, 'instance', wanted, batch_size=2)) == [
-        holder.resource_id
-        for holder, tags in held.items()
+        resource_key.resource_id
+        for resource_key, tags in held.items()
         if all(any(each.matches(*tag) for tag in tags.items()) for each in wanted)
     ]
     assert scan(store, project, given_filters[0], batch_size=2) == [
-        (*holder, *tag)
-        for holder, tags in held.items()
+        (*resource_key, *tag)
+        for resource_key, tags in held.items()
         for tag in sorted(tags.items())
         if wanted[0].matches(*tag)
     ]
 
 
 def test_a_scan_resumes_after_any_position(store):
-    targets = holders(3)
+    targets = resource_keys(3)
     write(store, targets, {'a': '', 'b': ''})
     everything = scan(store, targets[0].project_id)
     assert len(everything) == 6
@@ -138,7 +140,7 @@ def test_a_scan_resumes_after_any_position(store):
 
 
 def test_projects_keep_their_own_tags_on_one_resource(store):
-    (ours,) = holders(1)
+    (ours,) = resource_keys(1)
     theirs = ours._replace(project_id=uuid.uuid4().hex)
     write(store, [ours], {'k': 'ours'})
     write(store, [theirs], {'k': 'theirs'})
@@ -148,7 +150,7 @@ def test_projects_keep_their_own_tags_on_one_resource(store):
 
 
 def test_one_resource_over_the_limit_leaves_all_unchanged(store):
-    first, full = holders(2)
+    first, full = resource_keys(2)
     write(store, [full], {f'k{n}': '' for n in range(50)})
     with pytest.raises(errors.TooManyTags):
         write(store, [first, full], {'extra': ''})
@@ -156,7 +158,7 @@ def test_one_resource_over_the_limit_leaves_all_unchanged(store):
 
 
 def test_racing_writers_never_pass_the_limit(store):
-    targets = holders(3)
+    targets = resource_keys(3)
 
     def add_three(number):
         try:
@@ -174,23 +176,23 @@ def test_racing_writers_never_pass_the_limit(store):
 
 def test_a_database_without_tables_is_unavailable(new_database):
     with pytest.raises(errors.Unavailable):
-        TagStore(new_database()).tags_of(holders(1))
+        TagStore(new_database()).tags_of(resource_keys(1))
 
 
 def test_tags_written_at_the_first_revision_survive_the_upgrade(new_database):
-    old, (holder,) = new_database(), holders(1)
+    old, (resource_key,) = new_database(), resource_keys(1)
     old.migrate('0001')
     with old.transaction() as connection:
-        connection.execute(schema.tags.insert().values([*holder, '😀', 'é ']))
+        connection.execute(schema.tags.insert().values([*resource_key, '😀', 'é ']))
     old.migrate()
     current, needed = old.revisions()
     assert current == needed
-    assert TagStore(old).tags_of([holder]) == {holder: {'😀': 'é '}}
+    assert TagStore(old).tags_of([resource_key]) == {resource_key: {'😀': 'é '}}
 
 
 def test_an_edit_that_differs_between_resources_leaves_each_right(store):
-    first, second = holders(2)
+    first, second = resource_keys(2)
     write(store, [first, second], {'a': '1', 'b': '1'})
     wanted = {first: {'a': '1'}, second: {'b': '1', 'a': '2'}}
-    store.update(wanted, lambda holder, _: wanted[holder], Origin())
+    store.update(wanted, lambda resource_key, _: wanted[resource_key], Origin())
     assert store.tags_of(wanted) == wanted

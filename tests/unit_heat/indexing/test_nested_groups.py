@@ -31,7 +31,7 @@ def chain(member):
     return {'type': engine.CHAIN, 'properties': properties}
 
 
-either = pytest.mark.parametrize('holder', [scaling, chain])
+either = pytest.mark.parametrize('parent', [scaling, chain])
 
 
 def alone(member):
@@ -58,15 +58,15 @@ def only_member(subject, stock=False):
         (group(NAME, 0), []),
     ],
 )
-def test_the_group_within_has_an_index(holder, inner, expected):
-    assert values(alone(only_member(holder(inner)))) == expected
+def test_the_group_within_has_an_index(parent, inner, expected):
+    assert values(alone(only_member(parent(inner)))) == expected
 
 
 @either
-def test_groups_within_the_group_have_theirs(holder):
+def test_groups_within_the_group_have_theirs(parent):
     row = group({'get_param': ['matrix', '%index%', '%j%']}, 3, index_var='%j%')
     rows = {'type': engine.GROUP, 'properties': {'count': 2, 'resource_def': row}}
-    made = engine.expand(engine.load(alone(only_member(holder(rows)))))
+    made = engine.expand(engine.load(alone(only_member(parent(rows)))))
     assert [''.join(values(alone(each))) for each in made.values()] == ['abc', 'def']
 
 
@@ -83,8 +83,8 @@ def test_groups_within_the_group_have_theirs(holder):
     ],
     ids=lambda each: next(iter(each)),
 )
-def test_stock_heat_finds_its_own_definition_and_ignores_the_mark(holder, value):
-    ours, stock = (only_member(holder(group(value)), each) for each in (False, True))
+def test_stock_heat_finds_its_own_definition_and_ignores_the_mark(parent, value):
+    ours, stock = (only_member(parent(group(value)), each) for each in (False, True))
     assert engine.expand(engine.load(alone(ours), stock=True)) == engine.expand(
         engine.load(alone(stock), stock=True)
     )
@@ -93,15 +93,15 @@ def test_stock_heat_finds_its_own_definition_and_ignores_the_mark(holder, value)
 
 
 @either
-def test_what_works_on_stock_heat_gets_no_mark(holder):
-    subject = holder(group({'list_join': ['-', ['n', '%index%']]}))
+def test_what_works_on_stock_heat_gets_no_mark(parent):
+    subject = parent(group({'list_join': ['-', ['n', '%index%']]}))
     assert only_member(subject) == only_member(subject, stock=True)
 
 
 @either
-def test_a_short_list_is_refused(holder):
+def test_a_short_list_is_refused(parent):
     with pytest.raises(exception.StackValidationFailed, match='has no entry "2"'):
-        only_member(holder(group(NAME, 3)))
+        only_member(parent(group(NAME, 3)))
 
 
 def test_a_rolling_update_of_the_group_within_has_its_spare_entries():
@@ -158,21 +158,21 @@ def test_the_index_is_right_at_any_depth(wrappers):
 
 
 @either
-def test_both_indexes_reach_through_a_level_that_has_none(holder):
+def test_both_indexes_reach_through_a_level_that_has_none(parent):
     row = group({'get_param': ['matrix', '%outer%', '%index%']}, 3)
-    assert ''.join(innermost_values(counted(holder(row), 2))) == 'abcdef'
+    assert ''.join(innermost_values(counted(parent(row), 2))) == 'abcdef'
 
 
 @either
 @pytest.mark.parametrize('outermost', [counted, scaling, chain])
-def test_a_short_list_is_refused_at_any_depth(holder, outermost):
+def test_a_short_list_is_refused_at_any_depth(parent, outermost):
     with pytest.raises(exception.StackValidationFailed, match='has no entry "2"'):
-        innermost_values(outermost(holder(group(NAME, 3))))
+        innermost_values(outermost(parent(group(NAME, 3))))
 
 
 @either
-def test_with_no_index_the_result_is_stock_heats(holder):
-    subject = holder({'type': 'OS::Heat::None', 'properties': {'value': NAME}})
+def test_with_no_index_the_result_is_stock_heats(parent):
+    subject = parent({'type': 'OS::Heat::None', 'properties': {'value': NAME}})
     assert only_member(subject) == only_member(subject, stock=True)
 
 

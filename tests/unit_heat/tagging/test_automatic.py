@@ -17,41 +17,41 @@ def no_stored_resources():
         yield
 
 
-def within(*holders):
-    """Return 'web', nested in the holders: stack N holds the next as 'holderN'."""
+def within(*parents):
+    """Return 'web', nested in the parents: stack N holds the next as 'parentN'."""
     path = []
-    for n, kind in enumerate([*holders, PLAIN]):
-        resources = {f'holder{n}': {'type': kind}}
+    for n, kind in enumerate([*parents, PLAIN]):
+        resources = {f'parent{n}': {'type': kind}}
         loaded = engine.load(
             {'heat_template_version': '2021-04-16', 'resources': resources}
         )
         stack = mock.Mock(id=f'id{n}', tenant_id='p', defn=loaded.defn)
         stack.env = loaded.env
-        stack.name, stack.parent_resource_name = f'stack{n}', f'holder{n - 1}'
+        stack.name, stack.parent_resource_name = f'stack{n}', f'parent{n - 1}'
         path.append((None, stack))
     stack.object_path_in_stack.return_value = path
     return types.SimpleNamespace(name='web', stack=stack)
 
 
 @pytest.mark.parametrize(
-    ('holders', 'n', 'logical_id', 'group'),
+    ('parents', 'n', 'logical_id', 'group'),
     [
         ([], 0, 'web', None),
         ([PLAIN], 1, 'web', None),
-        ([engine.GROUP], 0, 'holder0', None),
-        (['OS::Heat::ResourceChain'], 0, 'holder0', None),
-        ([SCALING], 0, 'holder0', 'stack1'),
-        ([PLAIN, SCALING], 1, 'holder1', 'stack2'),
+        ([engine.GROUP], 0, 'parent0', None),
+        (['OS::Heat::ResourceChain'], 0, 'parent0', None),
+        ([SCALING], 0, 'parent0', 'stack1'),
+        ([PLAIN, SCALING], 1, 'parent1', 'stack2'),
         ([SCALING, PLAIN], 2, 'web', 'stack1'),
-        ([SCALING, engine.GROUP], 0, 'holder0', 'stack1'),
-        ([SCALING, SCALING], 0, 'holder0', 'stack2'),
+        ([SCALING, engine.GROUP], 0, 'parent0', 'stack1'),
+        ([SCALING, SCALING], 0, 'parent0', 'stack2'),
     ],
 )
 def test_a_group_hides_its_stack_and_the_nearest_names_it(
-    holders, n, logical_id, group
+    parents, n, logical_id, group
 ):
     arn = f'arn:aws:cloudformation:R:p:stack/stack{n}/id{n}'
-    assert automatic.tags(within(*holders), 'R') == {
+    assert automatic.tags(within(*parents), 'R') == {
         'aws:cloudformation:stack-name': f'stack{n}',
         'aws:cloudformation:stack-id': arn,
         'aws:cloudformation:logical-id': logical_id,
@@ -60,7 +60,7 @@ def test_a_group_hides_its_stack_and_the_nearest_names_it(
     } | ({'aws:autoscaling:groupName': group} if group else {})
 
 
-def test_a_holder_that_left_the_template_is_no_group():
+def test_a_parent_that_left_the_template_is_no_group():
     subject = within(SCALING)
     subject.stack.parent_resource_name = 'removed'
     assert automatic.GROUP_NAME not in automatic.tags(subject, 'R')

@@ -94,9 +94,17 @@ def read(request: webob.Request, body: bytes) -> SignedRequest:
     else:
         credentials = _version_4_presigned(request, parameters, body)
     message = Message(
-        {k: v for k, v in credentials.get('headers', {}).items() if k.islower()},
+        {
+            name: value
+            for name, value in credentials.get('headers', {}).items()
+            if name.islower()
+        },
         body if 'body_hash' in credentials else b'',
-        lambda: {k: v for k, v in everything().items() if not any(_claims([k]))},
+        lambda: {
+            name: value
+            for name, value in everything().items()
+            if not any(_claims([name]))
+        },
     )
     return SignedRequest(
         message, {**credentials, 'verb': request.method, 'host': request.host.lower()}
@@ -174,7 +182,9 @@ def _version_4_presigned(
 ) -> dict[str, Any]:
     if request.method != 'GET':
         raise _refused('A presigned request must be a GET')
-    _require(parameters, *(f'X-Amz-{n}' for n in ('Algorithm', 'Date', *_V4_FIELDS)))
+    _require(
+        parameters, *(f'X-Amz-{name}' for name in ('Algorithm', 'Date', *_V4_FIELDS))
+    )
     fields = {name: parameters[f'X-Amz-{name}'] for name in _V4_FIELDS}
     date = parameters['X-Amz-Date']
     credentials = _version_4(request, body, parameters['X-Amz-Algorithm'], fields, date)

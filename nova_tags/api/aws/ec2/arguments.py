@@ -7,7 +7,7 @@ from nova_tags.api.aws.action import Arguments
 from nova_tags.api.aws.values import as_text
 from nova_tags.model import errors, filters, paging, patterns
 from nova_tags.model.records import Tags
-from nova_tags.resources.caller import Caller
+from nova_tags.providers.caller import Caller
 
 MAX_FILTER_LENGTH = 255
 
@@ -45,8 +45,8 @@ def given_tags(listed: Iterable[Mapping[str, str]]) -> Tags:
 
 def given_filters(arguments: Arguments) -> list[filters.Filter]:
     given = [
-        filters.Filter(each.get('Name', ''), each.get('Values', []))
-        for each in arguments.get('Filters', [])
+        filters.Filter(given.get('Name', ''), given.get('Values', []))
+        for given in arguments.get('Filters', [])
     ]
     filters.check_limits(given, MAX_FILTER_LENGTH)
     return given
@@ -61,5 +61,5 @@ def page_size(arguments: Arguments, smallest: int = 1) -> int | None:
 
 
 def owned_by(caller: Caller, owners: Sequence[str]) -> filters.Filter:
-    project_ids = (caller.project_id if each == 'self' else each for each in owners)
+    project_ids = (caller.project_id if owner == 'self' else owner for owner in owners)
     return filters.Filter('owner-id', list(map(patterns.escape, project_ids)))

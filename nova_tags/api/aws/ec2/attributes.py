@@ -14,10 +14,10 @@ from nova_tags.api.aws.ec2 import (
 )
 from nova_tags.api.aws.ec2.arguments import require
 from nova_tags.api.aws.ec2.fields import Item
-from nova_tags.backends import nova, servers, services
-from nova_tags.model import errors
-from nova_tags.resources.caller import Caller
-from nova_tags.service import Service
+from nova_tags.model import errors, nova_rules
+from nova_tags.providers import glance
+from nova_tags.providers.caller import Caller
+from nova_tags.service import Service, describe
 
 # From a resource's UUID and its item to its part of the answer.
 Reader = Callable[[Caller, str, Item], Result]
@@ -40,7 +40,7 @@ def _action(
 
     name = f'Describe{noun}Attribute'
     return Action(
-        name, run, [policy.READ, *rules], [id_name, 'Attribute'], source.rehearse
+        name, run, [policy.READ, *rules], [id_name, 'Attribute'], source.dry_run
     )
 
 
@@ -58,18 +58,16 @@ def _always(**answer: object) -> Reader:
 
 def _user_data(caller: Caller, uuid: str, item: Item) -> Result:
     """Where Nova would not show it, leave it out: a refusal would stop Terraform."""
-    if not nova.allows(caller.context, nova.SHOW_USER_DATA):
+    if not describe.nova_allows(caller, nova_rules.SHOW_USER_DATA):
         return {}
-    return {'UserData': {'Value': servers.user_data(uuid)}}
+    return {'UserData': {'Value': describe.user_data(caller, uuid)}}
 
 
 def _launch_permissions(caller: Caller, uuid: str, item: Item) -> Result:
     if item['Public']:
         return {'LaunchPermissions': [{'Group': 'all'}]}
-    # Glance refuses the question for an image that cannot have members.
-    shared = caller.remote.get(services.GLANCE, f'/images/{uuid}/members') or {}
-    members = shared.get('members', [])
-    return {'LaunchPermissions': [{'UserId': each['member_id']} for each in members]}
+    members = glance.members_of(caller, uuid)
+    return {'LaunchPermissions': [{'UserId': member} for member in members]}
 
 
 _NO_PRODUCTS = {'productCodes': _always(ProductCodes=[])}
@@ -111,7 +109,7 @@ ACTIONS = [
             'sourceDestCheck': _value('SourceDestCheck'),
             'userData': _user_data,
         },
-        nova.SHOW_SERVER,
+        nova_rules.SHOW_SERVER,
     ),
     _action(
         'NetworkInterface',

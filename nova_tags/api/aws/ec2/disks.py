@@ -5,42 +5,40 @@ stopped, and some terminate it instead. Every root disk of Nova's outlives a sto
 """
 
 from nova_tags.api.aws.ec2.fields import Item
-from nova_tags.backends import servers
 from nova_tags.model import states
-from nova_tags.resources import root_disks
-from nova_tags.resources.cinder import VOLUME
+from nova_tags.model.servers import Server, Volume
+from nova_tags.providers import root_disks
+from nova_tags.providers.cinder import VOLUME
 
 # Nova gives no volume the name of a partition.
 ROOT_NAME = '/dev/sda1'
 
 
-def name_of(volume: servers.Volume) -> str | None:
+def name_of(volume: Volume) -> str | None:
     return ROOT_NAME if volume.boot_index == 0 else volume.device_name
 
 
-def local_root(server: servers.Server) -> servers.Volume:
+def local_root(server: Server) -> Volume:
     """A disk on the compute host goes with its server."""
-    return servers.Volume(
-        root_disks.uuid_of(server.uuid), None, 0, True, server.requested_at
-    )
+    return Volume(root_disks.uuid_of(server.uuid), None, 0, True, server.requested_at)
 
 
-def mappings(server: servers.Server) -> list[Item]:
+def mappings(server: Server) -> list[Item]:
     if server.state == states.TERMINATED:
         return []
     volumes = [*server.volumes]
     if server.has_local_root:
         volumes.append(local_root(server))
-    volumes.sort(key=lambda each: (each.boot_index != 0, each.device_name or ''))
+    volumes.sort(key=lambda disk: (disk.boot_index != 0, disk.device_name or ''))
     return [
         {
-            'DeviceName': name_of(each),
+            'DeviceName': name_of(disk),
             'Ebs': {
-                'VolumeId': VOLUME.ec2_id(each.id),
+                'VolumeId': VOLUME.ec2_id(disk.id),
                 'Status': 'attached',
-                'AttachTime': each.requested_at,
-                'DeleteOnTermination': bool(each.delete_on_termination),
+                'AttachTime': disk.requested_at,
+                'DeleteOnTermination': bool(disk.delete_on_termination),
             },
         }
-        for each in volumes
+        for disk in volumes
     ]

@@ -8,8 +8,8 @@ import jmespath
 
 from nova_tags.api.aws.values import as_text
 from nova_tags.model import filters, patterns
-from nova_tags.resources import base, lookup
-from nova_tags.resources.caller import Caller
+from nova_tags.providers import base, lookup
+from nova_tags.providers.caller import Caller
 
 Item = dict[str, Any]
 
@@ -19,14 +19,14 @@ class Field:
     # A JMESPath into the item.
     path: str
     # Set if the field holds an EC2 id, for which a filter may then give a UUID.
-    id_type: base.ResourceType | None = None
+    id_type: base.Provider | None = None
 
 
 def within(name: str, path: str, known: Mapping[str, Field]) -> dict[str, Field]:
     """Return the filters of a part of an item, under a name and a path of its own."""
     return {
-        name + its_name: Field(path + each.path, each.id_type)
-        for its_name, each in known.items()
+        name + its_name: Field(path + field.path, field.id_type)
+        for its_name, field in known.items()
     }
 
 
@@ -38,8 +38,8 @@ def predicate(
         if not (field := fields.get(name)):
             raise filters.unknown(name)
         if field.id_type:
-            stems = lookup.stems(caller, values)[field.id_type.name]
-            values = [*values, *map(field.id_type.ec2_id, stems)]
+            uuid_prefixes = lookup.uuid_prefixes(caller, values)[field.id_type.name]
+            values = [*values, *map(field.id_type.ec2_id, uuid_prefixes)]
         tests.append((jmespath.compile(field.path), patterns.AnyOf(values)))
     return lambda item: all(
         any(map(wanted.matches, _texts(path.search(item)))) for path, wanted in tests
@@ -49,5 +49,5 @@ def predicate(
 def _texts(value: Any) -> list[str]:
     """Return a field's values as they are written in the answer."""
     if isinstance(value, list):
-        return [text for each in value for text in _texts(each)]
+        return [text for item in value for text in _texts(item)]
     return [] if value is None else [as_text(value)]

@@ -15,15 +15,14 @@ from nova_tags.api.aws.ec2.arguments import (
     page_size,
 )
 from nova_tags.api.aws.values import Table
-from nova_tags.backends import remote
-from nova_tags.model import errors, filters, ids, paging, patterns, work
-from nova_tags.resources import base, lookup, remote_type
-from nova_tags.resources.caller import Caller
+from nova_tags.model import errors, filters, ids, paging, patterns, request_budget
+from nova_tags.model.records import ApiRecord
+from nova_tags.providers import base, lookup, rest
+from nova_tags.providers.caller import Caller
 from nova_tags.service import Service
-from nova_tags.store import sql
 
 # These fit one URL.
-_MOST_ADDRESSES = 25
+_MAX_ADDRESSES = 25
 
 Found = tuple[str, fields.Item]
 # Yields the caller's resources in order of UUID: those with the given UUIDs or, if
@@ -33,7 +32,7 @@ Loader = Callable[[Caller, Iterable[str] | None, str, int], Iterable[Found]]
 
 @dataclasses.dataclass(frozen=True)
 class Finder:
-    type: base.ResourceType
+    provider: base.Provider
     load: Loader
     known_fields: Mapping[str, fields.Field]
     # AWS's names for these follow no pattern. Unset, they follow the type's.
@@ -53,16 +52,18 @@ class Finder:
             found, token = self.find(service, caller, arguments, id_argument)
             return {name.removeprefix('Describe'): found, 'NextToken': token}
 
-        honoured = [*FILTERS_AND_PAGES, id_argument, *parameters]
-        return Action(name, run, [policy.READ], honoured, self.rehearse)
+        supported = [*FILTERS_AND_PAGES, id_argument, *parameters]
+        return Action(name, run, [policy.READ], supported, self.dry_run)
 
-    def rehearse(self, service: Service, caller: Caller, arguments: Arguments) -> None:
-        if isinstance(self.type, remote_type.RemoteType):
-            self.type.require_listing(caller)
+    def dry_run(self, service: Service, caller: Caller, arguments: Arguments) -> None:
+        if isinstance(self.provider, rest.RestProvider):
+            self.provider.require_listing(caller)
 
     def one(self, caller: Caller, given: str) -> Found:
-        (holder,) = lookup.resolve_all(caller, references := self.references([given]))
-        for found in self.load(caller, [holder.resource_id], '', 1):
+        (resource_key,) = lookup.resolve_all(
+            caller, references := self.references([given])
+        )
+        for found in self.load(caller, [resource_key.resource_id], '', 1):
             return found
         raise lookup.not_found(references)
 
@@ -76,11 +77,13 @@ class Finder:
     ) -> tuple[Iterable[fields.Item], str | None]:
         """Return a page of items with their tags, and the next page's token."""
         given = [*given_filters(arguments), *implied]
-        tag_filters = [each for each in given if filters.is_tag_filter(each.name)]
+        tag_filters = [
+            condition for condition in given if filters.is_tag_filter(condition.name)
+        ]
         passes = fields.predicate(
             caller,
             self.known_fields,
-            [f for f in given if f not in tag_filters],
+            [condition for condition in given if condition not in tag_filters],
         )
         limit = page_size(arguments)
         if limit and id_argument in arguments:
@@ -92,24 +95,32 @@ class Finder:
         (after,) = paging.decode(token, 1) if token else ['']
         # With other filters too, a small page may take many to fill.
         needed = (
-            limit + 1 if limit and len(tag_filters) == len(given) else sql.BATCH_SIZE
+            limit + 1 if limit and len(tag_filters) == len(given) else paging.BATCH_SIZE
         )
         uuids: Iterable[str] | None = None
         if tag_filters:
-            uuids = service.tags.matching(caller, self.type, tag_filters, after, needed)
-        named = self._named(caller.seeing_ended(), arguments.get(id_argument), given)
-        if named is not None:
-            caller = caller.seeing_ended()
-            uuids = sorted(
-                each for each in named.intersection(uuids or named) if each > after
+            uuids = service.tags.matching(
+                caller, self.provider.name, tag_filters, after, needed
             )
-        elif (near := self._addressed(caller, given)) is not None:
-            uuids = sorted(u for u in near.intersection(uuids or near) if u > after)
-        loaded = work.paced(self.load(caller, uuids, after, needed))
-        found: Iterable[Found] = (each for each in loaded if passes(each[1]))
+        named = self._named(
+            caller.including_deleted(), arguments.get(id_argument), given
+        )
+        if named is not None:
+            caller = caller.including_deleted()
+            uuids = sorted(
+                uuid for uuid in named.intersection(uuids or named) if uuid > after
+            )
+        elif (addressed := self._addressed(caller, given)) is not None:
+            uuids = sorted(
+                uuid
+                for uuid in addressed.intersection(uuids or addressed)
+                if uuid > after
+            )
+        loaded = request_budget.throttled(self.load(caller, uuids, after, needed))
+        found: Iterable[Found] = ((uuid, item) for uuid, item in loaded if passes(item))
         token = None
         if limit:
-            found, token = paging.take(found, limit, lambda each: each[:1])
+            found, token = paging.take(found, limit, _position)
         return self._with_tags(service, caller, found), token
 
     def _named(
@@ -118,21 +129,23 @@ class Finder:
         """Return the UUIDs that ids narrow the search to, if they do."""
         limits = []
         if named:
-            holders = lookup.resolve_all(caller, self.references(named))
-            limits.append({holder.resource_id for holder in holders})
+            resource_keys = lookup.resolve_all(caller, self.references(named))
+            limits.append({resource_key.resource_id for resource_key in resource_keys})
         for name, values in given:
-            is_id = name == (self.id_filter or f'{self.type.name}-id')
+            is_id = name == (self.id_filter or f'{self.provider.name}-id')
             if is_id and not patterns.AnyOf(values).wild:
-                wanted = filter(None, (lookup.reference(v, self.type) for v in values))
+                wanted = filter(
+                    None, (lookup.reference(value, self.provider) for value in values)
+                )
                 found = lookup.resolve(caller, list(wanted)).values()
-                limits.append({holder.resource_id for holder in found})
+                limits.append({resource_key.resource_id for resource_key in found})
         return set.intersection(*limits) if limits else None
 
     def _addressed(
         self, caller: Caller, given: Sequence[filters.Filter]
     ) -> set[str] | None:
         for name, values in given:
-            is_few = 0 < len(values) <= _MOST_ADDRESSES
+            is_few = 0 < len(values) <= _MAX_ADDRESSES
             is_exact = is_few and all(map(netutils.is_valid_ipv4, values))
             if name in self.address_filters and is_exact:
                 return self.address_filters[name](caller, values)
@@ -140,48 +153,57 @@ class Finder:
 
     def references(self, named: list[str]) -> list[lookup.Reference]:
         try:
-            return lookup.references([(text, self.type) for text in named])
+            return lookup.references([(text, self.provider) for text in named])
         except errors.MalformedId as error:
-            code = self.type.error_code.removesuffix('ID') + 'ID.Malformed'
+            code = self.provider.type.error_code.removesuffix('ID') + 'ID.Malformed'
             message = id_errors.malformed(error.ids)
             raise faults.Fault(self.malformed_code or code, message) from None
 
     def _with_tags(
         self, service: Service, caller: Caller, found: Iterable[Found]
     ) -> Iterator[fields.Item]:
-        for batch in paging.batches(found, sql.BATCH_SIZE):
-            tags = service.tags.tags_of(caller, self.type, [uuid for uuid, _ in batch])
+        for batch in paging.batches(found, paging.BATCH_SIZE):
+            tags = service.tags.tags_of(
+                caller, self.provider.name, [uuid for uuid, _ in batch]
+            )
             for uuid, item in batch:
                 pairs = Table(('Key', 'Value'), tags[uuid].items())
                 is_sent = tags[uuid] or self.tags_field != 'Tags'
                 yield {**item, self.tags_field: pairs if is_sent else None}
 
 
+def _position(found: Found) -> list[str]:
+    uuid, _ = found
+    return [uuid]
+
+
 def remote_loader(
-    resource_type: remote_type.RemoteType,
-    describe: Callable[[Caller, list[remote.Item]], Iterable[fields.Item]],
-    everything: Callable[[Caller], Iterable[remote_type.Found]] | None = None,
+    provider: rest.RestProvider,
+    describe: Callable[[Caller, list[ApiRecord]], Iterable[fields.Item]],
+    list_all: Callable[[Caller], Iterable[rest.Found]] | None = None,
 ) -> Loader:
     """``describe`` gets all records at once, and so can look things up once.
 
-    ``everything`` is for a request that names nothing; by default, all that is near.
+    ``list_all`` is for a request that names nothing; by default, the project's list.
     """
 
     def load(
         caller: Caller, uuids: Iterable[str] | None, after: str, needed: int
     ) -> Iterator[Found]:
-        batches: Iterable[Iterable[remote_type.Found]]
+        batches: Iterable[Iterable[rest.Found]]
         if uuids is not None:
-            batches = [resource_type.records(caller, {*uuids})]
-        elif everything:
-            batches = [everything(caller)]
+            batches = [provider.records(caller, {*uuids})]
+        elif list_all:
+            batches = [list_all(caller)]
         else:
-            batches = resource_type.pages(caller, after, needed)
+            batches = provider.pages(caller, after, needed)
         for records in batches:
             kept = {
                 resource.id: item
-                for resource, item in sorted(records, key=lambda each: each.resource.id)
-                if resource.id > after and lookup.tag_project(caller, resource, False)
+                for resource, item in sorted(
+                    records, key=lambda record: record.resource.id
+                )
+                if resource.id > after and lookup.tag_project(caller, resource)
             }
             if kept:
                 yield from zip(kept, describe(caller, list(kept.values())), strict=True)
@@ -189,6 +211,6 @@ def remote_loader(
     return load
 
 
-def optional_id(resource_type: base.ResourceType, uuid: str | None) -> str:
+def optional_id(provider: base.Provider, uuid: str | None) -> str:
     """AWS sends an empty element for an id that does not apply."""
-    return resource_type.ec2_id(uuid) if uuid and ids.parse(uuid) else ''
+    return provider.ec2_id(uuid) if uuid and ids.parse(uuid) else ''

@@ -10,16 +10,16 @@ from oslo_utils import timeutils
 from nova_tags import policy
 from nova_tags.api.aws import values
 from nova_tags.api.aws.action import Action, Arguments, Result
-from nova_tags.api.aws.ec2 import fields, finder, guests
+from nova_tags.api.aws.ec2 import fields, finder, guest_os
 from nova_tags.api.aws.ec2.arguments import FILTERS_AND_PAGES, given_filters, owned_by
 from nova_tags.api.aws.ec2.fields import Field, Item
-from nova_tags.backends import remote
 from nova_tags.model import errors, filters
-from nova_tags.resources import remote_type
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.cinder import SNAPSHOT
-from nova_tags.resources.glance import IMAGE, OPEN_VISIBILITIES, volumes_of
-from nova_tags.resources.servers import INSTANCE
+from nova_tags.model.records import ApiRecord
+from nova_tags.providers import rest
+from nova_tags.providers.caller import Caller
+from nova_tags.providers.cinder import SNAPSHOT
+from nova_tags.providers.glance import IMAGE, OPEN_VISIBILITIES, volumes_of
+from nova_tags.providers.nova import INSTANCE
 from nova_tags.service import Service
 
 _IMAGE_STATES = {
@@ -40,7 +40,11 @@ def describe_images(service: Service, caller: Caller, arguments: Arguments) -> R
         implied.append(owned_by(caller, arguments['Owners']))
     if 'ExecutableUsers' in arguments:
         publicity = {'all': 'true', 'self': 'false', caller.project_id: 'false'}
-        wanted = [publicity[u] for u in arguments['ExecutableUsers'] if u in publicity]
+        wanted = [
+            publicity[user]
+            for user in arguments['ExecutableUsers']
+            if user in publicity
+        ]
         implied.append(filters.Filter('is-public', wanted))
     if not arguments.get('IncludeDisabled') and 'ImageIds' not in arguments:
         implied.append(filters.Filter('state', _ENABLED_STATES))
@@ -53,26 +57,30 @@ def describe_images(service: Service, caller: Caller, arguments: Arguments) -> R
 
 
 def _owners(arguments: Arguments) -> list[str]:
-    by_filter = [f.values for f in given_filters(arguments) if f.name == 'owner-id']
+    by_filter = [
+        given.values for given in given_filters(arguments) if given.name == 'owner-id'
+    ]
     return sorted(set(arguments.get('Owners', [])).union(*by_filter) - {'self'})
 
 
-def _listed(caller: Caller, owners: list[str]) -> list[remote_type.Found]:
+def _listed(caller: Caller, owners: list[str]) -> list[rest.Found]:
     """List as Glance does. Naming an owner adds what that project offers."""
-    near = [each for each in IMAGE.near(caller) if not each['os_hidden']]
-    found = {each.resource.id: each for each in IMAGE.listed(caller, near)}
+    visible = [
+        query for query in IMAGE.project_queries(caller) if not query['os_hidden']
+    ]
+    found = {record.resource.id: record for record in IMAGE.query(caller, visible)}
     if len(owners) > _MAX_OWNERS:
         raise errors.InvalidInput(f'A request can name at most {_MAX_OWNERS} owners')
-    theirs = [{**IMAGE.far[0], 'owner': each} for each in owners]
-    for each in IMAGE.listed(caller, theirs, is_near=False):
-        found.setdefault(each.resource.id, each)
+    theirs = [{**IMAGE.all_projects_queries[0], 'owner': owner} for owner in owners]
+    for record in IMAGE.query(caller, theirs, in_project_list=False):
+        found.setdefault(record.resource.id, record)
     return list(found.values())
 
 
-def _images(caller: Caller, images: list[remote.Item]) -> Iterator[Item]:
+def _images(caller: Caller, images: list[ApiRecord]) -> Iterator[Item]:
     for image in images:
         devices = volumes_of(image)
-        is_on_volume = any(str(each.get('boot_index')) == '0' for each in devices)
+        is_on_volume = any(str(device.get('boot_index')) == '0' for device in devices)
         yield {
             'ImageId': IMAGE.ec2_id(image['id']),
             'State': _IMAGE_STATES.get(image['status'], 'pending'),
@@ -88,11 +96,11 @@ def _images(caller: Caller, images: list[remote.Item]) -> Iterator[Item]:
             'BlockDeviceMappings': list(map(_mapping, devices)),
             'RootDeviceType': 'ebs' if is_on_volume else 'instance-store',
             'RootDeviceName': image.get('root_device_name'),
-            'VirtualizationType': guests.virtualization_type(
+            'VirtualizationType': guest_os.virtualization_type(
                 image.get('hw_vm_mode') or image.get('vm_mode')
             ),
-            'BootMode': guests.boot_mode(image.get('hw_firmware_type')),
-            'Platform': guests.platform(image.get('os_type')),
+            'BootMode': guest_os.boot_mode(image.get('hw_firmware_type')),
+            'Platform': guest_os.platform(image.get('os_type')),
             'TpmSupport': 'v2.0' if image.get('hw_tpm_version') == '2.0' else None,
             'KernelId': finder.optional_id(IMAGE, image.get('kernel_id')) or None,
             'RamdiskId': finder.optional_id(IMAGE, image.get('ramdisk_id')) or None,
@@ -168,5 +176,5 @@ DESCRIBE_IMAGES = Action(
         # No image is deprecated, so the answer is right either way.
         'IncludeDeprecated',
     ],
-    IMAGES.rehearse,
+    IMAGES.dry_run,
 )

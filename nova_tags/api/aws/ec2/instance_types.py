@@ -9,10 +9,9 @@ from nova_tags.api.aws.action import Action, Arguments, Result
 from nova_tags.api.aws.ec2 import fields
 from nova_tags.api.aws.ec2.arguments import FILTERS_AND_PAGES, given_filters, page_size
 from nova_tags.api.aws.ec2.fields import Field, Item
-from nova_tags.backends import nova, servers
 from nova_tags.model import errors, paging
-from nova_tags.resources.caller import Caller
-from nova_tags.service import Service
+from nova_tags.providers.caller import Caller
+from nova_tags.service import Service, describe
 
 _FIELDS = {
     'burstable-performance-supported': Field('BurstablePerformanceSupported'),
@@ -33,14 +32,12 @@ def describe_instance_types(
     service: Service, caller: Caller, arguments: Arguments
 ) -> Result:
     passes = fields.predicate(caller, _FIELDS, given_filters(arguments))
-    flavors = {each['name']: each for each in nova.flavors(caller.context)}
+    flavors = {flavor['name']: flavor for flavor in describe.flavors(caller)}
     names = set(arguments.get('InstanceTypes') or flavors)
     if names - flavors.keys():
         # A server outlives its flavor, and tools ask after the type of each.
-        running = servers.load_many(
-            caller.project_id, servers.uuids_in(caller.project_id)
-        )
-        flavors = {each.flavor['name']: each.flavor for each in running} | flavors
+        running = describe.load_servers(caller, describe.server_uuids(caller))
+        flavors = {server.flavor['name']: server.flavor for server in running} | flavors
     if unknown := names - flavors.keys():
         raise faults.Fault(
             'InvalidInstanceType',
@@ -48,9 +45,11 @@ def describe_instance_types(
         )
     token = arguments.get('NextToken')
     (after,) = paging.decode(token, 1) if token else ['']
-    found = filter(passes, (_describe(flavors[n]) for n in sorted(names) if n > after))
+    found = filter(
+        passes, (_describe(flavors[name]) for name in sorted(names) if name > after)
+    )
     size = page_size(arguments) or paging.MAX_PAGE_SIZE
-    page, token = paging.take(found, size, lambda each: [each['InstanceType']])
+    page, token = paging.take(found, size, lambda item: [item['InstanceType']])
     return {'InstanceTypes': page, 'NextToken': token}
 
 

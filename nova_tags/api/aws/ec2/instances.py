@@ -10,22 +10,23 @@ from nova_tags.api.aws.ec2 import (
     disks,
     fields,
     finder,
-    guests,
+    guest_os,
     interfaces,
     metadata_options,
     states,
 )
 from nova_tags.api.aws.ec2.arguments import FILTERS_AND_PAGES, NOTHING_IS_MANAGED
 from nova_tags.api.aws.ec2.fields import Field, Item
-from nova_tags.backends import census, nova, remote, servers
-from nova_tags.model import filters, paging, work
-from nova_tags.resources import side_by_side
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.cinder import VOLUME
-from nova_tags.resources.glance import IMAGE
-from nova_tags.resources.neutron import SECURITY_GROUP, SUBNET, VPC
-from nova_tags.resources.servers import INSTANCE
-from nova_tags.service import Service
+from nova_tags.model import filters, nova_rules, paging, request_budget
+from nova_tags.model.records import ApiRecord
+from nova_tags.model.servers import Server
+from nova_tags.providers import parallel
+from nova_tags.providers.caller import Caller
+from nova_tags.providers.cinder import VOLUME
+from nova_tags.providers.glance import IMAGE
+from nova_tags.providers.neutron import SECURITY_GROUP, SUBNET, VPC
+from nova_tags.providers.nova import INSTANCE
+from nova_tags.service import Service, describe
 
 
 def describe_instances(
@@ -35,7 +36,9 @@ def describe_instances(
     found, token = whole.find(service, caller, arguments, 'InstanceIds')
     # Each is grouped as a page would be, so an unpaged answer is never all in memory.
     pages = paging.batches(found, paging.MAX_PAGE_SIZE)
-    reservations = (each for page in pages for each in _reservations(caller, page))
+    reservations = (
+        reservation for page in pages for reservation in _reservations(caller, page)
+    )
     return {'Reservations': reservations, 'NextToken': token}
 
 
@@ -44,12 +47,12 @@ def _reservations(caller: Caller, instances: Iterable[Item]) -> Iterator[Item]:
     for instance in instances:
         del instance['OwnerId']
         members[instance.pop('ReservationId')].append(instance)
-    for reservation_id, its in work.paced(members.items()):
+    for reservation_id, in_reservation in request_budget.throttled(members.items()):
         yield {
             'ReservationId': reservation_id,
             'OwnerId': caller.project_id,
             'Groups': [],
-            'Instances': its,
+            'Instances': in_reservation,
         }
 
 
@@ -62,19 +65,10 @@ def describe_instance_status(
     return {'InstanceStatuses': found, 'NextToken': token}
 
 
-def _batches(
-    caller: Caller, uuids: Iterable[str] | None, after: str, needed: int
-) -> Iterator[list[servers.Server]]:
-    if uuids is None:
-        uuids = servers.uuids_in(caller.project_id, after, needed)
-    for batch in paging.batches(uuids, needed):
-        yield servers.load(caller.project_id, batch, caller.sees_ended)
-
-
 def _load_statuses(
     caller: Caller, uuids: Iterable[str] | None, after: str, needed: int
 ) -> Iterator[finder.Found]:
-    for batch in _batches(caller, uuids, after, needed):
+    for batch in describe.server_batches(caller, uuids, after, needed):
         for server in batch:
             yield (
                 server.uuid,
@@ -91,64 +85,79 @@ def _load_statuses(
 def _load(
     caller: Caller, uuids: Iterable[str] | None, after: str, needed: int
 ) -> Iterator[finder.Found]:
-    for batch in filter(None, _batches(caller, uuids, after, needed)):
+    for batch in filter(None, describe.server_batches(caller, uuids, after, needed)):
         cached = {vif['id']: vif for server in batch for vif in server.network_info}
-        names = {each.hostname for each in batch if each.hostname}
-        with side_by_side.helpers(caller) as pool:
+        names = {server.hostname for server in batch if server.hostname}
+        with parallel.executor(caller) as pool:
             asked = pool.submit(_from_neutron, caller, cached)
-            repeated = servers.repeated_hostnames(caller.project_id, names)
+            repeated = describe.repeated_hostnames(caller, names)
         ports, describer = asked.result()
         described = {
             uuid: describer.interface(ports.get(uuid) or _as_port(vif))
-            for uuid, vif in work.paced(cached.items())
+            for uuid, vif in request_budget.throttled(cached.items())
         }
         for server in batch:
-            its = [described[k] | v for k, v in interfaces.attachments(caller, server)]
+            ports_of_server = [
+                described[port_id] | attachment
+                for port_id, attachment in interfaces.attachments(caller, server)
+            ]
             yield (
                 server.uuid,
-                _describe(caller, server, its, server.hostname in repeated),
+                _describe(caller, server, ports_of_server, server.hostname in repeated),
             )
 
 
 def _from_neutron(
     caller: Caller, cached: Mapping[str, Any]
-) -> tuple[dict[str, remote.Item], interfaces.Describer]:
+) -> tuple[dict[str, ApiRecord], interfaces.Describer]:
     ports = interfaces.PORTS.items(caller, cached)
     return ports, interfaces.Describer(caller, ports.values())
 
 
 def _with_addresses(caller: Caller, addresses: Collection[str]) -> set[str]:
     """Ask both of the sources that ``_load`` takes an address from."""
-    query = {'fixed_ips': [f'ip_address={each}' for each in addresses]}
-    ports = interfaces.PORTS.listed(caller, [query])
-    devices = {each.item['device_id'] for each in ports}
-    return devices | census.remembering(caller.project_id, addresses)
+    query = {'fixed_ips': [f'ip_address={address}' for address in addresses]}
+    ports = interfaces.PORTS.query(caller, [query])
+    devices = {port.item['device_id'] for port in ports}
+    return devices | describe.servers_by_ip(caller, addresses)
 
 
 def _ips(vif: Mapping[str, Any]) -> list[Any]:
     return [ip for subnet in vif['network']['subnets'] for ip in subnet['ips']]
 
 
-def _as_port(vif: Mapping[str, Any]) -> remote.Item:
+def _as_port(vif: Mapping[str, Any]) -> ApiRecord:
     """What Nova remembers of a port that Neutron does not show the project."""
     return {
         'id': vif['id'],
         'device_id': 'its server',
         'device_owner': 'compute:',
         'mac_address': vif['address'],
-        'fixed_ips': [{'ip_address': each['address']} for each in _ips(vif)],
+        'fixed_ips': [{'ip_address': ip['address']} for ip in _ips(vif)],
     }
 
 
 def _describe(
-    caller: Caller, server: servers.Server, its: list[Item], shares_name: bool
+    caller: Caller, server: Server, ports_of_server: list[Item], shares_name: bool
 ) -> Item:
     instance_id = INSTANCE.ec2_id(server.uuid)
     primary = next(
-        (each for each in its if each['PrivateIpAddress']), its[0] if its else {}
+        (interface for interface in ports_of_server if interface['PrivateIpAddress']),
+        ports_of_server[0] if ports_of_server else {},
     )
-    public: Item = next((e['Association'] for e in its if e['Association']), {})
-    groups = {g['GroupId']: g for each in its for g in each['Groups']}
+    public: Item = next(
+        (
+            interface['Association']
+            for interface in ports_of_server
+            if interface['Association']
+        ),
+        {},
+    )
+    groups = {
+        group['GroupId']: group
+        for interface in ports_of_server
+        for group in interface['Groups']
+    }
     return {
         'InstanceId': instance_id,
         'ImageId': finder.optional_id(IMAGE, server.image_ref),
@@ -172,11 +181,11 @@ def _describe(
         'PublicIpAddress': public.get('PublicIp'),
         'SourceDestCheck': primary.get('SourceDestCheck'),
         'SecurityGroups': list(groups.values()),
-        'NetworkInterfaces': its,
+        'NetworkInterfaces': ports_of_server,
         'Architecture': server.architecture,
-        'VirtualizationType': guests.virtualization_type(server.vm_mode),
-        'BootMode': guests.boot_mode(server.firmware),
-        'Platform': guests.platform(server.os_type),
+        'VirtualizationType': guest_os.virtualization_type(server.vm_mode),
+        'BootMode': guest_os.boot_mode(server.firmware),
+        'Platform': guest_os.platform(server.os_type),
         'RootDeviceType': 'ebs',
         'RootDeviceName': disks.ROOT_NAME,
         'BlockDeviceMappings': disks.mappings(server),
@@ -262,7 +271,7 @@ _STATUSES = finder.Finder(
         'system-status.status': Field('SystemStatus.Status'),
     },
 )
-_RULES = [policy.READ, nova.DESCRIBE_SERVERS]
+_RULES = [policy.READ, nova_rules.DESCRIBE_SERVERS]
 _PARAMETERS = [*FILTERS_AND_PAGES, 'InstanceIds', NOTHING_IS_MANAGED]
 DESCRIBE_INSTANCES = Action(
     'DescribeInstances', describe_instances, _RULES, _PARAMETERS

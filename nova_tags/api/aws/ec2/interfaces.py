@@ -5,17 +5,20 @@ from collections.abc import Collection, Iterator
 from nova_tags.api.aws.ec2 import fields, finder
 from nova_tags.api.aws.ec2.arguments import NOTHING_IS_MANAGED
 from nova_tags.api.aws.ec2.fields import Field, Item
-from nova_tags.backends import remote, servers
 from nova_tags.model import ids
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.neutron import (
+from nova_tags.model.records import ApiRecord
+from nova_tags.model.servers import Server
+from nova_tags.providers import neutron
+from nova_tags.providers.caller import Caller
+from nova_tags.providers.neutron import (
     ELASTIC_IP,
     NETWORK_INTERFACE,
     SECURITY_GROUP,
     SUBNET,
     VPC,
 )
-from nova_tags.resources.servers import INSTANCE
+from nova_tags.providers.nova import INSTANCE
+from nova_tags.service import describe
 
 PORTS = NETWORK_INTERFACE.with_fields(
     'description',
@@ -34,24 +37,26 @@ FLOATING_IPS = ELASTIC_IP.with_fields(
 class Describer:
     """Looks up, once for many ports, what they refer to."""
 
-    def __init__(self, caller: Caller, ports: Collection[remote.Item]) -> None:
-        wanted = {uuid for each in ports for uuid in each.get('security_groups', ())}
+    def __init__(self, caller: Caller, ports: Collection[ApiRecord]) -> None:
+        wanted = {uuid for port in ports for uuid in port.get('security_groups', ())}
         self._groups = _group_names(caller, wanted)
-        floating = _floating_ips(caller, [each['id'] for each in ports])
-        self._public = {(f['port_id'], f['fixed_ip_address']): f for f in floating}
+        floating = _floating_ips(caller, [port['id'] for port in ports])
+        self._public = {(ip['port_id'], ip['fixed_ip_address']): ip for ip in floating}
 
-    def interface(self, port: remote.Item) -> Item:
-        addresses = [each['ip_address'] for each in port['fixed_ips']]
+    def interface(self, port: ApiRecord) -> Item:
+        addresses = [ip['ip_address'] for ip in port['fixed_ips']]
         private = [
             {
                 'PrivateIpAddress': address,
                 'Primary': place == 0,
                 'Association': _association(self._public.get((port['id'], address))),
             }
-            for place, address in enumerate(a for a in addresses if ':' not in a)
+            for place, address in enumerate(
+                address for address in addresses if ':' not in address
+            )
         ]
         # An IPv4 address's subnet, if it has one.
-        first: remote.Item = min(
+        first: ApiRecord = min(
             port['fixed_ips'], key=lambda ip: ':' in ip['ip_address'], default={}
         )
         return {
@@ -69,9 +74,9 @@ class Describer:
             'Association': private[0]['Association'] if private else None,
             # Neutron never keeps one address as a server's for good.
             'Ipv6Addresses': [
-                {'Ipv6Address': each, 'IsPrimaryIpv6': False}
-                for each in addresses
-                if ':' in each
+                {'Ipv6Address': address, 'IsPrimaryIpv6': False}
+                for address in addresses
+                if ':' in address
             ],
             'Groups': [
                 {
@@ -85,17 +90,20 @@ class Describer:
         }
 
 
-def _floating_ips(caller: Caller, port_ids: Collection[str]) -> list[remote.Item]:
+def _floating_ips(caller: Caller, port_ids: Collection[str]) -> list[ApiRecord]:
     """Nova's cache cannot save this call: it misses events, as for a shelved server."""
-    queries = list(remote.queries_for(port_ids, lambda some: {'port_id': some}))
+    queries = list(neutron.of_ports(port_ids))
     if len(queries) > 1:
         return list(FLOATING_IPS.items(caller, None).values())
-    return [each.item for each in FLOATING_IPS.listed(caller, queries)]
+    return [record.item for record in FLOATING_IPS.query(caller, queries)]
 
 
 def _group_names(caller: Caller, uuids: set[str]) -> dict[str, str]:
     if len(uuids) != 1:
-        return {k: v['name'] for k, v in SECURITY_GROUP.items(caller, uuids).items()}
+        return {
+            uuid: group['name']
+            for uuid, group in SECURITY_GROUP.items(caller, uuids).items()
+        }
     # The usual case. Neutron shows a group in two thirds of the time that it lists it.
     (uuid,) = uuids
     path = f'{SECURITY_GROUP.path}/{uuid}?fields=name'
@@ -103,7 +111,7 @@ def _group_names(caller: Caller, uuids: set[str]) -> dict[str, str]:
     return {uuid: found['security_group']['name']} if found else {}
 
 
-def _association(floating_ip: remote.Item | None) -> Item | None:
+def _association(floating_ip: ApiRecord | None) -> Item | None:
     return floating_ip and {
         'PublicIp': floating_ip['floating_ip_address'],
         'PublicDnsName': '',
@@ -113,16 +121,16 @@ def _association(floating_ip: remote.Item | None) -> Item | None:
     }
 
 
-def association_id(floating_ip: remote.Item) -> str:
+def association_id(floating_ip: ApiRecord) -> str:
     return ids.ec2_id('eipassoc', floating_ip['id'])
 
 
-def server_of(port: remote.Item) -> str | None:
+def server_of(port: ApiRecord) -> str | None:
     is_novas = port['device_owner'].startswith('compute:')
     return port['device_id'] if is_novas and ids.parse(port['device_id']) else None
 
 
-def attachments(caller: Caller, server: servers.Server) -> Iterator[tuple[str, Item]]:
+def attachments(caller: Caller, server: Server) -> Iterator[tuple[str, Item]]:
     """Yield each port's UUID, and what being on the server adds to its interface."""
     for place, vif in enumerate(server.network_info):
         attachment = {
@@ -139,13 +147,13 @@ def attachments(caller: Caller, server: servers.Server) -> Iterator[tuple[str, I
         )
 
 
-def _interfaces(caller: Caller, ports: list[remote.Item]) -> Iterator[Item]:
+def _interfaces(caller: Caller, ports: list[ApiRecord]) -> Iterator[Item]:
     describer = Describer(caller, ports)
-    hosts = servers.load_many(
-        caller.project_id, set(filter(None, map(server_of, ports)))
+    hosts = describe.load_servers(caller, set(filter(None, map(server_of, ports))))
+    attached = dict(
+        attachment for server in hosts for attachment in attachments(caller, server)
     )
-    attached = dict(each for server in hosts for each in attachments(caller, server))
-    return (describer.interface(each) | attached.get(each['id'], {}) for each in ports)
+    return (describer.interface(port) | attached.get(port['id'], {}) for port in ports)
 
 
 _ASSOCIATION_FIELDS = {

@@ -10,9 +10,9 @@ from nova_tags.api.aws.ec2 import finder
 from nova_tags.api.aws.ec2.arguments import require, require_as_is
 from nova_tags.api.aws.ec2.fields import Field, Item
 from nova_tags.model import errors, paging
-from nova_tags.resources import lookup
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.servers import INSTANCE
+from nova_tags.providers import lookup
+from nova_tags.providers.caller import Caller
+from nova_tags.providers.nova import INSTANCE
 from nova_tags.service import Service
 
 # Nova's metadata service has no tokens, and cannot be turned off for one server.
@@ -41,7 +41,7 @@ def added_to(instances: finder.Finder, service: Service) -> finder.Finder:
         for batch in paging.batches(
             instances.load(caller, uuids, after, needed), needed
         ):
-            enabled = service.guests.enabled(caller, [uuid for uuid, _ in batch])
+            enabled = service.guest_access.enabled(caller, [uuid for uuid, _ in batch])
             for uuid, item in batch:
                 yield uuid, item | {'MetadataOptions': _options(uuid in enabled)}
 
@@ -64,11 +64,11 @@ def _server(arguments: Arguments) -> lookup.Reference:
 def modify(service: Service, caller: Caller, arguments: Arguments) -> Result:
     server = _server(arguments)
     if _TAGS in arguments:
-        access = service.guests.set(caller, server, arguments[_TAGS] == 'enabled')
+        access = service.guest_access.set(caller, server, arguments[_TAGS] == 'enabled')
     else:
-        access = service.guests.show(caller, server)
+        access = service.guest_access.show(caller, server)
     return {
-        'InstanceId': INSTANCE.ec2_id(access.holder.resource_id),
+        'InstanceId': INSTANCE.ec2_id(access.resource_key.resource_id),
         'InstanceMetadataOptions': _options(access.enabled),
     }
 
@@ -78,5 +78,7 @@ MODIFY = Action(
     modify,
     [policy.WRITE],
     ['InstanceId', _TAGS, *_FIXED],
-    lambda service, caller, arguments: service.guests.check(caller, _server(arguments)),
+    lambda service, caller, arguments: service.guest_access.check(
+        caller, _server(arguments)
+    ),
 )

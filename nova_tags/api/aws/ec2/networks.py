@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from nova_tags.api.aws import arns
 from nova_tags.api.aws.ec2 import fields, finder
 from nova_tags.api.aws.ec2.fields import Field, Item
-from nova_tags.backends import remote
 from nova_tags.model import ids
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.neutron import SUBNET, VPC
+from nova_tags.model.records import ApiRecord
+from nova_tags.providers.caller import Caller
+from nova_tags.providers.neutron import SUBNET, VPC
 
 _NETWORKS = VPC.with_fields('status', 'subnets', 'dns_domain')
 SUBNETS_WITH_RANGES = SUBNET.with_fields(
@@ -18,27 +18,29 @@ SUBNETS_WITH_RANGES = SUBNET.with_fields(
 _ASSOCIATED = {'State': 'associated'}
 
 
-def _blocks(subnets: Iterable[remote.Item], owner: str, version: int) -> list[Item]:
+def _blocks(subnets: Iterable[ApiRecord], owner: str, version: int) -> list[Item]:
     name = 'CidrBlock' if version == 4 else 'Ipv6CidrBlock'
     return [
         {
-            'AssociationId': ids.ec2_id(f'{owner}-cidr-assoc', each['id']),
-            name: each['cidr'],
+            'AssociationId': ids.ec2_id(f'{owner}-cidr-assoc', subnet['id']),
+            name: subnet['cidr'],
             f'{name}State': _ASSOCIATED,
         }
-        for each in subnets
-        if each['ip_version'] == version
+        for subnet in subnets
+        if subnet['ip_version'] == version
     ]
 
 
-def _vpcs(caller: Caller, networks: list[remote.Item]) -> Iterator[Item]:
+def _vpcs(caller: Caller, networks: list[ApiRecord]) -> Iterator[Item]:
     """A network has no range of its own, so it shows those of its subnets."""
     found = SUBNETS_WITH_RANGES.items(
-        caller, {s for n in networks for s in n['subnets']}
+        caller, {subnet_id for network in networks for subnet_id in network['subnets']}
     )
     by_network = collections.defaultdict(list)
-    for each in sorted(found.values(), key=lambda s: (s.get('created_at'), s['cidr'])):
-        by_network[each['network_id']].append(each)
+    for subnet in sorted(
+        found.values(), key=lambda item: (item.get('created_at'), item['cidr'])
+    ):
+        by_network[subnet['network_id']].append(subnet)
     for network in networks:
         subnets = by_network[network['id']]
         blocks = _blocks(subnets, 'vpc', 4)
@@ -52,12 +54,12 @@ def _vpcs(caller: Caller, networks: list[remote.Item]) -> Iterator[Item]:
             'InstanceTenancy': 'default',
             'IsDefault': False,
             # For DescribeVpcAttribute.
-            'EnableDnsSupport': any(each['enable_dhcp'] for each in subnets),
+            'EnableDnsSupport': any(subnet['enable_dhcp'] for subnet in subnets),
             'EnableDnsHostnames': bool(network.get('dns_domain')),
         }
 
 
-def _subnets(caller: Caller, subnets: list[remote.Item]) -> Iterator[Item]:
+def _subnets(caller: Caller, subnets: list[ApiRecord]) -> Iterator[Item]:
     for subnet in subnets:
         is_version_6 = subnet['ip_version'] == 6
         yield {

@@ -8,17 +8,17 @@ from nova_tags.api.aws import faults
 from nova_tags.api.aws.action import Action, Arguments, Result
 from nova_tags.api.aws.ec2 import finder, interfaces, networks
 from nova_tags.api.aws.ec2.fields import Field, Item
-from nova_tags.backends import remote
 from nova_tags.model import errors, ids
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.neutron import (
+from nova_tags.model.records import ApiRecord
+from nova_tags.providers.caller import Caller
+from nova_tags.providers.neutron import (
     ELASTIC_IP,
     NETWORK_INTERFACE,
     ROUTE_TABLE,
     SUBNET,
     VPC,
 )
-from nova_tags.resources.servers import INSTANCE
+from nova_tags.providers.nova import INSTANCE
 from nova_tags.service import Service
 
 # The owners of a router's ports on its subnets, in each kind of router.
@@ -29,31 +29,35 @@ _ROUTER_INTERFACES = [
 ]
 
 
-def _route_tables(caller: Caller, routers: list[remote.Item]) -> Iterator[Item]:
+def _route_tables(caller: Caller, routers: list[ApiRecord]) -> Iterator[Item]:
     query = {'device_owner': _ROUTER_INTERFACES, 'project_id': caller.project_id}
-    ports = [each.item for each in interfaces.PORTS.listed(caller, [query])]
+    ports = [record.item for record in interfaces.PORTS.query(caller, [query])]
     uuids: dict[str, list[str]] = collections.defaultdict(list)
     for port in ports:
         uuids[port['device_id']] += [ip['subnet_id'] for ip in port['fixed_ips']]
     known = networks.SUBNETS_WITH_RANGES.items(caller, set().union(*uuids.values()))
     for router in routers:
         table_id = ROUTE_TABLE.ec2_id(router['id'])
-        subnets = [known[each] for each in sorted(uuids[router['id']]) if each in known]
-        network_ids = {each['network_id'] for each in subnets}
+        subnets = [known[uuid] for uuid in sorted(uuids[router['id']]) if uuid in known]
+        network_ids = {subnet['network_id'] for subnet in subnets}
         routes = [
-            _route(each['cidr'], GatewayId='local', Origin='CreateRouteTable')
-            for each in subnets
+            _route(subnet['cidr'], GatewayId='local', Origin='CreateRouteTable')
+            for subnet in subnets
         ]
         routes += [
-            _route(each['destination'], IpAddress=each['nexthop'], Origin='CreateRoute')
-            for each in router.get('routes', ())
+            _route(
+                route['destination'], IpAddress=route['nexthop'], Origin='CreateRoute'
+            )
+            for route in router.get('routes', ())
         ]
         gateway = router['external_gateway_info'] or {}
-        everywhere = {
-            '::/0' if ':' in each['ip_address'] else '0.0.0.0/0'
-            for each in gateway.get('external_fixed_ips', ())
+        default_routes = {
+            '::/0' if ':' in ip['ip_address'] else '0.0.0.0/0'
+            for ip in gateway.get('external_fixed_ips', ())
         }
-        routes += [_route(each, Origin='CreateRoute') for each in sorted(everywhere)]
+        routes += [
+            _route(cidr, Origin='CreateRoute') for cidr in sorted(default_routes)
+        ]
         yield {
             'RouteTableId': table_id,
             'OwnerId': router['project_id'],
@@ -61,13 +65,13 @@ def _route_tables(caller: Caller, routers: list[remote.Item]) -> Iterator[Item]:
             'VpcId': VPC.ec2_id(*network_ids) if len(network_ids) == 1 else None,
             'Associations': [
                 {
-                    'RouteTableAssociationId': ids.ec2_id('rtbassoc', each['id']),
+                    'RouteTableAssociationId': ids.ec2_id('rtbassoc', subnet['id']),
                     'RouteTableId': table_id,
-                    'SubnetId': SUBNET.ec2_id(each['id']),
+                    'SubnetId': SUBNET.ec2_id(subnet['id']),
                     'Main': False,
                     'AssociationState': {'State': 'associated'},
                 }
-                for each in subnets
+                for subnet in subnets
             ],
             'Routes': routes,
             'PropagatingVgws': [],
@@ -85,33 +89,33 @@ def describe_addresses(
     found = list(_ADDRESSES.find(service, caller, arguments, 'AllocationIds')[0])
     if wanted := set(arguments.get('PublicIps', [])):
         held = interfaces.FLOATING_IPS.items(caller, None).values()
-        if missing := wanted - {each['floating_ip_address'] for each in held}:
+        if missing := wanted - {ip['floating_ip_address'] for ip in held}:
             raise faults.Fault(
                 'InvalidAddress.NotFound',
                 f'Address {errors.quoted(min(missing))} not found.',
             )
-        found = [each for each in found if each['PublicIp'] in wanted]
+        found = [address for address in found if address['PublicIp'] in wanted]
     return {'Addresses': found}
 
 
-def _addresses(caller: Caller, floating_ips: list[remote.Item]) -> Iterator[Item]:
+def _addresses(caller: Caller, floating_ips: list[ApiRecord]) -> Iterator[Item]:
     ports = interfaces.PORTS.items(
-        caller, {f['port_id'] for f in floating_ips} - {None}
+        caller, {ip['port_id'] for ip in floating_ips} - {None}
     )
-    for each in floating_ips:
+    for floating_ip in floating_ips:
         address = {
-            'AllocationId': ELASTIC_IP.ec2_id(each['id']),
-            'PublicIp': each['floating_ip_address'],
+            'AllocationId': ELASTIC_IP.ec2_id(floating_ip['id']),
+            'PublicIp': floating_ip['floating_ip_address'],
             'Domain': 'vpc',
         }
-        if each['port_id']:
-            port = ports.get(each['port_id'], {})
+        if floating_ip['port_id']:
+            port = ports.get(floating_ip['port_id'], {})
             server = interfaces.server_of(port) if port else None
             address |= {
-                'AssociationId': interfaces.association_id(each),
-                'NetworkInterfaceId': NETWORK_INTERFACE.ec2_id(each['port_id']),
+                'AssociationId': interfaces.association_id(floating_ip),
+                'NetworkInterfaceId': NETWORK_INTERFACE.ec2_id(floating_ip['port_id']),
                 'NetworkInterfaceOwnerId': port.get('project_id'),
-                'PrivateIpAddress': each['fixed_ip_address'],
+                'PrivateIpAddress': floating_ip['fixed_ip_address'],
                 'InstanceId': server and INSTANCE.ec2_id(server),
             }
         yield address

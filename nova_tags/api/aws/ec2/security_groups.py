@@ -9,10 +9,10 @@ from nova_tags.api.aws.action import Action, Arguments, Result
 from nova_tags.api.aws.ec2 import fields, finder
 from nova_tags.api.aws.ec2.arguments import FILTERS_AND_PAGES
 from nova_tags.api.aws.ec2.fields import Field, Item
-from nova_tags.backends import remote
 from nova_tags.model import errors, ids
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.neutron import SECURITY_GROUP
+from nova_tags.model.records import ApiRecord
+from nova_tags.providers.caller import Caller
+from nova_tags.providers.neutron import SECURITY_GROUP
 from nova_tags.service import Service
 
 _PROTOCOLS = {
@@ -34,29 +34,37 @@ def describe_security_groups(
 ) -> Result:
     if names := arguments.get('GroupNames'):
         named = [
-            each for each in SECURITY_GROUP.named(caller, None) if each.name in names
+            group
+            for group in SECURITY_GROUP.list_resources(caller, None)
+            if group.name in names
         ]
-        if missing := set(names) - {each.name for each in named}:
+        if missing := set(names) - {group.name for group in named}:
             raise faults.Fault(
                 'InvalidGroup.NotFound',
                 f'The security group {errors.quoted(min(missing))} does not exist',
             )
         # Another project's share must not slip in beside one's own of that name.
-        own = {each.name for each in named if not each.shared}
-        uuids = [each.id for each in named if not (each.shared and each.name in own)]
+        own = {group.name for group in named if not group.shared}
+        uuids = [
+            group.id for group in named if not (group.shared and group.name in own)
+        ]
         arguments = {**arguments, 'GroupIds': [*arguments.get('GroupIds', []), *uuids]}
     found, token = _GROUPS.find(service, caller, arguments, 'GroupIds')
     return {'SecurityGroups': found, 'NextToken': token}
 
 
-def _groups(caller: Caller, groups: list[remote.Item]) -> Iterator[Item]:
-    remotes = {r['remote_group_id'] for g in groups for r in g['security_group_rules']}
-    known = {each['id']: each for each in groups}
+def _groups(caller: Caller, groups: list[ApiRecord]) -> Iterator[Item]:
+    remotes = {
+        rule['remote_group_id']
+        for group in groups
+        for rule in group['security_group_rules']
+    }
+    known = {group['id']: group for group in groups}
     known |= SECURITY_GROUP.items(caller, remotes - {None, *known})
     for group in groups:
         rules = collections.defaultdict(list)
-        for each in group['security_group_rules']:
-            rules[each['direction']].append(each)
+        for group_rule in group['security_group_rules']:
+            rules[group_rule['direction']].append(group_rule)
         yield {
             'GroupId': SECURITY_GROUP.ec2_id(group['id']),
             'GroupName': group['name'],
@@ -70,10 +78,10 @@ def _groups(caller: Caller, groups: list[remote.Item]) -> Iterator[Item]:
         }
 
 
-def _permissions(rules: Iterable[remote.Item], groups: dict[str, Item]) -> list[Item]:
+def _permissions(rules: Iterable[ApiRecord], groups: dict[str, Item]) -> list[Item]:
     """AWS has one entry for a protocol and its ports, with all of their sources."""
     found: dict[tuple[object, ...], Item] = {}
-    for rule in sorted(rules, key=lambda each: each['id']):
+    for rule in sorted(rules, key=lambda entry: entry['id']):
         ports = _ports(rule)
         entry = found.setdefault(
             tuple(ports.values()), {**ports, **{name: [] for name in _SOURCES}}
@@ -86,19 +94,19 @@ def _permissions(rules: Iterable[remote.Item], groups: dict[str, Item]) -> list[
     return list(found.values())
 
 
-def _ports(rule: remote.Item) -> Item:
+def _ports(rule: ApiRecord) -> Item:
     protocol: str = _PROTOCOLS.get(rule['protocol']) or rule['protocol']
     if protocol == 'icmp' and rule['ethertype'] == 'IPv6':
         protocol = 'icmpv6'
     low, high = rule['port_range_min'], rule['port_range_max']
     if protocol.startswith('icmp'):
-        low, high = (-1 if each is None else each for each in (low, high))
+        low, high = (-1 if bound is None else bound for bound in (low, high))
     elif protocol in ('tcp', 'udp') and low is None:
         low, high = 0, 65535
     return {'IpProtocol': protocol, 'FromPort': low, 'ToPort': high}
 
 
-def _source(rule: remote.Item, groups: dict[str, Item]) -> tuple[str, Item]:
+def _source(rule: ApiRecord, groups: dict[str, Item]) -> tuple[str, Item]:
     if uuid := rule['remote_group_id']:
         group = groups.get(uuid, {})
         return 'UserIdGroupPairs', {

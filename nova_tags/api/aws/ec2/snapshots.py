@@ -6,11 +6,10 @@ from nova_tags.api.aws.action import Arguments, Result, opt_in
 from nova_tags.api.aws.ec2 import instances, volumes
 from nova_tags.api.aws.ec2.arguments import given_tags, require, require_as_is
 from nova_tags.api.aws.ec2.fields import Item
-from nova_tags.backends import nova
-from nova_tags.model import errors
-from nova_tags.resources import lookup
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.cinder import SNAPSHOT
+from nova_tags.model import errors, nova_rules
+from nova_tags.providers import lookup
+from nova_tags.providers.caller import Caller
+from nova_tags.providers.cinder import SNAPSHOT
 from nova_tags.service import Service
 from nova_tags.service.actions import snapshots
 
@@ -47,14 +46,21 @@ def _creation(
     sources: list[lookup.Reference],
 ) -> Callable[[], list[Item]]:
     specifications = arguments.get('TagSpecifications', [])
-    if any(each.get('ResourceType') != SNAPSHOT.name for each in specifications):
+    if any(
+        specification.get('ResourceType') != SNAPSHOT.name
+        for specification in specifications
+    ):
         raise errors.InvalidInput("A TagSpecification's ResourceType must be snapshot")
-    creation = snapshots.Creation(
+    creation = snapshots.SnapshotCreation(
         service.snapshot_tags,
         caller,
         sources,
         arguments.get('Description', ''),
-        given_tags(tag for each in specifications for tag in each.get('Tags', [])),
+        given_tags(
+            tag
+            for specification in specifications
+            for tag in specification.get('Tags', [])
+        ),
         copies_tags='CopyTagsFromSource' in arguments,
     )
     return lambda: [
@@ -62,7 +68,7 @@ def _creation(
             **volumes.snapshot_record(caller, made.snapshot, made.volume),
             'Tags': [{'Key': key, 'Value': value} for key, value in made.tags.items()],
         }
-        for made in creation.carry_out()
+        for made in creation.execute()
     ]
 
 
@@ -71,10 +77,10 @@ def delete_snapshot(
 ) -> Callable[[], Result]:
     require(arguments, 'SnapshotId')
     (reference,) = volumes.SNAPSHOTS.references([arguments['SnapshotId']])
-    deletion = snapshots.Deletion(caller, reference)
+    deletion = snapshots.SnapshotDeletion(caller, reference)
 
     def act() -> Result:
-        deletion.carry_out()
+        deletion.execute()
         return {}
 
     return act
@@ -86,7 +92,7 @@ ACTIONS = [
     opt_in(
         'CreateSnapshots',
         create_snapshots,
-        [nova.SHOW_SERVER],
+        [nova_rules.SHOW_SERVER],
         ['InstanceSpecification', 'CopyTagsFromSource', *_COMMON],
     ),
     opt_in('DeleteSnapshot', delete_snapshot, [], ['SnapshotId']),

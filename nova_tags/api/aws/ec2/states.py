@@ -1,8 +1,8 @@
 """A server's state, and the reason for it, in EC2's terms."""
 
 from nova_tags.api.aws.ec2.fields import Item
-from nova_tags.backends import servers
 from nova_tags.model import states
+from nova_tags.model.servers import Server
 
 _STATE_CODES = {
     states.PENDING: 0,
@@ -14,7 +14,7 @@ _STATE_CODES = {
 }
 
 
-def state(server: servers.Server) -> Item:
+def state(server: Server) -> Item:
     return named(server.state)
 
 
@@ -22,7 +22,7 @@ def named(name: str) -> Item:
     return {'Code': _STATE_CODES[name], 'Name': name}
 
 
-def reasons(server: servers.Server) -> Item:
+def reasons(server: Server) -> Item:
     """Scripts read from the first when a server stopped."""
     if server.state in (states.PENDING, states.RUNNING):
         return {'StateTransitionReason': ''}
@@ -44,7 +44,7 @@ def reasons(server: servers.Server) -> Item:
     }
 
 
-def health(server: servers.Server) -> Item:
+def health(server: Server) -> Item:
     """Only what the hypervisor last said. Nothing probes the guest."""
     if server.state != states.RUNNING:
         return {'Status': 'not-applicable'}

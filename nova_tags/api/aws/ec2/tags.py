@@ -10,9 +10,9 @@ from nova_tags.api.aws.ec2.arguments import (
     page_size,
 )
 from nova_tags.api.aws.values import Table
-from nova_tags.model import errors, rules
-from nova_tags.resources import lookup, types
-from nova_tags.resources.caller import Caller
+from nova_tags.model import errors, resource_types, rules
+from nova_tags.providers import lookup
+from nova_tags.providers.caller import Caller
 from nova_tags.service import Service
 
 MIN_PAGE_SIZE = 5
@@ -38,16 +38,16 @@ def delete_tags(service: Service, caller: Caller, arguments: Arguments) -> Resul
 
 
 def describe_tags(service: Service, caller: Caller, arguments: Arguments) -> Result:
-    held, marker = service.tags.list_held(
+    found, marker = service.tags.search(
         caller,
         given_filters(arguments),
         page_size(arguments, MIN_PAGE_SIZE),
         arguments.get('NextToken'),
     )
     rows = (
-        (ec2_id, holder.resource_type, key, value)
-        for holder, tags in held
-        for ec2_id in [types.ec2_id(holder)]
+        (ec2_id, resource_key.resource_type, key, value)
+        for resource_key, tags in found
+        for ec2_id in [resource_types.ec2_id(resource_key)]
         for key, value in tags.items()
     )
     table = Table(('ResourceId', 'ResourceType', 'Key', 'Value'), rows)

@@ -16,13 +16,14 @@ from nova_tags.api.aws.ec2.arguments import (
     owned_by,
 )
 from nova_tags.api.aws.ec2.fields import Field, Item
-from nova_tags.backends import remote, servers
 from nova_tags.model import states
-from nova_tags.resources import root_disks
-from nova_tags.resources.caller import Caller
-from nova_tags.resources.cinder import SNAPSHOT, VOLUME
-from nova_tags.resources.servers import INSTANCE
-from nova_tags.service import Service
+from nova_tags.model.records import ApiRecord
+from nova_tags.model.servers import Server, Volume
+from nova_tags.providers import root_disks
+from nova_tags.providers.caller import Caller
+from nova_tags.providers.cinder import SNAPSHOT, VOLUME
+from nova_tags.providers.nova import INSTANCE
+from nova_tags.service import Service, describe
 
 # In these, Cinder's list of attachments is whole.
 _SETTLED = ('available', 'in-use')
@@ -46,16 +47,16 @@ def _load_volumes(
 ) -> Iterable[finder.Found]:
     if uuids is None:
         return _load_from_cinder(caller, None, after, needed)
-    uuids = [each for each in uuids if each > after]
+    uuids = [uuid for uuid in uuids if uuid > after]
     local = sorted(
         (root_disks.uuid_of(server.uuid), _local_root(caller, server))
         for _, server in root_disks.find(caller, uuids)
     )
     in_cinder = _load_from_cinder(caller, uuids, after, needed)
-    return heapq.merge(in_cinder, local, key=lambda each: each[0])
+    return heapq.merge(in_cinder, local, key=lambda pair: pair[0])
 
 
-def _local_root(caller: Caller, server: servers.Server) -> Item:
+def _local_root(caller: Caller, server: Server) -> Item:
     disk = disks.local_root(server)
     return {
         **_identity(caller, disk.id),
@@ -79,7 +80,7 @@ def _identity(caller: Caller, uuid: str) -> Item:
     }
 
 
-def _use(server: servers.Server, volume: servers.Volume) -> Item:
+def _use(server: Server, volume: Volume) -> Item:
     return {
         'VolumeId': VOLUME.ec2_id(volume.id),
         'InstanceId': INSTANCE.ec2_id(server.uuid),
@@ -90,45 +91,51 @@ def _use(server: servers.Server, volume: servers.Volume) -> Item:
 
 
 def _uses_in_nova(
-    caller: Caller, volumes: list[remote.Item]
+    caller: Caller, volumes: list[ApiRecord]
 ) -> dict[str, dict[str, Item]]:
     """Return, by volume and server, the attachments as Nova has them.
 
     Only Nova knows which volumes are root disks, which go with their servers, and
     which belong to a shelved server.
     """
-    uuids = {each['server_id'] for v in volumes for each in v['attachments']}
+    uuids = {
+        attachment['server_id']
+        for volume in volumes
+        for attachment in volume['attachments']
+    }
     unsure = [
-        v['id'] for v in volumes if v['status'] not in _SETTLED or v['multiattach']
+        volume['id']
+        for volume in volumes
+        if volume['status'] not in _SETTLED or volume['multiattach']
     ]
-    uuids |= servers.using_volumes(caller.project_id, unsure)
+    uuids |= describe.servers_using_volumes(caller, unsure)
     uses: dict[str, dict[str, Item]] = collections.defaultdict(dict)
-    for server in servers.load_many(caller.project_id, uuids - {None}):
-        for each in server.volumes:
-            uses[each.id][server.uuid] = _use(server, each)
+    for server in describe.load_servers(caller, uuids - {None}):
+        for disk in server.volumes:
+            uses[disk.id][server.uuid] = _use(server, disk)
     return uses
 
 
-def _attachments(volume: remote.Item, uses: Mapping[str, Item]) -> list[Item]:
+def _attachments(volume: ApiRecord, uses: Mapping[str, Item]) -> list[Item]:
     found = []
-    for each in volume['attachments']:
+    for record in volume['attachments']:
         attachment = {
             'VolumeId': VOLUME.ec2_id(volume['id']),
-            'InstanceId': finder.optional_id(INSTANCE, each['server_id']),
-            'Device': each['device'],
-            **uses.get(each['server_id'], {}),
+            'InstanceId': finder.optional_id(INSTANCE, record['server_id']),
+            'Device': record['device'],
+            **uses.get(record['server_id'], {}),
         }
-        if each['attached_at']:
-            attachment['AttachTime'] = timeutils.parse_isotime(each['attached_at'])
+        if record['attached_at']:
+            attachment['AttachTime'] = timeutils.parse_isotime(record['attached_at'])
         found.append(attachment)
-    listed = {each['server_id'] for each in volume['attachments']}
+    listed = {attachment['server_id'] for attachment in volume['attachments']}
     found += [use for server, use in sorted(uses.items()) if server not in listed]
     is_changing = volume['status'] in ('attaching', 'detaching') and len(found) == 1
     state = volume['status'] if is_changing else 'attached'
-    return [{**each, 'State': state} for each in found]
+    return [{**use, 'State': state} for use in found]
 
 
-def _volumes(caller: Caller, volumes: list[remote.Item]) -> Iterator[Item]:
+def _volumes(caller: Caller, volumes: list[ApiRecord]) -> Iterator[Item]:
     uses = _uses_in_nova(caller, volumes)
     for volume in volumes:
         attachments = _attachments(volume, uses.get(volume['id'], {}))
@@ -151,13 +158,13 @@ def _volumes(caller: Caller, volumes: list[remote.Item]) -> Iterator[Item]:
 _load_from_cinder = finder.remote_loader(VOLUME, _volumes)
 
 
-def _snapshots(caller: Caller, snapshots: list[remote.Item]) -> Iterator[Item]:
-    volumes = VOLUME.items(caller, {each['volume_id'] for each in snapshots})
-    for each in snapshots:
-        yield snapshot_record(caller, each, volumes.get(each['volume_id'], {}))
+def _snapshots(caller: Caller, snapshots: list[ApiRecord]) -> Iterator[Item]:
+    volumes = VOLUME.items(caller, {snapshot['volume_id'] for snapshot in snapshots})
+    for snapshot in snapshots:
+        yield snapshot_record(caller, snapshot, volumes.get(snapshot['volume_id'], {}))
 
 
-def snapshot_record(caller: Caller, snapshot: remote.Item, volume: remote.Item) -> Item:
+def snapshot_record(caller: Caller, snapshot: ApiRecord, volume: ApiRecord) -> Item:
     return {
         'SnapshotId': SNAPSHOT.ec2_id(snapshot['id']),
         'VolumeId': VOLUME.ec2_id(snapshot['volume_id']),
@@ -212,5 +219,5 @@ DESCRIBE_SNAPSHOTS = Action(
     describe_snapshots,
     [policy.READ],
     [*FILTERS_AND_PAGES, 'SnapshotIds', 'OwnerIds', 'RestorableByUserIds'],
-    SNAPSHOTS.rehearse,
+    SNAPSHOTS.dry_run,
 )

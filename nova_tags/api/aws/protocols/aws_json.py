@@ -96,21 +96,25 @@ def _checked(shape: Any, value: Any, name: str) -> Any:
     if size > (most := shape.metadata.get('max', size)):
         raise errors.InvalidInput(f'{what} must be at most {most}')
     if shape.type_name == 'list':
-        return [_checked(shape.member, each, f'an item of {name}') for each in value]
+        return [
+            _checked(shape.member, element, f'an item of {name}') for element in value
+        ]
     if shape.type_name == 'map':
         return {
             _checked(shape.key, key, f'a key in {name}'): _checked(
-                shape.value, each, f'a value in {name}'
+                shape.value, member, f'a value in {name}'
             )
-            for key, each in value.items()
+            for key, member in value.items()
         }
     if shape.type_name != 'structure':
         return value
-    given = {key: each for key, each in value.items() if each is not None}
+    given = {key: member for key, member in value.items() if member is not None}
     if unknown := given.keys() - shape.members.keys():
         raise errors.InvalidInput(
             f'The parameter {errors.quoted(min(unknown))} is not recognized'
         )
     if missing := set(shape.required_members) - given.keys():
         raise errors.InvalidInput(f'The parameter {min(missing)} is required')
-    return {key: _checked(shape.members[key], each, key) for key, each in given.items()}
+    return {
+        key: _checked(shape.members[key], member, key) for key, member in given.items()
+    }

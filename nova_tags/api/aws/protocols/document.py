@@ -129,14 +129,14 @@ def _renderer(shape: Any, default_name: str) -> Renderer:
 
 
 def _structure_renderer(shape: Any, start: str, end: str) -> Renderer:
-    members = {name: _renderer(each, name) for name, each in shape.members.items()}
+    members = {name: _renderer(member, name) for name, member in shape.members.items()}
 
     def structure(fields: Any) -> str:
         # Items also hold what only filters read, or an older botocore lacks.
         parts = [
-            members[k](value)
-            for k, value in fields.items()
-            if value is not None and k in members
+            members[name](value)
+            for name, value in fields.items()
+            if value is not None and name in members
         ]
         return f'{start}{"".join(parts)}{end}'
 

@@ -2,7 +2,7 @@
 
 from nova_tags import policy
 from nova_tags.api.aws.action import Action, Arguments, Result, by_name
-from nova_tags.resources.caller import Caller
+from nova_tags.providers.caller import Caller
 from nova_tags.service import Service
 
 

@@ -1,0 +1,92 @@
+"""The native API's paths, below ``/os-ec2-``, and their handlers."""
+
+import functools
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import webob
+
+from nova_tags.api.native import (
+    guest_access,
+    history,
+    info,
+    listing,
+    policies,
+    tags,
+    usage,
+    wire,
+)
+
+
+class Route(NamedTuple):
+    # The metrics' label "action". Operators' queries hold it, so it never changes.
+    metric: str
+    # Called with the service, the request, the caller and the path's named parts.
+    handler: Callable[..., webob.Response]
+
+    def bind(self, **arguments: Any) -> 'Route':
+        return Route(self.metric, functools.partial(self.handler, **arguments))
+
+
+_COMPLIANCE = Route('policies.compliance', policies.compliance)
+
+ROUTES: dict[str, dict[str, Route]] = {
+    'tags': {
+        'GET': Route('listing.tags', listing.tags),
+        'POST': Route('tags.change_many', tags.change_many),
+    },
+    'tags/compliance': {'GET': _COMPLIANCE, 'POST': _COMPLIANCE},
+    'tags/history': {'GET': Route('history.index', history.index)},
+    'tags/info': {'GET': Route('info.show', info.show)},
+    'tags/instance/(?P<server_id>[^/]+)/guest-access': {
+        'GET': Route('guests.show', guest_access.show),
+        'PUT': Route('guests.update', guest_access.update),
+    },
+    'tags/preview': {'POST': Route('tags.preview', tags.preview)},
+    'tags/resources': {'GET': Route('listing.resources', listing.resources)},
+    'tags/summary': {'GET': Route('listing.summary', listing.summary)},
+    'tags/undo': {'POST': Route('history.undo', history.undo)},
+    'tags/usage': {'GET': Route('history.usage', usage.show)},
+    'tags/(?P<type_name>[^/]+)/(?P<resource_id>[^/]+)': {
+        'GET': Route('tags.show', tags.show),
+        'PATCH': Route('tags.update', tags.update),
+        'DELETE': Route('tags.clear', tags.clear),
+    },
+    'tag-policies': {'GET': Route('policies.index', policies.index)},
+    'tag-policies/(?P<name>[^/]+)': {
+        'GET': Route('policies.show', policies.show),
+        'PUT': Route('policies.put', policies.put),
+        'DELETE': Route('policies.delete', policies.delete),
+    },
+}
+
+
+def find(path: str, method: str) -> Route:
+    for pattern, by_method in ROUTES.items():
+        if found := re.fullmatch(pattern, path):
+            if method not in by_method:
+                return _UNKNOWN.bind(methods=list(by_method))
+            parts = found.groupdict().items()
+            return by_method[method].bind(
+                **{name: decode(part) for name, part in parts}
+            )
+    return _UNKNOWN.bind(methods=[])
+
+
+def decode(path_part: str) -> str:
+    """WSGI hands a path over as Latin-1."""
+    return path_part.encode('latin-1').decode(errors='replace')
+
+
+def _unknown(*_: Any, methods: list[str]) -> webob.Response:
+    if not methods:
+        return wire.fault(404, 'InvalidAction', 'The resource could not be found.')
+    response = wire.fault(
+        405, 'InvalidHttpRequest', 'The method is not allowed for this resource.'
+    )
+    response.allow = methods
+    return response
+
+
+_UNKNOWN = Route('middleware.unknown', _unknown)

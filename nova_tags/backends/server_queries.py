@@ -1,0 +1,174 @@
+"""Servers of one project or of all, for reports. A project of None is every one."""
+
+import collections
+import datetime
+import json
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from nova_tags.backends import cells, nova
+from nova_tags.model import patterns
+from nova_tags.model.meters import Size
+from nova_tags.model.usage import Lifetime
+
+_MAPPING = nova.instance_mappings.c
+_INSTANCE = nova.instances.c
+# Not the second copy that a server has while it moves between cells.
+_IS_SHOWN = sa.not_(sa.func.coalesce(_INSTANCE.hidden, sa.false(), type_=sa.Boolean))
+
+
+def names(uuids: Collection[str]) -> dict[str, str | None]:
+    requests = nova.build_requests.c
+    mappings = nova.query_api_database(
+        sa.select(_MAPPING.instance_uuid, _MAPPING.cell_id, requests.instance)
+        .outerjoin(
+            nova.build_requests, requests.instance_uuid == _MAPPING.instance_uuid
+        )
+        .where(_MAPPING.instance_uuid.in_(uuids))
+    )
+    found = {}
+    by_cell = collections.defaultdict(list)
+    for uuid, cell_id, unscheduled in mappings:
+        if cell_id is not None:
+            by_cell[cell_id].append(uuid)
+        elif unscheduled:
+            found[uuid] = json.loads(unscheduled)['nova_object.data']['display_name']
+    query = sa.select(_INSTANCE.uuid, _INSTANCE.display_name)
+    queries = {
+        cell: query.where(_INSTANCE.uuid.in_(members))
+        for cell, members in by_cell.items()
+    }
+    return found | dict(nova.query_cells(queries))
+
+
+def all_names(project_id: str | None) -> nova.Rows:
+    """Return the project, UUID and name of each server that has a name."""
+    query = sa.select(_INSTANCE.project_id, _INSTANCE.uuid, _INSTANCE.display_name)
+    return _in_every_cell(query.where(_INSTANCE.display_name != ''), project_id)
+
+
+def metadata(project_id: str | None, keys: patterns.AnyOf) -> nova.Rows:
+    """Return the project, UUID, key and value of each matching item."""
+    item = nova.instance_metadata.c
+    query = (
+        sa.select(_INSTANCE.project_id, _INSTANCE.uuid, item.key, item.value)
+        .join(nova.instance_metadata, item.instance_uuid == _INSTANCE.uuid)
+        .where(item.deleted == 0)
+        .order_by(_INSTANCE.uuid, item.key)
+    )
+    if not keys.wild:
+        query = query.where(item.key.in_(keys.exact))
+    return [row for row in _in_every_cell(query, project_id) if keys.matches(row.key)]
+
+
+def _in_every_cell(query: Any, project_id: str | None) -> nova.Rows:
+    query = query.where(_INSTANCE.deleted == 0)
+    if project_id:
+        query = query.where(_INSTANCE.project_id == project_id)
+    return nova.query_cells(dict.fromkeys(nova.cell_ids(), query))
+
+
+def by_name(project_id: str, names: Collection[str]) -> set[str]:
+    """Return the UUIDs of the servers with these names, and of the unscheduled."""
+    requests = nova.build_requests.c
+    # First: Nova drops a build request only after it has mapped the cell.
+    rows = nova.query_api_database(
+        sa.select(requests.instance_uuid).where(requests.project_id == project_id)
+    )
+    query = sa.select(_INSTANCE.uuid).where(_INSTANCE.display_name.in_(names))
+    return {uuid for (uuid,) in rows} | _uuids(project_id, query)
+
+
+def by_ip(project_id: str, addresses: Collection[str]) -> set[str]:
+    """Return the UUIDs of the servers whose cached ports mention an address."""
+    cache = nova.instance_info_caches
+    mentions = (cache.c.network_info.contains(f'"{address}"') for address in addresses)
+    query = sa.select(_INSTANCE.uuid).join(
+        cache, cache.c.instance_uuid == _INSTANCE.uuid
+    )
+    return _uuids(project_id, query.where(sa.or_(*mentions)))
+
+
+def _uuids(project_id: str, query: sa.Select[Any]) -> set[str]:
+    query = query.where(_INSTANCE.project_id == project_id, _INSTANCE.deleted == 0)
+    return {uuid for (uuid,) in cells.of_project(project_id).query(query)}
+
+
+def lifetimes(
+    project_id: str | None, start: datetime.datetime, end: datetime.datetime
+) -> tuple[Iterator[Lifetime], list[str]]:
+    """Return the servers that may have lived in a period, deleted ones too.
+
+    Also return those among them whose earlier size is lost with its flavor.
+    """
+    start, end = start.replace(tzinfo=None), end.replace(tzinfo=None)
+    if project_id is None:
+        where = cells.ProjectCells(nova.cell_ids(), optional=[])
+    else:
+        where = cells.of_project(project_id, deleted_since=start)
+        # No server in cell0 has ever run.
+        where = where._replace(optional=[*where.optional, *nova.cell0_ids()])
+    ended_at = sa.func.coalesce(_INSTANCE.terminated_at, _INSTANCE.deleted_at)
+    scope = [_IS_SHOWN, _INSTANCE.launched_at.is_not(None), _INSTANCE.created_at <= end]
+    scope.append(sa.or_(ended_at.is_(None), ended_at > start))
+    if project_id is not None:
+        scope.append(_INSTANCE.project_id == project_id)
+
+    action = nova.instance_actions.c
+    # Nova resets launched_at. The end of the server's creation stays on record.
+    built_at = (
+        sa.select(action.updated_at)
+        .where(action.instance_uuid == _INSTANCE.uuid)
+        .where(action.action == 'create', action.message.is_(None))
+        .limit(1)
+        .scalar_subquery()
+    )
+    disk = _INSTANCE.root_gb + sa.func.coalesce(_INSTANCE.ephemeral_gb, 0)
+    query = sa.select(
+        *(_INSTANCE.project_id, _INSTANCE.uuid, _INSTANCE.launched_at),
+        *(built_at, ended_at, _INSTANCE.vcpus, _INSTANCE.memory_mb, disk),
+    ).where(*scope)
+    rows = where.query(query)
+    resizes, unsure = _resizes(where, scope, start)
+    found = (
+        Lifetime(
+            project,
+            uuid,
+            _aware(min(launched, built or launched)),
+            ended and _aware(ended),
+            Size(*(amount or 0 for amount in size)),
+            resizes.get(uuid, ()),
+        )
+        for project, uuid, launched, built, ended, *size in rows
+    )
+    return found, unsure
+
+
+def _resizes(
+    where: cells.ProjectCells, scope: Collection[Any], since: datetime.datetime
+) -> tuple[dict[str, list[tuple[datetime.datetime, Size]]], list[str]]:
+    move, flavor = nova.migrations.c, nova.flavor_rows.c
+    query = (
+        sa.select(move.created_at, move.instance_uuid, move.old_instance_type_id)
+        .join(nova.instances, _INSTANCE.uuid == move.instance_uuid)
+        .where(*scope, move.migration_type == 'resize', move.created_at > since)
+        .where(move.status.in_(['finished', 'confirming', 'confirmed']))
+        .order_by(move.id)
+    )
+    rows = where.query(query)
+    disk = flavor.root_gb + sa.func.coalesce(flavor.ephemeral_gb, 0)
+    flavors = sa.select(flavor.id, flavor.vcpus, flavor.memory_mb, disk)
+    known = rows and nova.query_api_database(flavors)
+    sizes = {flavor_id: Size(*size) for flavor_id, *size in known}
+    resizes = collections.defaultdict(list)
+    for moment, uuid, flavor_id in rows:
+        if flavor_id in sizes:
+            resizes[uuid].append((_aware(moment), sizes[flavor_id]))
+    unsure = {uuid for _, uuid, flavor_id in rows if flavor_id not in sizes}
+    return resizes, sorted(unsure)
+
+
+def _aware(moment: datetime.datetime) -> datetime.datetime:
+    return moment.replace(tzinfo=datetime.UTC)

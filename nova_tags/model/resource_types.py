@@ -1,0 +1,207 @@
+"""The registry of resource types.
+
+A new type is declared here, and gets a provider in ``nova_tags/providers``. The APIs,
+the jobs, the command line and Horizon all read these declarations.
+"""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from nova_tags.model import errors, ids
+from nova_tags.model.records import ResourceKey, Tag
+
+
+class HorizonTab(NamedTuple):
+    """The Tags tab on the resource's own page."""
+
+    # In nova_tags.dashboard.tabs. Operators' copies of the enabled files hold it.
+    class_name: str
+    # The page's argument that holds the resource, or its id.
+    argument: str
+    # The tab groups, below openstack_dashboard.dashboards.project and .admin.
+    project_group: str
+    admin_group: str | None = None
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class ResourceType:
+    # EC2's name, which the APIs and the tag database use.
+    name: str
+    prefix: str
+    # As in the EC2 error codes InvalidInstanceID.NotFound and .Malformed.
+    error_code: str
+    _: dataclasses.KW_ONLY
+    # OpenStack's name, as Horizon shows it.
+    label: str
+    # Further names that the command line takes.
+    aliases: Sequence[str] = ()
+    # Further prefixes of the 8-digit ids that ec2-api gave out.
+    old_prefixes: Sequence[str] = ()
+    # AWS's words for one unknown id and, where AWS names several, for several.
+    not_found: str | None = None
+    several_not_found: str | None = None
+    has_account_in_arn: bool = True
+    # The name of its page's URL, below either of Horizon's dashboards.
+    horizon_route: str | None = None
+    horizon_tab: HorizonTab | None = None
+
+    def ec2_id(self, resource_uuid: str) -> str:
+        return ids.ec2_id(self.prefix, resource_uuid)
+
+
+INSTANCE = ResourceType(
+    'instance',
+    'i',
+    'InvalidInstanceID',
+    label='Instance',
+    aliases=['server'],
+    not_found="The instance ID '{}' does not exist",
+    several_not_found="The instance IDs '{}' do not exist",
+    horizon_route='instances:detail',
+    horizon_tab=HorizonTab(
+        'InstanceTab',
+        'instance',
+        'instances.tabs.InstanceDetailTabs',
+        'instances.tabs.AdminInstanceDetailTabs',
+    ),
+)
+
+# A UUID of no stated type is looked for in this order. Images come last, because
+# Glance lets anyone give theirs the UUID of something else.
+_DECLARED = [
+    INSTANCE,
+    ResourceType(
+        'volume',
+        'vol',
+        'InvalidVolume',
+        label='Volume',
+        not_found="The volume '{}' does not exist.",
+        horizon_route='volumes:detail',
+        horizon_tab=HorizonTab(
+            'VolumeTab',
+            'volume',
+            'volumes.tabs.VolumeDetailTabs',
+            'volumes.tabs.VolumeDetailTabs',
+        ),
+    ),
+    ResourceType(
+        'snapshot',
+        'snap',
+        'InvalidSnapshot',
+        label='Volume Snapshot',
+        aliases=['volume-snapshot'],
+        not_found="The snapshot '{}' does not exist.",
+        has_account_in_arn=False,
+        horizon_route='snapshots:detail',
+        horizon_tab=HorizonTab(
+            'SnapshotTab',
+            'snapshot',
+            'snapshots.tabs.SnapshotDetailTabs',
+            'snapshots.tabs.SnapshotDetailsTabs',
+        ),
+    ),
+    ResourceType(
+        'vpc',
+        'vpc',
+        'InvalidVpcID',
+        label='Network',
+        aliases=['network'],
+        not_found="The vpc ID '{}' does not exist",
+        horizon_route='networks:detail',
+        horizon_tab=HorizonTab(
+            'NetworkTab',
+            'network_id',
+            'networks.tabs.NetworkDetailsTabs',
+            'networks.views.NetworkDetailsTabs',
+        ),
+    ),
+    ResourceType(
+        'subnet',
+        'subnet',
+        'InvalidSubnetID',
+        label='Subnet',
+        not_found="The subnet ID '{}' does not exist",
+        horizon_route='networks:subnets:detail',
+        horizon_tab=HorizonTab(
+            'SubnetTab', 'subnet', 'networks.subnets.tabs.SubnetDetailTabs'
+        ),
+    ),
+    ResourceType(
+        'security-group',
+        'sg',
+        'InvalidGroup',
+        label='Security Group',
+        not_found="The security group '{}' does not exist",
+        horizon_route='security_groups:detail',
+    ),
+    ResourceType(
+        'network-interface',
+        'eni',
+        'InvalidNetworkInterfaceID',
+        label='Port',
+        aliases=['port'],
+        not_found="The networkInterface ID '{}' does not exist",
+        horizon_route='networks:ports:detail',
+        horizon_tab=HorizonTab(
+            'PortTab',
+            'port',
+            'networks.ports.tabs.PortDetailTabs',
+            'networks.ports.tabs.PortDetailTabs',
+        ),
+    ),
+    ResourceType(
+        'route-table',
+        'rtb',
+        'InvalidRouteTableID',
+        label='Router',
+        aliases=['router'],
+        not_found="The routeTable ID '{}' does not exist",
+        horizon_route='routers:detail',
+        horizon_tab=HorizonTab(
+            'RouterTab',
+            'router',
+            'routers.tabs.RouterDetailTabs',
+            'routers.tabs.RouterDetailTabs',
+        ),
+    ),
+    ResourceType(
+        'elastic-ip',
+        'eipalloc',
+        'InvalidAllocationID',
+        label='Floating IP',
+        aliases=['floating-ip', 'floatingip'],
+        not_found="The allocation ID '{}' does not exist",
+    ),
+    ResourceType(
+        'image',
+        'ami',
+        'InvalidAMIID',
+        label='Image',
+        old_prefixes=['aki', 'ari'],
+        not_found="The image id '[{}]' does not exist",
+        several_not_found="The image ids '[{}]' do not exist",
+        has_account_in_arn=False,
+        horizon_route='images:images:detail',
+    ),
+]
+
+TYPES = {resource_type.name: resource_type for resource_type in _DECLARED}
+BY_PREFIX = {
+    prefix: resource_type
+    for resource_type in _DECLARED
+    for prefix in (resource_type.prefix, *resource_type.old_prefixes)
+}
+
+
+def get(name: str) -> ResourceType:
+    try:
+        return TYPES[name]
+    except KeyError:
+        raise errors.InvalidInput(
+            f'Unknown resource type {errors.quoted(name)}. Use: {", ".join(TYPES)}'
+        ) from None
+
+
+def ec2_id(resource: ResourceKey | Tag) -> str:
+    return TYPES[resource.resource_type].ec2_id(resource.resource_id)

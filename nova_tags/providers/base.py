@@ -1,0 +1,132 @@
+"""What the provider of a resource type has to do."""
+
+import abc
+import dataclasses
+import datetime
+import enum
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from nova_tags.model import resource_types
+from nova_tags.model.records import ResourceKey
+from nova_tags.model.usage import Lifetime
+from nova_tags.providers.caller import Caller
+
+
+class Ownership(enum.IntEnum):
+    """What a resource is to the caller's project. The first one wins an id."""
+
+    OWN = enum.auto()
+    # Open to all projects, which takes an admin.
+    PUBLIC = enum.auto()
+    SHARED = enum.auto()
+    # Shared without the project's consent, under a UUID that its owner could choose.
+    OFFERED = enum.auto()
+    FOREIGN = enum.auto()
+
+
+class Resource(NamedTuple):
+    id: str
+    owner: str | None
+    ownership: Ownership
+    name: str | None = None
+
+    @property
+    def shared(self) -> bool:
+        """Another's, on which the caller's project keeps tags of its own."""
+        return self.ownership not in (Ownership.OWN, Ownership.FOREIGN)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Provider(abc.ABC):
+    """A project's list holds what the project owns, and what is shared with it."""
+
+    # Of its type in ``model.resource_types``.
+    name: str
+
+    @abc.abstractmethod
+    def find(
+        self, caller: Caller, uuid_prefixes: Collection[str]
+    ) -> Iterable[Resource]:
+        """Return the live resources in the caller's scope whose UUIDs start so.
+
+        Resources outside the scope may be among them.
+        """
+
+    @abc.abstractmethod
+    def list_resources(
+        self, caller: Caller, uuid_prefixes: Collection[str] | None
+    ) -> Iterable[Resource]:
+        """Return resources with their names; for None, the project's whole list."""
+
+    @abc.abstractmethod
+    def list_all_projects(self, caller: Caller, after: str) -> Iterable[Resource]:
+        """Return every project's resources that come after an id, in order."""
+
+    @abc.abstractmethod
+    def find_deleted(
+        self, admin: Caller, resource_keys: Collection[ResourceKey]
+    ) -> list[ResourceKey]:
+        """Return those whose resources are surely deleted for good, or transferred."""
+
+    def find_by_name(
+        self, caller: Caller, names: Collection[str]
+    ) -> Iterable[Resource]:
+        """Return, of the project's list, at least those that have one of the names."""
+        return self.list_resources(caller, None)
+
+    def list_owned(
+        self, caller: Caller, uuid_prefixes: Collection[str] | None, after: str
+    ) -> Iterable[Resource]:
+        """Return, by id and with names, what the projects in the caller's scope own."""
+        if not caller.scope.is_all_projects:
+            found = self.list_resources(caller, uuid_prefixes)
+        elif uuid_prefixes is not None:
+            found = self.find(caller, uuid_prefixes)
+        else:
+            found = self.list_all_projects(caller, after)
+            return (resource for resource in found if resource.owner)
+        return sorted(
+            resource
+            for resource in found
+            if resource.owner and caller.scope.includes(resource.owner)
+            if resource.id > after
+        )
+
+    def lifetimes(
+        self, caller: Caller, start: datetime.datetime, end: datetime.datetime
+    ) -> tuple[Iterable[Lifetime], list[str]]:
+        """Return what may have existed in a period, and warnings for the report.
+
+        Only a type that has a meter needs this.
+        """
+        raise NotImplementedError(f'The type {self.name} cannot be metered')
+
+    def find_short_ids(
+        self, caller: Caller, short_ids: Collection[str]
+    ) -> dict[str, list[str]]:
+        """Map 8-digit ids to the UUIDs in the caller's project that they may mean."""
+        return {}
+
+    def is_served(self, caller: Caller) -> bool:
+        return True
+
+    def require_known_region(self, caller: Caller) -> None:
+        """Raise if a "not found" could be another region's."""
+        return None
+
+    @property
+    def service_name(self) -> str | None:
+        """The name of the service whose API knows this type, if it takes a call."""
+        return None
+
+    @property
+    def can_be_shared(self) -> bool:
+        return False
+
+    @property
+    def type(self) -> resource_types.ResourceType:
+        return resource_types.TYPES[self.name]
+
+    def ec2_id(self, resource_uuid: str) -> str:
+        return self.type.ec2_id(resource_uuid)

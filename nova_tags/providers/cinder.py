@@ -1,0 +1,70 @@
+"""Cinder's volumes and snapshots."""
+
+from collections.abc import Collection
+from typing import Any
+
+from nova_tags.backends import servers, services
+from nova_tags.model.records import ResourceKey
+from nova_tags.providers import rest, root_disks
+from nova_tags.providers.base import Ownership, Resource
+from nova_tags.providers.caller import Caller
+
+_IN_CINDER: dict[str, Any] = {
+    'all_projects_queries': [{'all_tenants': 1}],
+    'has_name_filter': True,
+    'sorting': {'sort': 'id:asc'},
+    'all_projects_sorting': {'sort': 'id:asc'},
+}
+
+
+class VolumeProvider(rest.RestProvider):
+    """Also finds a root disk on a compute host by its id, but never lists one."""
+
+    def find(self, caller: Caller, uuid_prefixes: Collection[str]) -> list[Resource]:
+        found = super().find(caller, uuid_prefixes)
+        for project_id, server in root_disks.find(caller, uuid_prefixes):
+            is_own = project_id == caller.project_id
+            ownership = Ownership.OWN if is_own else Ownership.FOREIGN
+            found.append(
+                Resource(root_disks.uuid_of(server.uuid), project_id, ownership)
+            )
+        return found
+
+    def list_resources(
+        self, caller: Caller, uuid_prefixes: Collection[str] | None
+    ) -> list[Resource]:
+        if uuid_prefixes is None:
+            return super().list_resources(caller, None)
+        return self.find(caller, uuid_prefixes)
+
+    def find_deleted(
+        self, admin: Caller, resource_keys: Collection[ResourceKey]
+    ) -> list[ResourceKey]:
+        server_of = {
+            volume: root_disks.server_of(volume.resource_id)
+            for volume in super().find_deleted(admin, resource_keys)
+        }
+        owners = servers.owners(set(filter(None, server_of.values())))
+        return [
+            volume
+            for volume, server_id in server_of.items()
+            if not server_id or owners.get(server_id) != volume.project_id
+        ]
+
+
+VOLUME = VolumeProvider(
+    'volume',
+    services.CINDER,
+    '/volumes/detail',
+    owner_field='os-vol-tenant-attr:tenant_id',
+    **_IN_CINDER,
+)
+SNAPSHOT = rest.RestProvider(
+    'snapshot',
+    services.CINDER,
+    '/snapshots/detail',
+    owner_field='os-extended-snapshot-attributes:project_id',
+    **_IN_CINDER,
+)
+
+PROVIDERS = [VOLUME, SNAPSHOT]

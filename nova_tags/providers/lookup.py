@@ -1,0 +1,213 @@
+"""From the ids that callers give to the tags that they may reach."""
+
+import collections
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from nova_tags.model import errors, ids, resource_types, rules
+from nova_tags.model.records import ResourceKey
+from nova_tags.providers import parallel, registry
+from nova_tags.providers.base import Ownership, Provider, Resource
+from nova_tags.providers.caller import Caller
+
+
+class Reference(NamedTuple):
+    # None for a UUID that came without a type.
+    provider: Provider | None
+    id: ids.ResourceId
+
+
+def reference(text: str, stated: Provider | None = None) -> Reference | None:
+    """Return None if ``text`` is no id, or is one of another type than stated."""
+    if not (parsed := ids.parse(text)):
+        return None
+    if parsed.prefix is None:
+        return Reference(stated, parsed)
+    implied = resource_types.BY_PREFIX.get(parsed.prefix)
+    if not implied or (stated and stated.name != implied.name):
+        return None
+    # An old prefix belongs only on an old, 8-digit id.
+    if parsed.prefix != implied.prefix and parsed.uuid_prefix:
+        return None
+    return Reference(registry.BY_TYPE[implied.name], parsed)
+
+
+def typed_reference(type_name: str, text: str) -> Reference:
+    """Take what is no id of that type for a resource that does not exist."""
+    provider = registry.get(type_name)
+    if parsed := reference(text, provider):
+        return parsed
+    raise errors.NotFound(provider.type.error_code, [text], type_name)
+
+
+def references(given: Sequence[tuple[str, Provider | None]]) -> list[Reference]:
+    if len(given) > rules.MAX_RESOURCES:
+        raise errors.TooManyResources(
+            f'A request can name at most {rules.MAX_RESOURCES} resources'
+        )
+    parsed = {(text, stated): reference(text, stated) for text, stated in given}
+    if malformed := [text for (text, _), found in parsed.items() if not found]:
+        raise errors.MalformedId(malformed)
+    return [found for found in parsed.values() if found]
+
+
+def tag_project(caller: Caller, resource: Resource) -> str | None:
+    """Return the project whose tags the caller works with on a resource, if any."""
+    if resource.ownership is not Ownership.FOREIGN:
+        return caller.project_id
+    return resource.owner if caller.scope.is_all_projects else None
+
+
+def resolve(
+    caller: Caller, wanted: Sequence[Reference]
+) -> dict[Reference, ResourceKey]:
+    """Leave out what does not exist or is outside the caller's scope."""
+    found: dict[Reference, ResourceKey] = {}
+
+    def look_among(provider: Provider) -> None:
+        pending = [
+            ref
+            for ref in wanted
+            if ref.provider in (None, provider) and ref not in found
+        ]
+        if pending:
+            found.update(_resolve_type(caller, provider, pending))
+
+    stated = {ref.provider for ref in wanted}
+    providers = registry.BY_TYPE.values()
+    if None in stated:
+        # A bare UUID belongs to the first type that has it, and troubles no other.
+        for provider in providers:
+            look_among(provider)
+    else:
+        needed = [provider for provider in providers if provider in stated]
+        parallel.map_providers(caller, needed, look_among)
+    return {ref: found[ref] for ref in wanted if ref in found}
+
+
+def resolve_all(caller: Caller, wanted: Sequence[Reference]) -> list[ResourceKey]:
+    found = resolve(caller, wanted)
+    if missing := [ref for ref in wanted if ref not in found]:
+        raise not_found(missing)
+    return [found[ref] for ref in wanted]
+
+
+def not_found(missing: Sequence[Reference]) -> errors.NotFound:
+    first = missing[0].provider
+    resource_type = first.type if first else resource_types.INSTANCE
+    is_one_type = first and all(ref.provider is first for ref in missing)
+    noun = resource_type.name if is_one_type else 'resource'
+    given = [ref.id.given for ref in missing]
+    return errors.NotFound(resource_type.error_code, given, noun)
+
+
+def uuid_prefixes(caller: Caller, texts: Iterable[str]) -> dict[str, set[str]]:
+    """Turn a filter's values into UUID prefixes, by type. Other text names nothing."""
+    by_type: dict[str, set[str]] = {name: set() for name in registry.BY_TYPE}
+    short_ids = []
+    for ref in filter(None, map(reference, texts)):
+        if ref.id.uuid_prefix is None:
+            short_ids.append(ref)
+            continue
+        for name in [ref.provider.name] if ref.provider else by_type:
+            by_type[name].add(ref.id.uuid_prefix)
+    for resource_key in resolve(caller.in_own_project(), short_ids).values():
+        by_type[resource_key.resource_type].add(resource_key.resource_id)
+    return by_type
+
+
+def untagged_offers(
+    caller: Caller, provider: Provider, resources: Iterable[Resource]
+) -> set[str]:
+    """Return what was only offered to the project, and has no tag of the project's.
+
+    These go by UUID alone: an EC2 id could be one that it knows for something else.
+    """
+    offered = {
+        resource.id for resource in resources if resource.ownership is Ownership.OFFERED
+    }
+    if not offered:
+        return set()
+    return offered - caller.known_ids.tagged(caller.project_id, provider.name, offered)
+
+
+def live(caller: Caller, resource_keys: Collection[ResourceKey]) -> set[ResourceKey]:
+    """Return those whose resources exist and are still their projects' to tag."""
+    by_provider = collections.defaultdict(list)
+    for resource_key in resource_keys:
+        by_provider[registry.BY_TYPE[resource_key.resource_type]].append(resource_key)
+
+    def live_of_type(provider: Provider) -> set[ResourceKey]:
+        return _live(caller, provider, by_provider[provider])
+
+    return set().union(*parallel.map_providers(caller, by_provider, live_of_type))
+
+
+def _live(
+    caller: Caller, provider: Provider, resource_keys: Collection[ResourceKey]
+) -> set[ResourceKey]:
+    uuids = {resource_key.resource_id for resource_key in resource_keys}
+    found = {resource.id: resource for resource in provider.find(caller, uuids)}
+    alive = set()
+    for resource_key in resource_keys:
+        if not (resource := found.get(resource_key.resource_id)):
+            continue
+        # No service tells an admin what is shared with a third project.
+        is_own = resource_key.project_id == caller.project_id
+        is_shared = resource.shared if is_own else provider.can_be_shared
+        if is_shared or resource.owner == resource_key.project_id:
+            alive.add(resource_key)
+    return alive
+
+
+def _resolve_type(
+    caller: Caller, provider: Provider, wanted: Sequence[Reference]
+) -> dict[Reference, ResourceKey]:
+    prefixes_of = _prefixes_by_reference(caller, provider, wanted)
+    resources = list(provider.find(caller, set().union(*prefixes_of.values())))
+    by_uuid_only = untagged_offers(caller, provider, resources)
+    by_prefix = collections.defaultdict(set)
+    for resource in resources:
+        if project_id := tag_project(caller, resource):
+            resource_key = ResourceKey(project_id, provider.name, resource.id)
+            for prefix in ids.prefixes_of(resource.id):
+                by_prefix[prefix].add((resource.ownership, resource_key))
+
+    found = {}
+    for ref, prefixes in prefixes_of.items():
+        matches = {
+            (ownership, resource_key)
+            for prefix in prefixes
+            for ownership, resource_key in by_prefix[prefix]
+            if not (ref.id.prefix and resource_key.resource_id in by_uuid_only)
+        }
+        if matches:
+            found[ref] = _best_match(ref, matches)
+    return found
+
+
+def _best_match(
+    ref: Reference, matches: Collection[tuple[Ownership, ResourceKey]]
+) -> ResourceKey:
+    closest = min(ownership for ownership, _ in matches)
+    best = [resource_key for ownership, resource_key in matches if ownership is closest]
+    if len(best) > 1:
+        raise errors.AmbiguousId(ref.id.given, [match.resource_id for match in best])
+    return best[0]
+
+
+def _prefixes_by_reference(
+    caller: Caller, provider: Provider, wanted: Sequence[Reference]
+) -> dict[Reference, list[str]]:
+    """An 8-digit id can be a row number of Nova's, an alias, or both."""
+    uuids_of: dict[str, list[str]] = {}
+    if short_ids := [ref.id.given for ref in wanted if ref.id.uuid_prefix is None]:
+        uuids_of = provider.find_short_ids(caller, short_ids)
+        for alias, uuid in caller.known_ids.aliases(short_ids).items():
+            uuids_of.setdefault(alias, []).append(uuid)
+    return {
+        ref: [ref.id.uuid_prefix]
+        if ref.id.uuid_prefix
+        else uuids_of.get(ref.id.given, [])
+        for ref in wanted
+    }

@@ -1,0 +1,106 @@
+"""Nova's servers."""
+
+import collections
+import datetime
+from collections.abc import Collection, Iterable, Iterator
+
+from nova_tags.backends import nova, server_queries, servers
+from nova_tags.model import nova_rules, paging
+from nova_tags.model.records import ResourceKey
+from nova_tags.model.usage import Lifetime
+from nova_tags.providers import base
+from nova_tags.providers.base import Ownership, Resource
+from nova_tags.providers.caller import Caller
+
+
+class ServerProvider(base.Provider):
+    """Servers count from the moment that Nova maps them, before any cell has them."""
+
+    def find(
+        self, caller: Caller, uuid_prefixes: Collection[str]
+    ) -> Iterator[Resource]:
+        for uuid, owner in servers.live(uuid_prefixes, caller.include_deleted):
+            yield Resource(uuid, owner, _ownership(caller, owner))
+
+    def list_resources(
+        self, caller: Caller, uuid_prefixes: Collection[str] | None
+    ) -> Iterator[Resource]:
+        nova.require(caller.context, nova_rules.LIST_SERVERS)
+        if uuid_prefixes is None:
+            uuids = set(servers.uuids_in(caller.project_id))
+        else:
+            uuids = {uuid for uuid, _ in servers.live(uuid_prefixes)}
+        for server in servers.load_many(caller.project_id, uuids):
+            name = server.display_name
+            yield Resource(server.uuid, caller.project_id, Ownership.OWN, name)
+
+    def find_by_name(
+        self, caller: Caller, names: Collection[str]
+    ) -> Iterator[Resource]:
+        # Nova's database may fail on other text.
+        if not all(name.isascii() and name.isprintable() for name in names):
+            return self.list_resources(caller, None)
+        uuids = server_queries.by_name(caller.project_id, names)
+        return self.list_resources(caller, uuids)
+
+    def list_all_projects(self, caller: Caller, after: str) -> Iterator[Resource]:
+        return self.list_owned(caller, None, after)
+
+    def list_owned(
+        self, caller: Caller, uuid_prefixes: Collection[str] | None, after: str
+    ) -> Iterator[Resource]:
+        nova.require(caller.context, nova_rules.LIST_SERVERS)
+        found: Iterable[tuple[str, str]]
+        if uuid_prefixes is None:
+            first_batch = paging.MAX_PAGE_SIZE + 1
+            found = servers.in_order(caller.scope.project_id, after, first_batch)
+        else:
+            found = sorted(
+                (uuid, owner)
+                for uuid, owner in set(servers.live(uuid_prefixes))
+                if uuid > after and caller.scope.includes(owner)
+            )
+        for batch in paging.batches(found, paging.BATCH_SIZE):
+            names = server_queries.names([uuid for uuid, _ in batch])
+            for uuid, owner in batch:
+                yield Resource(uuid, owner, _ownership(caller, owner), names.get(uuid))
+
+    def find_deleted(
+        self, admin: Caller, resource_keys: Collection[ResourceKey]
+    ) -> list[ResourceKey]:
+        owners = servers.owners({server.resource_id for server in resource_keys})
+        return [
+            server
+            for server in resource_keys
+            if owners.get(server.resource_id) != server.project_id
+        ]
+
+    def lifetimes(
+        self, caller: Caller, start: datetime.datetime, end: datetime.datetime
+    ) -> tuple[Iterable[Lifetime], list[str]]:
+        found, unsure = server_queries.lifetimes(caller.scope.project_id, start, end)
+        warnings = [
+            f'Server {uuid} was resized from a flavor that is deleted. Its hours '
+            f'before that count at its next size.'
+            for uuid in unsure
+        ]
+        return found, warnings
+
+    def find_short_ids(
+        self, caller: Caller, short_ids: Collection[str]
+    ) -> dict[str, list[str]]:
+        """Look up the ids that Nova's metadata service gives: row numbers in a cell."""
+        numbers = {int(text.partition('-')[2], 16): text for text in short_ids}
+        found = collections.defaultdict(list)
+        for number, uuid in servers.by_row_number(caller.project_id, numbers):
+            found[numbers[number]].append(uuid)
+        return found
+
+
+def _ownership(caller: Caller, owner: str) -> Ownership:
+    return Ownership.OWN if owner == caller.project_id else Ownership.FOREIGN
+
+
+INSTANCE = ServerProvider('instance')
+
+PROVIDERS = [INSTANCE]

@@ -1,0 +1,351 @@
+"""The provider for a type that lives in another service's REST collection."""
+
+import dataclasses
+import itertools
+import operator
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from nova_tags.backends import remote, services
+from nova_tags.backends.remote import Query
+from nova_tags.model import ids, paging
+from nova_tags.model.records import ApiRecord, ResourceKey
+from nova_tags.providers import base
+from nova_tags.providers.base import Ownership
+from nova_tags.providers.caller import Caller
+
+# Up to this many, a request for each is worth a cost that no project's size changes.
+_FETCH_SINGLY = 16
+_MAX_NAMES = 5
+_MAX_COMPLETED = 100
+
+
+class Found(NamedTuple):
+    resource: base.Resource
+    # The service's own record.
+    item: ApiRecord
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class RestProvider(base.Provider):
+    """Asks for the project's list first, and all projects' only for what is missing."""
+
+    service: services.Service
+    path: str
+    owner_field: str = 'project_id'
+    # Together, these list the project's own and what is shared with it.
+    project_queries: Callable[[Caller], Iterable[Query]] = lambda caller: [{}]
+    # Together, these list everything that the caller can see.
+    all_projects_queries: Sequence[Query] = ({},)
+    # Whether something outside the project's list can be shared with the project.
+    shares_outside_project_list: bool = False
+    # The collection is an extension's, which a cloud may lack.
+    is_optional: bool = False
+    # A part of every query.
+    base_query: Query = dataclasses.field(default_factory=dict)
+    # How to ask the collection for given UUIDs, if it can do that.
+    id_query: Callable[[Sequence[str]], Query] | None = None
+    # The collection can be asked for an exact ``name``.
+    has_name_filter: bool = False
+    # How to ask for it in order of UUID, if ``project_queries`` is one query.
+    sorting: Query | None = None
+    # The same, if ``all_projects_queries`` is one query.
+    all_projects_sorting: Query | None = None
+    # The ownership of each of other projects' items, given whether the project's list
+    # has them. Being visible does not tell, since an admin sees everything.
+    ownerships: (
+        Callable[[Caller, Sequence[ApiRecord], bool], Iterable[Ownership]] | None
+    ) = None
+
+    @property
+    def service_name(self) -> str:
+        return self.service.name
+
+    @property
+    def can_be_shared(self) -> bool:
+        return self.ownerships is not None
+
+    def with_fields(self, *names: str) -> 'RestProvider':
+        """Return this type, asking for these fields of its records too."""
+        base_query = {**self.base_query, 'fields': [*self.base_query['fields'], *names]}
+        return dataclasses.replace(self, base_query=base_query)
+
+    def items(
+        self, caller: Caller, uuids: Collection[str] | None
+    ) -> dict[str, ApiRecord]:
+        return {
+            record.resource.id: record.item for record in self.records(caller, uuids)
+        }
+
+    def is_served(self, caller: Caller) -> bool:
+        return not caller.remote.catalog_lacks(self.service)
+
+    def require_known_region(self, caller: Caller) -> None:
+        caller.remote.require_known_region(self.service)
+
+    def find(
+        self, caller: Caller, uuid_prefixes: Collection[str]
+    ) -> list[base.Resource]:
+        return [record.resource for record in self.records(caller, uuid_prefixes)]
+
+    def list_resources(
+        self, caller: Caller, uuid_prefixes: Collection[str] | None
+    ) -> list[base.Resource]:
+        return [record.resource for record in self.records(caller, uuid_prefixes)]
+
+    def list_all_projects(self, caller: Caller, after: str) -> Iterable[base.Resource]:
+        def resource(item: ApiRecord) -> base.Resource:
+            uuid, owner = item['id'].lower(), self._owner(caller, item)
+            return base.Resource(uuid, owner, Ownership.FOREIGN, item.get('name'))
+
+        # A service refuses the marker of something that is deleted.
+        if self.all_projects_sorting and (not after or self._exists(caller, after)):
+            marker = {'marker': after} if after else {}
+            queries = [
+                {**query, **self.all_projects_sorting, **marker}
+                for query in self.all_projects_queries
+            ]
+            return map(resource, self._list(caller, queries))
+        found = {
+            listed_resource.id: listed_resource
+            for listed_resource in map(
+                resource, self._list(caller, self.all_projects_queries)
+            )
+        }
+        return sorted(
+            listed_resource
+            for listed_resource in found.values()
+            if listed_resource.id > after
+        )
+
+    def records(
+        self, caller: Caller, uuid_prefixes: Collection[str] | None
+    ) -> list[Found]:
+        """Return what the UUID prefixes name or, for None, the project's list."""
+        if uuid_prefixes is None:
+            return self.query(caller, self.project_queries(caller))
+        if not self.shares_outside_project_list:
+            uuid_prefixes = self._expand_prefixes(caller, uuid_prefixes)
+            if self._is_one_request(uuid_prefixes):
+                return self._in_all_projects(caller, uuid_prefixes)
+            if self.id_query and all(map(ids.is_uuid, uuid_prefixes)):
+                return self._many_by_uuid(caller, uuid_prefixes)
+        # No service can search for the start of a UUID, so an EC2 id needs a list.
+        listed = self._list(
+            caller, self._narrow(self.project_queries(caller), uuid_prefixes)
+        )
+        found = self._with_ownership(
+            caller, _with_prefix(listed, uuid_prefixes), in_project_list=True
+        )
+        missing = set(uuid_prefixes).difference(
+            *(ids.prefixes_of(record.resource.id) for record in found)
+        )
+        if missing and (
+            caller.scope.is_all_projects or self.shares_outside_project_list
+        ):
+            found += self._in_all_projects(caller, missing)
+        return found
+
+    def pages(self, caller: Caller, after: str, size: int) -> Iterator[list[Found]]:
+        """Yield the project's list from after a UUID, the lower UUIDs first."""
+        # A service refuses the marker of something that is deleted.
+        if not self.sorting or (after and not self._is_listed(caller, after)):
+            yield self.records(caller, None)
+            return
+        marker = {'marker': after} if after else {}
+        queries = [
+            {**query, **self.sorting, **marker}
+            for query in self.project_queries(caller)
+        ]
+        for batch in paging.batches(self._list(caller, queries, size), size):
+            yield self._with_ownership(caller, batch, in_project_list=True)
+
+    def find_by_name(
+        self, caller: Caller, names: Collection[str]
+    ) -> list[base.Resource]:
+        # A service's database may fail on other text.
+        are_plain = all(re.fullmatch(r'[ -~]{1,255}', name) for name in names)
+        if not (self.has_name_filter and are_plain and len(names) <= _MAX_NAMES):
+            return self.list_resources(caller, None)
+        queries = [
+            {**query, 'name': name}
+            for query in self.project_queries(caller)
+            for name in names
+        ]
+        return [record.resource for record in self.query(caller, queries)]
+
+    def query(
+        self, caller: Caller, queries: Iterable[Query], in_project_list: bool = True
+    ) -> list[Found]:
+        return self._with_ownership(
+            caller, self._list(caller, queries), in_project_list
+        )
+
+    def require_listing(self, caller: Caller) -> None:
+        """Raise if the service would refuse the caller a list."""
+        next(self._list(caller, [{}], page_size=1), None)
+
+    def find_deleted(
+        self, admin: Caller, resource_keys: Collection[ResourceKey]
+    ) -> list[ResourceKey]:
+        def is_kept(resource_key: ResourceKey, item: ApiRecord | None) -> bool:
+            return item is not None and (
+                self.can_be_shared
+                or item.get(self.owner_field) in (None, resource_key.project_id)
+            )
+
+        uuids = {resource.resource_id for resource in resource_keys}
+        listed = {item['id'].lower(): item for item in self._fetch(admin, uuids)}
+        # A list may be old, and misses what is made or moved while it is paged through.
+        return [
+            resource
+            for resource in resource_keys
+            if not is_kept(resource, listed.get(resource.resource_id))
+            and not is_kept(
+                resource, self._show(admin.remote.probe, resource.resource_id)
+            )
+        ]
+
+    def _is_listed(self, caller: Caller, marker: str) -> bool:
+        return _is_plain_uuid(marker) and bool(self.records(caller, [marker]))
+
+    def _exists(self, caller: Caller, marker: str) -> bool:
+        return _is_plain_uuid(marker) and bool(self._show(caller.remote.get, marker))
+
+    def _expand_prefixes(
+        self, caller: Caller, uuid_prefixes: Collection[str]
+    ) -> Collection[str]:
+        """Return whole UUIDs if the store knows them all, which saves a list.
+
+        Sound only where the service makes up the UUIDs, so that no two start alike.
+        """
+        short = {prefix for prefix in uuid_prefixes if not ids.is_uuid(prefix)}
+        if not 0 < len(short) <= _MAX_COMPLETED:
+            return uuid_prefixes
+        recorded = caller.known_ids.ever_tagged(self.name, short)
+        known = {resource_key.resource_id for resource_key in recorded}
+        if short != {uuid[: ids.UUID_PREFIX_LENGTH] for uuid in known}:
+            return uuid_prefixes
+        return set(uuid_prefixes) - short | known
+
+    def _many_by_uuid(self, caller: Caller, uuids: Collection[str]) -> list[Found]:
+        """One list does, unless the project is much larger than the request."""
+        most = min(2 * len(uuids), remote.PAGE_SIZE)
+        listed = self._list(caller, self.project_queries(caller), most)
+        first = list(itertools.islice(listed, 2 * len(uuids)))
+        found = self._with_ownership(
+            caller, _with_prefix(first, uuids), in_project_list=True
+        )
+        if caller.scope.is_all_projects or len(first) >= 2 * len(uuids):
+            missing = set(uuids) - {record.resource.id for record in found}
+            found += self._in_all_projects(caller, missing)
+        return found
+
+    def _is_one_request(self, uuid_prefixes: Collection[str]) -> bool:
+        if not all(map(ids.is_uuid, uuid_prefixes)):
+            return False
+        if self.id_query:
+            return len(list(remote.queries_for(uuid_prefixes, self.id_query))) <= 1
+        return len(uuid_prefixes) <= _FETCH_SINGLY
+
+    def _narrow(
+        self, queries: Iterable[Query], uuid_prefixes: Collection[str]
+    ) -> Iterable[Query]:
+        if self.id_query and self._is_one_request(uuid_prefixes):
+            return [
+                {**query, **self.id_query(sorted(uuid_prefixes))} for query in queries
+            ]
+        return queries
+
+    def _in_all_projects(
+        self, caller: Caller, uuid_prefixes: Collection[str]
+    ) -> list[Found]:
+        items = _with_prefix(self._fetch(caller, uuid_prefixes), uuid_prefixes)
+        return self._with_ownership(caller, items, in_project_list=False)
+
+    def _fetch(
+        self, caller: Caller, uuid_prefixes: Collection[str]
+    ) -> Iterable[ApiRecord]:
+        if self.id_query and all(map(ids.is_uuid, uuid_prefixes)):
+            by_id = remote.queries_for(uuid_prefixes, self.id_query)
+            return self._list(
+                caller,
+                [
+                    {**of_projects, **of_ids}
+                    for of_ids in by_id
+                    for of_projects in self.all_projects_queries
+                ],
+            )
+        if self._is_one_request(uuid_prefixes):
+            return filter(
+                None, (self._show(caller.remote.get, uuid) for uuid in uuid_prefixes)
+            )
+        return self._list(caller, self.all_projects_queries)
+
+    def _show(
+        self, get: Callable[[services.Service, str], ApiRecord | None], uuid: str
+    ) -> ApiRecord | None:
+        answer = get(self.service, f'{self.path.removesuffix("/detail")}/{uuid}')
+        # Only Glance does not wrap a record in an object of one key.
+        return answer if not answer or 'id' in answer else next(iter(answer.values()))
+
+    def _list(
+        self,
+        caller: Caller,
+        queries: Iterable[Query],
+        page_size: int = remote.PAGE_SIZE,
+    ) -> Iterator[ApiRecord]:
+        for query in queries:
+            yield from caller.remote.list(
+                self.service,
+                self.path,
+                {**self.base_query, **query},
+                page_size,
+                self.is_optional,
+            )
+
+    def _with_ownership(
+        self, caller: Caller, items: Iterable[ApiRecord], in_project_list: bool
+    ) -> list[Found]:
+        own: list[ApiRecord] = []
+        others: list[ApiRecord] = []
+        for item in items:
+            is_own = self._owner(caller, item) == caller.project_id
+            (own if is_own else others).append(item)
+        ownerships = (
+            self.ownerships(caller, others, in_project_list)
+            if self.ownerships and others
+            else [Ownership.FOREIGN] * len(others)
+        )
+        classified = [
+            *((item, Ownership.OWN) for item in own),
+            *zip(others, ownerships, strict=True),
+        ]
+        # Glance may hold one UUID twice, in two letter cases. The project's own wins.
+        found: dict[str, Found] = {}
+        for item, ownership in sorted(classified, key=operator.itemgetter(1)):
+            uuid, owner = item['id'].lower(), self._owner(caller, item)
+            resource = base.Resource(uuid, owner, ownership, item.get('name'))
+            found.setdefault(uuid, Found(resource, item))
+        return list(found.values())
+
+    def _owner(self, caller: Caller, item: ApiRecord) -> str | None:
+        # Cinder may leave out the owner, but only for those who see just their own.
+        return item.get(self.owner_field, caller.project_id)
+
+
+def _is_plain_uuid(text: str) -> bool:
+    parsed = ids.parse(text)
+    return bool(parsed and parsed.prefix is None and parsed.uuid_prefix == text)
+
+
+def _with_prefix(
+    items: Iterable[ApiRecord], uuid_prefixes: Collection[str]
+) -> Iterator[ApiRecord]:
+    wanted = set(uuid_prefixes)
+    return (
+        item
+        for item in items
+        if wanted.intersection(ids.prefixes_of(item['id'].lower()))
+    )

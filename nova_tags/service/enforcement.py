@@ -1,0 +1,163 @@
+"""Who is writing, and whether every rule allows it."""
+
+import dataclasses
+from collections.abc import Callable, Collection, Iterable, Mapping
+
+from oslo_context import context as oslo_context
+from oslo_log import log
+
+from nova_tags.model import compliance, errors, history, resource_types, rules
+from nova_tags.model.policies import Policy
+from nova_tags.model.records import ResourceKey, Tags
+from nova_tags.model.rules import Option
+
+LOG = log.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class WriteContext:
+    context: oslo_context.RequestContext
+    via: str
+    options: Collection[Option] = ()
+    # Asked only when it matters, which is seldom.
+    may_write_reserved: Callable[[], bool] = lambda: False
+    may_write_protected: Callable[[], bool] = lambda: False
+
+    @classmethod
+    def resumed(
+        cls, origin: history.Origin, project_id: str, options: Collection[Option] = ()
+    ) -> 'WriteContext':
+        """Return the context of a request that was authorised earlier."""
+        context = oslo_context.RequestContext(
+            user_id=origin.user_id,
+            project_id=project_id,
+            service_user_id=origin.service_user_id,
+            request_id=origin.request_id,
+            global_request_id=origin.global_request_id,
+            overwrite=False,
+        )
+        return cls(context, origin.via or '', options, may_write_reserved=lambda: True)
+
+    @property
+    def origin(self) -> history.Origin:
+        context = self.context
+        return history.Origin(
+            context.user_id,
+            context.service_user_id,
+            self.via,
+            context.request_id,
+            context.global_request_id,
+        )
+
+    def check(self, edit: rules.Edit) -> None:
+        """Refuse an edit that this writer could make to no resource."""
+        if edit.reserved_keys and not self.may_write_reserved():
+            raise errors.ReservedKey(edit.reserved_keys[0])
+
+
+class PolicySets:
+    """Some policies, as they bear on each project and type."""
+
+    def __init__(
+        self, policies: Iterable[Policy], context: oslo_context.RequestContext
+    ) -> None:
+        self.policies = list(policies)
+        self._context = context
+        self._cache: dict[tuple[str, str], compliance.PolicySet] = {}
+
+    def of(self, project_id: str, type_name: str) -> compliance.PolicySet:
+        if (project_id, type_name) not in self._cache:
+            context = self._context
+            # An admin who looks at another project is not what its tags should name.
+            if project_id == context.project_id:
+                names = context.user_name, context.project_name
+            else:
+                names = None, None
+            variables = compliance.default_variables(*names)
+            self._cache[project_id, type_name] = compliance.PolicySet(
+                self.policies, project_id, type_name, variables
+            )
+        return self._cache[project_id, type_name]
+
+    def of_resource(self, resource_key: ResourceKey) -> compliance.PolicySet:
+        return self.of(resource_key.project_id, resource_key.resource_type)
+
+
+class WriteValidator:
+    """The limits and the enforced policies, for one request."""
+
+    def __init__(self, write_context: WriteContext, policies: Iterable[Policy]) -> None:
+        self.write_context = write_context
+        self.policy_sets = PolicySets(
+            compliance.enforced(policies), write_context.context
+        )
+
+    def validate(self, resource_key: ResourceKey, tags: Tags, edit: rules.Edit) -> Tags:
+        """Return a resource's tags after an edit, if every rule allows it."""
+        self.write_context.check(edit)
+        name = f"'{resource_types.ec2_id(resource_key)}'"
+        after = edit.apply(tags, name)
+        if not self.policy_sets.policies:
+            return after
+        policy_set, options = (
+            self.policy_sets.of_resource(resource_key),
+            self.write_context.options,
+        )
+        if Option.KEEP in options:
+            for key in tags.keys() - after.keys():
+                if self._protector(policy_set, key) or policy_set.violations_caused(
+                    {key: tags[key]}, {}
+                ):
+                    after[key] = tags[key]
+                    rules.check_count(after, name)
+        if Option.DEFAULTS in options:
+            after |= policy_set.defaults(after)
+        for key, value in tags.items():
+            if after.get(key) != value and (policy := self._protector(policy_set, key)):
+                raise errors.ProtectedKey(key, name, policy.name)
+        if Option.REPORT not in options:
+            compliance.refuse(policy_set.violations_caused(tags, after), name)
+        return after
+
+    def allowed_changes(
+        self, resource_key: ResourceKey, tags: Tags, wanted: Mapping[str, str | None]
+    ) -> dict[str, str | None]:
+        """Leave out each change that a limit or a policy refuses. None removes."""
+        allowed: dict[str, str | None] = {}
+        for key, value in wanted.items():
+            try:
+                self.validate(
+                    resource_key, tags, rules.Edit.of({**allowed, key: value})
+                )
+            except errors.TagError as error:
+                LOG.info('A tag is left as it is: %s', error)
+            else:
+                allowed[key] = value
+        return allowed
+
+    def validate_new(
+        self, project_id: str, type_name: str, tags: Mapping[str, str]
+    ) -> Tags:
+        """Return the tags for something yet to be made, defaults included."""
+        self.write_context.check(rules.Edit(tags))
+        policy_set = self.policy_sets.of(project_id, type_name)
+        complete = policy_set.with_defaults(tags)
+        if Option.REPORT not in self.write_context.options:
+            compliance.refuse(policy_set.violations(complete), f'the new {type_name}')
+        return complete
+
+    def with_name(self, project_id: str, type_name: str, tags: Tags, name: str) -> Tags:
+        """Return the tags with a Name, or raise if a limit or a policy refuses it."""
+        name_tag = {rules.NAME_KEY: name}
+        rules.check_tags(tags | name_tag)
+        if violations := self.policy_sets.of(project_id, type_name).violations_caused(
+            {}, name_tag
+        ):
+            raise errors.PolicyViolation(violations[0].message)
+        return tags | name_tag
+
+    def _protector(self, policy_set: compliance.PolicySet, key: str) -> Policy | None:
+        policy = policy_set.protecting_policy(key)
+        return (
+            policy if policy and not self.write_context.may_write_protected() else None
+        )

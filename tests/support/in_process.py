@@ -1,0 +1,208 @@
+"""The native API in this process, with its real service and store.
+
+Only OpenStack is made up: Keystone knows the users that a test has created, and each
+type's resources are in memory. ``Cloud`` and ``User`` follow ``tests.support.cloud``.
+"""
+
+import contextlib
+import threading
+import types
+import uuid
+from unittest import mock
+
+import webob.dec
+import webob.exc
+from cheroot import wsgi
+from keystoneauth1 import access, adapter, fixture, service_token, session
+from keystoneauth1.identity import v3
+from nova.conf import notifications
+from oslo_context import context
+
+from nova_tags import client
+from nova_tags import conf as options
+from nova_tags.api.native import middleware
+from nova_tags.backends import nova
+from nova_tags.providers import keystone, registry
+from nova_tags.service import bound_projects, wiring
+from nova_tags.store import database
+from tests.support.cloud import unique
+from tests.support.fake_providers import FakeProvider
+
+REGION = 'RegionOne'
+_IMPLIED_ROLES = ['admin', 'manager', 'member', 'reader']
+
+
+class _Context(context.RequestContext):
+    def can(self, rule, target=None, fatal=True):
+        """Nova's own policy is tested against Nova."""
+        return True
+
+
+@contextlib.contextmanager
+def running(directory):
+    providers = {name: FakeProvider(name) for name in registry.BY_TYPE}
+    with (
+        mock.patch.dict(registry.BY_TYPE, providers),
+        mock.patch.object(nova, 'oldest_cell_uuid', lambda: None),
+        mock.patch.object(bound_projects, 'wait_for_workers', lambda *_: None),
+        mock.patch.object(keystone, '_find', lambda *given: cloud.find_project(*given)),
+    ):
+        cloud = Cloud(directory, providers)
+        with cloud.serving():
+            yield cloud
+
+
+class Cloud:
+    def __init__(self, directory, providers):
+        # By the name of their type.
+        self.providers = providers
+        self.database_file = directory / 'tags.db'
+        conf = options.outside_nova()
+        notifications.register_opts(conf)
+        conf([], default_config_files=[], default_config_dirs=[])
+        conf.set_override('spool_directory', str(directory / 'spool'), options.GROUP)
+        url = f'sqlite:///{self.database_file}?timeout=60'
+        conf.set_override('connection', url, options.DATABASE_GROUP)
+        conf.set_override('sqlite_synchronous', False, options.DATABASE_GROUP)
+        database.Database(url, sqlite_synchronous=False).migrate()
+        self.tag_service = wiring.build(conf)
+        # They would outlive the test.
+        self.tag_service.periodic_tasks.clear()
+        self._filter = middleware.TagFilter(self.tag_service, webob.exc.HTTPNotFound())
+        # By name, which is also each user's token.
+        self._tokens = {}
+        self._project_names = {}
+
+    @contextlib.contextmanager
+    def serving(self):
+        server = wsgi.Server(('127.0.0.1', 0), self._application, shutdown_timeout=0)
+        server.prepare()
+        self.url = f'http://127.0.0.1:{server.bind_addr[1]}'
+        self.admin = self.new_user(self._new_project(), 'admin')
+        self.service = self.new_user(self._new_project(), 'service')
+        thread = threading.Thread(target=server.serve)
+        thread.start()
+        try:
+            yield
+        finally:
+            server.stop()
+            thread.join()
+
+    def new_member(self):
+        return self.new_user(self._new_project(), 'member')
+
+    def new_user(self, project_id, role):
+        token = fixture.V3Token(
+            user_name=unique(),
+            user_domain_id='default',
+            project_id=project_id,
+            project_name=self._project_names[project_id],
+            project_domain_id='default',
+        )
+        is_implying = role in _IMPLIED_ROLES
+        for name in (
+            _IMPLIED_ROLES[_IMPLIED_ROLES.index(role) :] if is_implying else [role]
+        ):
+            token.add_role(name)
+        for service_type, path in [('compute', '/v2.1'), ('identity', '/v3')]:
+            url = self.url + path
+            token.add_service(service_type).add_standard_endpoints(
+                url, url, url, REGION
+            )
+        self._tokens[token.user_name] = token
+        return User(self, token)
+
+    def find_project(self, caller, name):
+        """As in Keystone, only an admin may look projects up."""
+        if not caller.is_admin:
+            return None
+        return [key for key, known in self._project_names.items() if known == name]
+
+    def _new_project(self):
+        project_id = uuid.uuid4().hex
+        self._project_names[project_id] = unique()
+        return project_id
+
+    @webob.dec.wsgify
+    def _application(self, request):
+        if request.path_info == '/v3/auth/tokens':
+            name = request.json['auth']['identity']['password']['user']['name']
+            answer = webob.Response(status=201, json_body=self._tokens[name])
+            answer.headers['X-Subject-Token'] = name
+            return answer
+        if request.path_info_pop() != 'v2.1':
+            return webob.exc.HTTPNotFound()
+        request_context = self._authenticate(request)
+        answer = request.get_response(self._filter)
+        answer.headers['x-openstack-request-id'] = request_context.request_id
+        return answer
+
+    def _authenticate(self, request):
+        """Do what Keystone's middleware and Nova's do."""
+        token = access.create(body=self._tokens[request.headers['X-Auth-Token']])
+        more = {}
+        if name := request.headers.get('X-Service-Token'):
+            service = access.create(body=self._tokens[name])
+            more = {
+                'service_user_id': service.user_id,
+                'service_roles': service.role_names,
+            }
+        request.environ['keystone.token_auth'] = types.SimpleNamespace(user=token)
+        request.environ['nova.context'] = _Context(
+            user_id=token.user_id,
+            user_name=token.username,
+            project_id=token.project_id,
+            project_name=token.project_name,
+            roles=token.role_names,
+            global_request_id=request.headers.get('X-OpenStack-Request-ID'),
+            **more,
+        )
+        return request.environ['nova.context']
+
+
+class User:
+    def __init__(self, cloud, token):
+        self.cloud = cloud
+        self.token = token
+        self.user_id, self.name = token.user_id, token.user_name
+        self.project_id, self.project_name = token.project_id, token.project_name
+        self.login = {
+            'auth_url': f'{cloud.url}/v3',
+            'username': self.name,
+            'password': 'any',
+            'user_domain_id': 'default',
+            'project_id': self.project_id,
+        }
+        self.session = session.Session(v3.Password(**self.login))
+        self.compute = adapter.Adapter(self.session, 'compute', raise_exc=False)
+        self.tags = client.Client(self.compute)
+
+    def colleague(self, role):
+        return self.cloud.new_user(self.project_id, role)
+
+    def with_service_token(self, service=None):
+        service_auth = (service or self.cloud.service).session.auth
+        auth = service_token.ServiceTokenAuthWrapper(self.session.auth, service_auth)
+        return client.Client(adapter.Adapter(self.session, 'compute', auth=auth))
+
+    def create(self, type_name, tags=None, name=None, shared=False):
+        provider = self.cloud.providers[type_name]
+        made = provider.add(self.project_id, shared=shared, name=name or unique())
+        if tags:
+            self.tags.update(type_name, made, tags)
+        return made
+
+    def delete(self, type_name, resource_id):
+        del self.cloud.providers[type_name].existing[resource_id]
+
+    def create_server(self, tags=None, name=None):
+        return self.create('instance', tags, name)
+
+    def delete_server(self, server):
+        self.delete('instance', server)
+
+    def create_volume(self, name=None):
+        return self.create('volume', name=name)
+
+    def create_ports(self, count):
+        return [self.create('network-interface') for _ in range(count)]
