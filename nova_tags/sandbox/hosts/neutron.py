@@ -27,6 +27,11 @@ def serve(sandbox: layout.Sandbox) -> support.Applications:
     )
     from neutron.wsgi import api
 
+    # isort: split
+    from neutron import policy
+
     # Or a list of ports, if it is the first request, fails for lack of a relationship.
     orm.configure_mappers()
+    # Or requests that come while the first one loads the rules are shown nothing.
+    policy.init()
     return {'neutron': api.application}
