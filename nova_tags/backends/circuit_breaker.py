@@ -15,9 +15,9 @@ from nova_tags.model import errors
 LOG = log.getLogger(__name__)
 
 # Seconds that a service may be silent before threads stop queueing for it.
-PATIENCE = 2.0
+MAX_QUEUE_WAIT = 2.0
 # Seconds between two trials of a service that is known to hang.
-REST = 5.0
+RETRY_INTERVAL = 5.0
 _DEFAULT_THREADS = 16
 
 
@@ -32,9 +32,10 @@ def worker_threads() -> int:
 class _State:
     waiting = 0
     # When it last answered or, if later, was first asked after being left alone.
-    heard_at = 0.0
-    hangs = False
-    rests_until = 0.0
+    answered_at = 0.0
+    # The circuit is open while the service is known to hang.
+    is_open = False
+    retry_at = 0.0
 
 
 class CircuitBreaker:
@@ -57,9 +58,9 @@ class CircuitBreaker:
     def calling(self, name: str) -> Iterator[None]:
         with self._changed:
             state = self._admit(name)
-            started, is_trial = self._clock(), state.hangs
+            started, is_trial = self._clock(), state.is_open
             if not state.waiting:
-                state.heard_at = started
+                state.answered_at = started
             state.waiting += 1
         timed_out = False
         try:
@@ -72,26 +73,26 @@ class CircuitBreaker:
                 state.waiting -= 1
                 if not timed_out:
                     # Any other failure is quick, and so holds no thread.
-                    state.heard_at, state.hangs = self._clock(), False
-                    state.rests_until = 0
+                    state.answered_at, state.is_open = self._clock(), False
+                    state.retry_at = 0
                 elif is_trial:
-                    state.rests_until = self._clock() + REST
-                elif state.heard_at <= started and not state.hangs:
+                    state.retry_at = self._clock() + RETRY_INTERVAL
+                elif state.answered_at <= started and not state.is_open:
                     LOG.error('%s hangs. Calls fail at once until it answers.', name)
-                    state.hangs = True
+                    state.is_open = True
                 self._changed.notify_all()
 
     def _admit(self, name: str) -> _State:
         state, arrived = self._states[name], self._clock()
-        while state.waiting >= self._share(state):
-            left = min(state.heard_at, arrived) + PATIENCE - self._clock()
-            if state.hangs or left <= 0:
+        while state.waiting >= self._thread_limit(state):
+            left = min(state.answered_at, arrived) + MAX_QUEUE_WAIT - self._clock()
+            if state.is_open or left <= 0:
                 raise errors.Unavailable(name)
             self._changed.wait(left)
-        if self._clock() < state.rests_until:
+        if self._clock() < state.retry_at:
             raise errors.Unavailable(name)
         return state
 
-    def _share(self, state: _State) -> int:
+    def _thread_limit(self, state: _State) -> int:
         others = sum(other.waiting for other in self._states.values()) - state.waiting
-        return 1 if state.hangs else max(1, (self._threads - others) // 2)
+        return 1 if state.is_open else max(1, (self._threads - others) // 2)

@@ -139,12 +139,11 @@ class Remote:
         path: str,
         query: Query,
         page_size: int = PAGE_SIZE,
-        is_optional: bool = False,
+        absent: tuple[int, ...] = (),
     ) -> Iterator[ApiRecord]:
         """Yield a collection's items, through all of its pages."""
         collection = path.split('/')[1].replace('-', '_')
         query = {**query, 'limit': page_size}
-        absent = (404,) if is_optional else ()
         while page := self._get(
             service, f'{path}?{parse.urlencode(query, True)}', absent
         ):

@@ -327,7 +327,7 @@ def user_data(project_id: str, uuid: str) -> str | None:
     query = sa.select(_INSTANCE.user_data).where(
         _INSTANCE.project_id == project_id, _INSTANCE.uuid == uuid
     )
-    return next((row[0] for row in _query_cell_of(uuid, query)), None)
+    return next((row.user_data for row in _query_cell_of(uuid, query)), None)
 
 
 def string_tags(uuid: str) -> set[str]:

@@ -60,9 +60,11 @@ def records_of(
 
 def rewind(tags: Mapping[str, str], later: Iterable[Record]) -> Tags:
     """Return a resource's tags as they were before these records."""
-    held: dict[str, str | None] = dict(tags)
-    held.update((record.key, record.before) for record in sorted(later, reverse=True))
-    return {key: value for key, value in held.items() if value is not None}
+    earlier: dict[str, str | None] = dict(tags)
+    earlier.update(
+        (record.key, record.before) for record in sorted(later, reverse=True)
+    )
+    return {key: value for key, value in earlier.items() if value is not None}
 
 
 class Reversal(NamedTuple):

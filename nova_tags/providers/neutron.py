@@ -98,12 +98,12 @@ NETWORK_INTERFACE = _in_neutron(
     path='/ports',
     sorting=_BY_ID,
 )
-ROUTE_TABLE = _in_neutron('route-table', path='/routers', is_optional=True)
+ROUTE_TABLE = _in_neutron('route-table', path='/routers', not_offered_statuses=(404,))
 ELASTIC_IP = _in_neutron(
     'elastic-ip',
     path='/floatingips',
     has_name_filter=False,
-    is_optional=True,
+    not_offered_statuses=(404,),
 )
 
 PROVIDERS = [VPC, SUBNET, SECURITY_GROUP, NETWORK_INTERFACE, ROUTE_TABLE, ELASTIC_IP]

@@ -40,8 +40,8 @@ class RestProvider(base.Provider):
     all_projects_queries: Sequence[Query] = ({},)
     # Whether something outside the project's list can be shared with the project.
     shares_outside_project_list: bool = False
-    # The collection is an extension's, which a cloud may lack.
-    is_optional: bool = False
+    # The answers to a list which mean that this cloud does not offer the type.
+    not_offered_statuses: tuple[int, ...] = ()
     # A part of every query.
     base_query: Query = dataclasses.field(default_factory=dict)
     # How to ask the collection for given UUIDs, if it can do that.
@@ -302,7 +302,7 @@ class RestProvider(base.Provider):
                 self.path,
                 {**self.base_query, **query},
                 page_size,
-                self.is_optional,
+                self.not_offered_statuses,
             )
 
     def _with_ownership(

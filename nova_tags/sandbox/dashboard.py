@@ -46,7 +46,7 @@ def configure(sandbox: layout.Sandbox) -> None:
 
 def announce(sandbox: layout.Sandbox) -> None:
     file = sandbox.root / 'demo.env'
-    lines = [each for each in file.read_text().splitlines() if _VARIABLE not in each]
+    lines = [line for line in file.read_text().splitlines() if _VARIABLE not in line]
     lines.append(f'{_VARIABLE}{sandbox.url(layout.DASHBOARD)}/')
     file.write_text('\n'.join(lines) + '\n')
 
@@ -55,7 +55,7 @@ def furnish(sandbox: layout.Sandbox) -> None:
     """Make what is not there yet, and leave what the user has changed since."""
     cloud = clients.connect(sandbox, 'demo')
     tags = client.Client(cloud.compute)
-    present = {each.name for each in tags.resources()}
+    present = {resource.name for resource in tags.resources()}
     for name, (flavor, wanted) in _SERVERS.items():
         if name not in present:
             server = _create_server(cloud, name, flavor)

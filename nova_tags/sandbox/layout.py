@@ -53,9 +53,6 @@ class Sandbox:
     def save(self) -> None:
         settings = dataclasses.asdict(self)
         del settings['root']
-        # Earlier releases refuse a setting that they do not know.
-        if not self.has_dashboard:
-            del settings['has_dashboard']
         self.settings_file.write_text(json.dumps(settings))
 
     @property
@@ -84,7 +81,8 @@ class Sandbox:
         if self.has_dashboard:
             ports[DASHBOARD] = [self.port(DASHBOARD)]
         return ports | {
-            f'nova-{n}': [self.worker_port(n)] for n in range(1, self.workers)
+            f'nova-{number}': [self.worker_port(number)]
+            for number in range(1, self.workers)
         }
 
     def processes_of(self, services: Collection[str]) -> list[str]:

@@ -166,8 +166,8 @@ class Launches:
     def _unscheduled(self, launch: Launch) -> list[Server]:
         """A server that has tags already belongs to another launch."""
         found = new_servers.unscheduled(launch)
-        held = self._tags.tags_of(_names(launch, found))
-        return [] if any(held.values()) else found
+        tags = self._tags.tags_of(_names(launch, found))
+        return [] if any(tags.values()) else found
 
     def _finish_late(self, launch: Launch, created: list[Server]) -> None:
         """The servers stay in any case, so they get the tags that policies allow."""

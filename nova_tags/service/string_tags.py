@@ -130,7 +130,7 @@ class StringTags:
         """Return whether the change from these strings is in the spool."""
         origin = self._access.write_context(caller).origin
         document = {
-            'holder': resource_key,
+            'server': resource_key,
             'origin': origin,
             'strings_before': sorted(before),
             'changed_at': times.now().isoformat(),
@@ -144,7 +144,7 @@ class StringTags:
     def _follow_late(self, document: Document) -> None:
         """Go by today's strings, so that the order of several changes is no matter."""
         resource_key, before = (
-            ResourceKey(*document['holder']),
+            ResourceKey(*document['server']),
             document['strings_before'],
         )
         if not list(servers.live([resource_key.resource_id])):

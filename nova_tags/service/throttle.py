@@ -14,12 +14,12 @@ from collections.abc import Callable, Iterator
 from nova_tags.model import errors, request_budget
 
 # Seconds of processor time: until a request is costly, and between its pauses.
-COSTLY = 0.1
-STRIDE = 0.01
+COSTLY_SECONDS = 0.1
+SLICE_SECONDS = 0.01
 # A pause lasts at most this many times the work before it, so nothing starves.
 PAUSE_FACTOR = 3
 # Seconds that a costly request waits for its turn.
-PATIENCE = 15.0
+MAX_QUEUE_WAIT = 15.0
 
 
 class Throttle:
@@ -57,8 +57,8 @@ class Throttle:
             nonlocal since, worked, is_costly
             before, since = since, self._processor_time()
             # The process's garbage collection is charged to whichever thread it hits.
-            worked += min(since - before, COSTLY / 2)
-            if worked < (STRIDE if is_costly else COSTLY):
+            worked += min(since - before, COSTLY_SECONDS / 2)
+            if worked < (SLICE_SECONDS if is_costly else COSTLY_SECONDS):
                 return
             if not is_costly:
                 turn.enter_context(self._turn(project_id))
@@ -84,7 +84,9 @@ class Throttle:
         self._count(-1)
         try:
             with self._changed:
-                if not self._changed.wait_for(lambda: queue[0] is ticket, PATIENCE):
+                if not self._changed.wait_for(
+                    lambda: queue[0] is ticket, MAX_QUEUE_WAIT
+                ):
                     raise errors.Throttled
             yield
         finally:

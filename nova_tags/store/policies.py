@@ -29,7 +29,7 @@ Revisions = dict[str, str]
 
 
 class PoliciesChanged(Exception):
-    """A write was judged by policies that are no longer the current ones."""
+    """A write was validated by policies that are no longer the current ones."""
 
 
 class OwnerPolicies(NamedTuple):

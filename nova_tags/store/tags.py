@@ -85,12 +85,12 @@ class TagStore:
                 page = page.where(sql.follows(order, after[first:]))
             with self._db.transaction() as connection:
                 rows = connection.execute(page).all()
-            held = dict(itertools.starmap(packing.unpack, rows))
-            yield dict(_narrow(held, conditions)) if conditions else held
+            by_resource = dict(itertools.starmap(packing.unpack, rows))
+            yield dict(_narrow(by_resource, conditions)) if conditions else by_resource
             if len(rows) < batch_size:
                 return
             after, batch_size = (
-                next(reversed(held)),
+                next(reversed(by_resource)),
                 _next_batch_size(batch_size, paging.BATCH_SIZE),
             )
 
@@ -185,9 +185,9 @@ def _read(
 
 
 def _narrow(
-    held: dict[ResourceKey, Tags], conditions: Sequence[filters.TagCondition]
+    by_resource: dict[ResourceKey, Tags], conditions: Sequence[filters.TagCondition]
 ) -> Iterator[tuple[ResourceKey, Tags]]:
-    for resource_key, tags in request_budget.throttled(held.items()):
+    for resource_key, tags in request_budget.throttled(by_resource.items()):
         for condition in conditions:
             tags = {
                 key: value

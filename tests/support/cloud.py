@@ -45,7 +45,7 @@ def wait_for(probe, timeout=90):
         waited = time.monotonic() - started
         assert waited < timeout, 'timed out'
         # Asking takes the processor from the work that is waited for.
-        time.sleep(min(0.3 + waited / 5, 1.5))
+        time.sleep(min(0.15 + waited / 4, 1.5))
     return result
 
 

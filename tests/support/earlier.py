@@ -1,6 +1,7 @@
 """Run the sandbox on an earlier commit of ours."""
 
 import contextlib
+import json
 import os
 import re
 import subprocess
@@ -28,12 +29,18 @@ def install(commit, home):
 def in_place(sandbox, installed):
     """Have the processes that start meanwhile load the code in ``installed``."""
     heat_conf, paste = sandbox.config_file('heat'), sandbox.etc / 'api-paste.ini'
-    todays = {path: path.read_text() for path in (heat_conf, paste)}
+    todays = {
+        path: path.read_text() for path in (heat_conf, paste, sandbox.settings_file)
+    }
     plugins = f'{REPOSITORY}/heat_plugins', f'{installed}/heat_plugins'
     try:
         heat_conf.write_text(todays[heat_conf].replace(*plugins))
-        # Earlier code may have neither.
+        # The first release has no metrics and no metadata filter.
         paste.write_text(re.sub('/metrics.*\n| ec2_tags_metadata', '', todays[paste]))
+        # The first release's sandbox refuses a setting that it does not know.
+        settings = json.loads(todays[sandbox.settings_file])
+        del settings['has_dashboard']
+        sandbox.settings_file.write_text(json.dumps(settings))
         with mock.patch.dict(os.environ, PYTHONPATH=str(installed)):
             yield
     finally:

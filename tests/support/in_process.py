@@ -9,6 +9,7 @@ import threading
 import types
 import uuid
 from unittest import mock
+from wsgiref import util
 
 import webob.dec
 import webob.exc
@@ -125,12 +126,12 @@ class Cloud:
 
     @webob.dec.wsgify
     def _application(self, request):
-        if request.path_info == '/v3/auth/tokens':
+        if request.environ['PATH_INFO'] == '/v3/auth/tokens':
             name = request.json['auth']['identity']['password']['user']['name']
             answer = webob.Response(status=201, json_body=self._tokens[name])
             answer.headers['X-Subject-Token'] = name
             return answer
-        if request.path_info_pop() != 'v2.1':
+        if util.shift_path_info(request.environ) != 'v2.1':
             return webob.exc.HTTPNotFound()
         request_context = self._authenticate(request)
         answer = request.get_response(self._filter)

@@ -40,7 +40,7 @@ def opt_in(
 ) -> Action:
     """Declare an action that changes more than tags.
 
-    ``prepare`` makes every check, and returns the deed. DryRun stops between the two.
+    ``prepare`` makes every check, and returns the call that acts. DryRun stops there.
     """
 
     def run(service: Service, caller: Caller, arguments: Arguments) -> Result:

@@ -6,7 +6,9 @@ from nova_tags.model import errors
 from nova_tags.providers import base, lookup, registry
 from nova_tags.providers.caller import Caller
 
-_ARN = re.compile(r'arn:aws:ec2:([^:]*):([^:]*):([a-z-]+)/([^/]+)')
+_ARN = re.compile(
+    r'arn:aws:ec2:(?P<region>[^:]*):(?P<account>[^:]*):(?P<type>[a-z-]+)/(?P<id>[^/]+)'
+)
 
 
 def of(
@@ -20,14 +22,14 @@ def of(
 def reference(caller: Caller, arn: str) -> lookup.Reference:
     """Tools fill in the region that they sign for, and an account or none."""
     found = _ARN.fullmatch(arn)
-    provider = registry.BY_TYPE.get(found[3]) if found else None
-    if not (found and provider and (named := lookup.reference(found[4], provider))):
+    provider = registry.BY_TYPE.get(found['type']) if found else None
+    if not (found and provider and (named := lookup.reference(found['id'], provider))):
         raise errors.InvalidInput(
             f'{errors.quoted(arn)} is not the ARN of a resource that takes tags here'
         )
     others = caller.remote.public_urls('compute').keys() - {caller.remote.region}
-    is_elsewhere = caller.remote.region is not None and found[1] in others
-    is_ours = found[2] in ('', caller.project_id) or provider.can_be_shared
+    is_elsewhere = caller.remote.region is not None and found['region'] in others
+    is_ours = found['account'] in ('', caller.project_id) or provider.can_be_shared
     if is_elsewhere or not is_ours:
         raise lookup.not_found([named])
     return named

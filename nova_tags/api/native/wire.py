@@ -175,7 +175,9 @@ def page(
 ) -> webob.Response:
     links = []
     if marker:
-        kept = [pair for pair in request.GET.items() if pair[0] != 'marker']
+        kept = [
+            (name, value) for name, value in request.GET.items() if name != 'marker'
+        ]
         href = url_with(request.path_url, [*kept, ('marker', marker)])
         links.append({'rel': 'next', 'href': href})
     return answer({collection: rows, f'{collection}_links': links})

@@ -17,7 +17,8 @@ THREADS = 16
 def main(task: str, process: str, root: str) -> None:
     sandbox = layout.Sandbox.load(Path(root))
     service, _, worker = process.partition('-')
-    if os.environ.get('NOVA_TAGS_SANDBOX_TUNED'):
+    is_tuned = os.environ.get('NOVA_TAGS_SANDBOX_TUNED')
+    if is_tuned:
         tuning.apply(sandbox.data(service))
     module = f'{service}_worker' if worker else service
     host = importlib.import_module(f'nova_tags.sandbox.hosts.{module}')
@@ -30,6 +31,8 @@ def main(task: str, process: str, root: str) -> None:
     sqlite.adapt(sandbox.data(service))
     by_port = {sandbox.port(api): app for api, app in host.serve(sandbox).items()}
     support.refuse_green_threads()
+    if is_tuned:
+        tuning.shorten_waits(service)
     shared_port = None
     if service == 'nova' and sandbox.workers > 1:
         shared_port = sandbox.port('nova')

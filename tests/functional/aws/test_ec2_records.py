@@ -1,7 +1,4 @@
-"""Every type is described whole.
-
-The checks are subtests of one test, so that only one worker furnishes their project.
-"""
+"""Every type is described whole."""
 
 import collections
 import datetime
@@ -74,7 +71,7 @@ def walk(shape, value, seen):
             walk(shape.members[name], value[name], seen)
 
 
-def check_every_field_and_filter_is_served_or_listed(estate):
+def test_every_field_and_filter_is_served_or_listed(estate):
     if versionutils.convert_version_to_tuple(botocore.__version__) < (1, 45):
         pytest.skip('The page follows the model of the botocore in constraints.txt')
     ec2, listed, seen, wrong = estate.user.ec2, not_served(), {}, {}
@@ -107,7 +104,7 @@ def check_every_field_and_filter_is_served_or_listed(estate):
     assert wrong == {}
 
 
-def check_each_type_is_found_by_tag_and_id_and_only_by_its_project(estate):
+def test_each_type_is_found_by_tag_and_id_and_only_by_its_project(estate):
     cloud = estate.user.cloud
     for kind, (noun, id_field, argument) in DESCRIBED.items():
         describe, its_id = (
@@ -125,7 +122,7 @@ def check_each_type_is_found_by_tag_and_id_and_only_by_its_project(estate):
         assert ec2_error(as_admin, **{argument: [its_id]})[1].endswith('.NotFound')
 
 
-def check_pages_and_empty_lists(estate):
+def test_pages_and_empty_lists(estate):
     ec2 = estate.user.ec2
     estate.user.create_ports(3)
     everything = ec2.describe_network_interfaces()['NetworkInterfaces']
@@ -147,7 +144,7 @@ def check_pages_and_empty_lists(estate):
     holds(plain, BlockDeviceMappings=[], RootDeviceType='instance-store')
 
 
-def check_networks(estate):
+def test_networks(estate):
     vpc_id = ec2_id(estate.network, 'vpc')
     vpc = only(estate, 'Vpcs')
     holds(vpc, CidrBlock='10.5.0.0/24', State='available')
@@ -167,7 +164,7 @@ def check_networks(estate):
     assert ec2_error(by_address, PublicIps=['10.0.0.1'])[1] == 'InvalidAddress.NotFound'
 
 
-def check_security_groups(estate):
+def test_security_groups(estate):
     group = only(estate, 'SecurityGroups')
     rules = {each['IpProtocol']: each for each in group['IpPermissions']}
     holds(
@@ -195,7 +192,7 @@ def check_security_groups(estate):
     assert ec2_error(describe, GroupNames=['absent'])[1] == 'InvalidGroup.NotFound'
 
 
-def check_instances(estate):
+def test_instances(estate):
     found, group_id = (
         instance(estate, estate.server),
         ec2_id(estate.group, 'security-group'),
@@ -239,7 +236,7 @@ def check_instances(estate):
         assert [each['Instances'] for each in answer['Reservations']] == [[found]], name
 
 
-def check_a_stopped_server_says_when_and_twins_have_names_of_their_own(estate):
+def test_a_stopped_server_says_when_and_twins_have_names_of_their_own(estate):
     stopped = instance(estate, estate.stopped)
     moment = datetime.datetime.strptime(
         stopped['StateTransitionReason'], 'User initiated (%Y-%m-%d %H:%M:%S GMT)'
@@ -254,7 +251,7 @@ def check_a_stopped_server_says_when_and_twins_have_names_of_their_own(estate):
         assert instance(estate, each)['PrivateDnsName'] == f'twin.{ec2_id(each)}'
 
 
-def check_images(estate):
+def test_images(estate):
     image = only(estate, 'Images')
     (device,) = image['BlockDeviceMappings']
     assert device['Ebs']['SnapshotId'] == ec2_id(estate.snapshot, 'snapshot')
@@ -262,7 +259,7 @@ def check_images(estate):
     assert estate.user.ec2.describe_images(Filters=wanted)['Images'] == [image]
 
 
-def check_the_side_calls(estate):
+def test_the_side_calls(estate):
     ec2, server = estate.user.ec2, ec2_id(estate.server)
 
     def statuses(**arguments):
@@ -309,13 +306,6 @@ def check_the_side_calls(estate):
         ec2_error(own_admin, InstanceId=server, Attribute='enaSupport')[1]
         == 'InvalidParameterValue'
     )
-
-
-def test_the_records_of_a_furnished_project(estate, subtests):
-    for name, check in list(globals().items()):
-        if name.startswith('check_'):
-            with subtests.test(name):
-                check(estate)
 
 
 def test_a_type_is_described_while_a_server_has_it(cloud, project):

@@ -359,15 +359,25 @@ def stories(cloud):
     }
 
 
-def test_switching_harms_no_stack(sandbox, cloud):
-    running, failures = stories(cloud), {}
+@pytest.fixture(scope='module')
+def failures(request, sandbox, cloud):
+    """Run the selected stories, and return the traceback of each that fails."""
+    selected = {
+        item.callspec.params['story']
+        for item in request.session.items
+        if item.originalname == test_switching_harms_no_stack.__name__
+    }
+    running = {
+        name: story for name, story in stories(cloud).items() if name in selected
+    }
+    tracebacks = {}
 
     def advance(name):
         try:
             with contextlib.suppress(StopIteration):
                 next(running[name])
         except (Exception, pytest.fail.Exception):
-            failures[name] = traceback.format_exc()
+            tracebacks[name] = traceback.format_exc()
 
     def advance_all():
         with concurrent.futures.ThreadPoolExecutor(len(running)) as pool:
@@ -377,6 +387,10 @@ def test_switching_harms_no_stack(sandbox, cloud):
     with faults.reconfigured(sandbox, 'heat', ours=False):
         advance_all()
     advance_all()
-    if failures:
-        report = '\n'.join(f'== {name}\n{text}' for name, text in failures.items())
-        pytest.fail(report, pytrace=False)
+    return {name: tracebacks.get(name) for name in running}
+
+
+@pytest.mark.parametrize('story', ['switching on', 'backing out', *table('a subnet')])
+def test_switching_harms_no_stack(failures, story):
+    if failures[story]:
+        pytest.fail(failures[story], pytrace=False)

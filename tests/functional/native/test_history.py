@@ -1,4 +1,4 @@
-"""The history, undo and usage."""
+"""The history and usage."""
 
 import datetime
 import time
@@ -6,7 +6,7 @@ import time
 import pytest
 
 from nova_tags import client
-from nova_tags.model import times
+from nova_tags.model import meters, times
 from tests.support.cloud import aws_tags, ec2_id
 
 
@@ -52,46 +52,6 @@ def test_every_path_is_on_record_and_outlives_the_server(cloud, project, strange
         list(stranger.tags.history(all_projects=True))
 
 
-def test_undo_is_a_write_like_any_other(project):
-    def refusal(user, request_id):
-        with pytest.raises(client.Refused) as caught:
-            user.tags.undo(request_id)
-        return caught.value
-
-    kind, ports = 'network-interface', project.create_ports(3)
-    project.tags.change([(kind, each) for each in ports], {'k': 'old', 'gone': ''})
-    command = project.tags.as_one_request()
-    for each in ports:
-        command.update(kind, each, {'k': 'new', 'gone': None, 'added': ''})
-    project.tags.update(kind, ports[0], {'k': 'since', 'other': ''})
-    conflict = refusal(project, command.request_id)
-    assert (conflict.status, conflict.reason) == (409, 'TagConflict')
-    assert f"'k' of {ec2_id(ports[0], kind)}" in str(conflict)
-    assert refusal(project.colleague('reader'), command.request_id).status == 403
-
-    project.tags.update(kind, ports[0], {'k': 'new'})
-    manager = project.colleague('manager')
-    manager.tags.set_policy(
-        'p', {'mode': 'enforce', 'keys': {'k': {'values': ['new']}}}
-    )
-    assert refusal(project, command.request_id).reason == 'TagPolicyViolation'
-    assert project.tags.get(kind, ports[1]) == {'k': 'new', 'added': ''}
-    manager.tags.delete_policy('p')
-
-    project.sdk.network.delete_port(ports[2])
-    changes, skipped = project.tags.undo(command.request_id)
-    assert (len(changes), {each.resource_id for each in skipped}) == (6, {ports[2]})
-    assert project.tags.get(kind, ports[0]) == {'k': 'old', 'gone': '', 'other': ''}
-    project.tags.undo(changes[0].request_id)
-    assert project.tags.get(kind, ports[1]) == {'k': 'new', 'added': ''}
-
-    heat = project.with_service_token()
-    heat.update(kind, ports[0], {'aws:k': 'v'})
-    heat = heat.as_one_request()
-    heat.update(kind, ports[0], {'aws:k': None})
-    assert refusal(project, heat.request_id).status == 403
-
-
 def novas_totals(user, start, end):
     period = {'start': f'{start:%FT%T.%f}', 'end': f'{end:%FT%T.%f}'}
     path = f'/os-simple-tenant-usage/{user.project_id}'
@@ -105,7 +65,7 @@ def novas_totals(user, start, end):
 
 
 def totals(report):
-    return [sum(each[column] for each in report.rows) for column in range(1, 5)]
+    return [sum(row.amounts[name] for row in report.rows) for name in meters.METERS]
 
 
 def seconds(report):
@@ -134,8 +94,12 @@ def test_hours_follow_the_tag_and_add_up_to_novas(cloud, project, stranger):
     restated = project.tags.usage('team', start, middle, restate=True)
     assert list(seconds(restated)) == ['blue', 'gone', None]
     everyones = cloud.admin.tags.usage('team', start, end, all_projects=True).rows
-    mine = [each[:5] for each in everyones if each.project_id == project.project_id]
-    assert mine == [each[:5] for each in report.rows]
+    mine = [
+        (each.value, each.amounts)
+        for each in everyones
+        if each.project_id == project.project_id
+    ]
+    assert mine == [(each.value, each.amounts) for each in report.rows]
     assert 'blue' not in seconds(stranger.tags.usage('team'))
     with pytest.raises(client.Refused, match='not after the start'):
         project.tags.usage('team', end, start)

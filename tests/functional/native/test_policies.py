@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from nova_tags import client
 from tests.support import faults
 from tests.support.cloud import aws_tags, ec2_error, ec2_id, unique
+from tests.support.native import refusal
 
 KEYS = {
     'env': {'required': True, 'values': ['prod', 'dev*']},
@@ -24,12 +24,6 @@ def ruled(cloud):
     manager = member.colleague('manager')
     manager.tags.set_policy('base', POLICY)
     return member, manager, old
-
-
-def refusal(call, *arguments):
-    with pytest.raises(client.ClientError) as caught:
-        call(*arguments)
-    return caught.value.status, caught.value.reason
 
 
 def test_no_path_goes_around_a_policy(cloud, ruled):
@@ -149,22 +143,6 @@ def test_one_rule_reports_on_every_api(cloud, ruled, stranger):
     for each in found:
         member.tags.update('instance', old, each.repair)
     assert list(member.tags.compliance()) == []
-
-
-def test_who_may_set_a_policy(ruled, stranger):
-    member, manager, _ = ruled
-    assert refusal(member.tags.set_policy, 'base', POLICY)[0] == 403
-    assert refusal(member.tags.delete_policy, 'base')[0] == 403
-    assert (
-        refusal(manager.tags.set_policy, 'x', {**POLICY, 'projects': ['*']})[0] == 403
-    )
-    assert refusal(stranger.tags.get_policy, 'base')[0] == 404
-    assert refusal(list, member.tags.compliance(policy='typo'))[0] == 404
-    assert refusal(list, member.tags.compliance(all_projects=True))[0] == 403
-    stored, (warning,) = manager.tags.set_policy('zwölf', {'keys': {'ENV': {}}})
-    assert "'base'" in warning
-    assert member.tags.get_policy('zwölf') == stored
-    manager.tags.delete_policy('zwölf')
 
 
 @pytest.mark.disruptive

@@ -31,7 +31,7 @@ def fill(gate, clock, name, calls):
             calls.enter_context(gate.calling(name))
         except errors.Unavailable:
             return count
-        clock.now += circuit_breaker.PATIENCE
+        clock.now += circuit_breaker.MAX_QUEUE_WAIT
 
 
 def time_out(gate, clock, meanwhile=lambda: None):
@@ -60,7 +60,7 @@ def test_a_failed_trial_is_followed_by_a_rest(gate, clock):
     for expected in (0, 1):
         with contextlib.ExitStack() as calls:
             assert fill(gate, clock, 'Cinder', calls) == expected
-        clock.now += circuit_breaker.REST
+        clock.now += circuit_breaker.RETRY_INTERVAL
 
 
 def test_one_slow_call_does_not_condemn_a_service_that_answers_others(gate, clock):

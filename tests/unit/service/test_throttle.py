@@ -46,7 +46,7 @@ def test_only_the_same_projects_costly_requests_wait_or_are_refused(limits):
 
 
 def test_a_turn_is_not_waited_for_without_end(limits, monkeypatch):
-    monkeypatch.setattr(throttle, 'PATIENCE', 0.01)
+    monkeypatch.setattr(throttle, 'MAX_QUEUE_WAIT', 0.01)
     with futures.ThreadPoolExecutor() as pool, pytest.raises(errors.Throttled):
         read(limits, 'p', 2, lambda: pool.submit(read, limits, 'p', 2).result())
     assert read(limits, 'p', 2) == 2

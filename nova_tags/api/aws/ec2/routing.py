@@ -88,8 +88,8 @@ def describe_addresses(
 ) -> Result:
     found = list(_ADDRESSES.find(service, caller, arguments, 'AllocationIds')[0])
     if wanted := set(arguments.get('PublicIps', [])):
-        held = interfaces.FLOATING_IPS.items(caller, None).values()
-        if missing := wanted - {ip['floating_ip_address'] for ip in held}:
+        allocated = interfaces.FLOATING_IPS.items(caller, None).values()
+        if missing := wanted - {ip['floating_ip_address'] for ip in allocated}:
             raise faults.Fault(
                 'InvalidAddress.NotFound',
                 f'Address {errors.quoted(min(missing))} not found.',
