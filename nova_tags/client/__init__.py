@@ -1,28 +1,29 @@
 """A client of the native API. It needs neither Nova nor Heat installed."""
 
-from nova_tags.client.api import MARK_HEADER, OPTIONS_HEADER, Client
+from nova_tags.client.api import Client
 from nova_tags.client.exceptions import (
     Ambiguous,
     ClientError,
+    InvalidInput,
     NotFound,
     NotInstalled,
     Refused,
     Unavailable,
 )
-from nova_tags.client.records import Resource, Tag
+from nova_tags.client.records import Resource
 from nova_tags.client.selection import Selector
+from nova_tags.model.protocol import MARK_HEADER
 
 __all__ = [
     'MARK_HEADER',
-    'OPTIONS_HEADER',
     'Ambiguous',
     'Client',
     'ClientError',
+    'InvalidInput',
     'NotFound',
     'NotInstalled',
     'Refused',
     'Resource',
     'Selector',
-    'Tag',
     'Unavailable',
 ]

@@ -28,18 +28,8 @@ def tag(text: str) -> tuple[str, str]:
     return key, value
 
 
-def alternatives(tags: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+def values_by_key(tags: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     values = collections.defaultdict(list)
     for key, value in tags:
         values[key].append(value)
     return values
-
-
-def distinct(tags: Iterable[tuple[str, str]]) -> dict[str, str]:
-    given = alternatives(tags)
-    for key, values in given.items():
-        if len(set(values)) > 1:
-            raise errors.InvalidInput(
-                f'The tag {errors.quoted(key)} is given twice, with different values'
-            )
-    return {key: values[0] for key, values in given.items()}

@@ -2,24 +2,28 @@
 
 import re
 
+from dateutil import parser
+
 _QUOTE = "'"
-# Formulas, and errors such as #N/A.
-_SPECIAL_STARTS = (_QUOTE, '=', '+', '-', '@', '#')
-# A spreadsheet reads truths and months in its user's language: here are English,
-# German, French, Spanish, Italian, Portuguese and Dutch.
-_TRUTH = re.compile('true|false|wahr|falsch|vrai|faux|verdadei?ro|falso|vero|(on)?waar')
-_WORD_IN_A_NUMBER_OR_DATE = re.compile(
-    '[aeptz]|[ap]m|(jan|ene|gen|f[eé][bv]|m[aä]r|mr[tz]|ma[agiy]|mei|a[bpv]r|ju[iln]'
-    '|giu|lug|aug|ago|ao[uû]|se[pt]|o[cktu]t|nov|d[eéi][cz]).*'
-)
+_FORMULA_STARTS = ('=', '+', '-', '@', '\t', '\r')
 _WORD = re.compile(r'[^\W\d_]+')
+# As in 1e5, 9:30 pm and 2026-03-31T14:00Z.
+_LETTERS_IN_NUMBERS = {'e', 'a', 'am', 'p', 'pm', 't', 'z'}
+# As in "1 Okt" and "Okt 2026", whatever the month's language.
+_DAY_OR_YEAR = re.compile(r'^\d|\b\d{4}$')
+_CALENDAR = parser.parserinfo()
+
+
+def escape_formula(text: str) -> str:
+    """Return a cell for a report, which is read by people and never imported."""
+    return quote(text) if text.startswith(_FORMULA_STARTS) else text
 
 
 def write(text: str | None) -> str:
     """Return the cell that ``read`` turns into this again. None is an empty one."""
     if text is None:
         return ''
-    return text if _is_safe(text) else quote(text)
+    return quote(text) if _would_be_altered(text) else escape_formula(text)
 
 
 def quote(text: str) -> str:
@@ -28,13 +32,26 @@ def quote(text: str) -> str:
 
 def read(cell: str) -> str | None:
     cell = cell.lstrip()
-    return cell[1:] if cell.startswith(_QUOTE) else cell.rstrip() or None
+    if cell.startswith(_QUOTE):
+        return cell.removeprefix(_QUOTE)
+    return cell.rstrip() or None
 
 
-def _is_safe(text: str) -> bool:
-    if not text or text != text.strip() or text.startswith(_SPECIAL_STARTS):
+def _would_be_altered(text: str) -> bool:
+    return (
+        not text
+        or text != text.strip()
+        # The second starts an error, such as #N/A.
+        or text.startswith((_QUOTE, '#'))
+        or text.lower() in ('true', 'false')
+        or _may_be_number_or_date(text)
+    )
+
+
+def _may_be_number_or_date(text: str) -> bool:
+    if not any(character.isdigit() for character in text):
         return False
-    if not any(map(str.isdigit, text)):
-        return not _TRUTH.fullmatch(text.lower())
-    words = _WORD.findall(text.lower())
-    return not all(map(_WORD_IN_A_NUMBER_OR_DATE.fullmatch, words))
+    words = set(_WORD.findall(text.lower())) - _LETTERS_IN_NUMBERS
+    if len(words) == 1:
+        return bool(_CALENDAR.month(words.pop()) or _DAY_OR_YEAR.search(text))
+    return not words

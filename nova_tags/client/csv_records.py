@@ -7,10 +7,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NoReturn
 
-from nova_tags.client import documents
-from nova_tags.model import errors, ids
+from nova_tags.client import documents, exceptions
+from nova_tags.model import ids
 
-DELIMITERS = ',;\t'
+_DELIMITERS = ',;\t'
 
 MAX_BYTES = 32 << 20
 MAX_ROW_BYTES = 1 << 20
@@ -30,7 +30,7 @@ _MAX_PROBLEMS_SHOWN = 50
 Record = tuple[int, list[str]]
 
 
-class BadRows(errors.InvalidInput):
+class BadRows(exceptions.InvalidInput):
     def __init__(self, problems: Iterable[tuple[int, str]]) -> None:
         # Each is a line's number, and what is wrong there.
         self.problems = sorted(problems)
@@ -43,9 +43,9 @@ class BadRows(errors.InvalidInput):
 def read(content: bytes, is_header: Callable[[list[str]], bool]) -> Iterator[Record]:
     """Yield the header and what follows, split by the delimiter that it has."""
     lines = _lines(content)
-    likely = (n for n, line in enumerate(lines) if _LIKELY_HEADER.search(line))
+    likely = (index for index, line in enumerate(lines) if _LIKELY_HEADER.search(line))
     for skipped in itertools.islice(likely, _MAX_HEADER_TRIALS):
-        for delimiter in DELIMITERS:
+        for delimiter in _DELIMITERS:
             if is_header(_split(lines[skipped], delimiter)):
                 _check_title(lines[:skipped], delimiter)
                 yield from _within_limits(_records(lines[skipped:], delimiter, skipped))
@@ -89,11 +89,11 @@ def _records(lines: Sequence[bytes], delimiter: str, skipped: int) -> Iterator[R
 
     def decoded() -> Iterator[str]:
         nonlocal row_size
-        for each in lines:
+        for raw_line in lines:
             starts_row = row_size == 0
-            row_size += len(each)
+            row_size += len(raw_line)
             _check_row_size(row_size)
-            yield documents.text_of(each, may_have_bom=starts_row)
+            yield documents.text_of(raw_line, may_have_bom=starts_row)
 
     reader = csv.reader(
         decoded(), delimiter=delimiter, skipinitialspace=True, strict=True
@@ -136,7 +136,7 @@ def _check_row_size(size: int) -> None:
 
 
 def _refuse(limit: str) -> NoReturn:
-    raise errors.InvalidInput(
+    raise exceptions.InvalidInput(
         f'The file passes the limit of {limit}. Split it, or export less with --type '
         f'or --match-tag. Nothing was changed.'
     )

@@ -1,22 +1,33 @@
 """Times as people type them. They are in UTC unless they say otherwise."""
 
-import contextlib
 import datetime
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from nova_tags.model import errors
+from dateutil import parser, relativedelta
+
+from nova_tags.client import exceptions
+from nova_tags.model import errors, times
 
 _MAX_LENGTH = 100
 _DAY = datetime.timedelta(days=1)
+_MONTH = relativedelta.relativedelta(months=1)
 _AGO = re.compile(r'(\d{1,6}) ?(min(?:ute)?|h(?:our)?|d(?:ay)?|w(?:eek)?)s?(?: ago)?')
 _UNITS = {'m': 'minutes', 'h': 'hours', 'd': 'days', 'w': 'weeks'}
-_CLOCK = re.compile(
-    r'(?:^|[ ,]+|(?<=\d)t)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?)'
-    r' ?(?P<half>[ap]m)? ?(?:z|utc|gmt|(?P<offset>[+-]\d\d(?::?\d\d)?))?$'
-)
-_DAY_FORMATS = ('%Y %m %d', '%d %m %Y', '%m %d %Y', '%d %b %Y', '%b %d %Y', '%Y %b %d')
-_MONTH_FORMATS = ('%Y %m', '%m %Y', '%b %Y', '%Y %b')
+# dateutil takes what a text leaves out from a default. With two that differ in each
+# field, the fields on which the results agree are those that the text gave.
+_DEFAULTS = datetime.datetime(2000, 1, 1, 0), datetime.datetime(2004, 3, 2, 1)
+
+
+class _StrictParserInfo(parser.parserinfo):
+    """Refuses what dateutil would guess at: weekdays, and years of two digits."""
+
+    WEEKDAYS: list[Any] = []
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        if year < 100:
+            raise ValueError(year)
+        return year
 
 
 class Span(NamedTuple):
@@ -28,19 +39,21 @@ class Span(NamedTuple):
 
 def parse(text: str, now: datetime.datetime | None = None) -> Span:
     if len(text) > _MAX_LENGTH:
-        raise errors.InvalidInput(
+        raise exceptions.InvalidInput(
             f'A date can have at most {_MAX_LENGTH} characters, not {len(text):,}.'
         )
-    now = now or datetime.datetime.now(datetime.UTC)
+    now = now or times.now()
     try:
         spans = _readings(' '.join(text.lower().split()), now)
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         spans = set()
     if len(spans) > 1:
-        days = ' or '.join(sorted(str(each.start.date()) for each in spans))
-        raise errors.InvalidInput(f'{errors.quoted(text)} is ambiguous. Write {days}.')
+        days = ' or '.join(sorted(str(span.start.date()) for span in spans))
+        raise exceptions.InvalidInput(
+            f'{errors.quoted(text)} is ambiguous. Write {days}.'
+        )
     if not spans:
-        raise errors.InvalidInput(
+        raise exceptions.InvalidInput(
             f'{errors.quoted(text)} is not a date. Write one like 2026-03-31, '
             '"2026-03-31 14:00", "31 Mar 2026", 2026-03, yesterday, "last month" '
             'or "7 days ago".'
@@ -51,7 +64,7 @@ def parse(text: str, now: datetime.datetime | None = None) -> Span:
 def month(text: str, now: datetime.datetime | None = None) -> Span:
     span = parse(text, now)
     if span != _month(span.start):
-        raise errors.InvalidInput(
+        raise exceptions.InvalidInput(
             f'{errors.quoted(text)} is not a month. Write one like 2026-03, March or '
             '"last month".'
         )
@@ -73,62 +86,63 @@ def _readings(text: str, now: datetime.datetime) -> set[Span]:
     if text == 'now':
         return {Span(now, now)}
     if found := _AGO.fullmatch(text):
-        then = now - datetime.timedelta(**{_UNITS[found[2][0]]: int(found[1])})
+        count, unit = found.groups()
+        then = now - datetime.timedelta(**{_UNITS[unit[0]]: int(count)})
         return {Span(then, then)}
-    if not (clock := _CLOCK.search(text)):
-        return _days(text, now) or _months(text, now)
-    hour = int(clock['hour'])
-    if clock['half']:
-        hour = datetime.datetime.strptime(f'{hour}{clock["half"]}', '%I%p').hour
-    time = datetime.time.fromisoformat(
-        f'{hour:02}{clock["rest"]}{clock["offset"] or "Z"}'
+    for words, meaning in [
+        ('yesterday', f'{now - _DAY:%Y-%m-%d}'),
+        ('today', f'{now:%Y-%m-%d}'),
+        ('tomorrow', f'{now + _DAY:%Y-%m-%d}'),
+        ('this[-_ ]month', f'{now:%Y-%m}'),
+        ('last[-_ ]month', f'{now - _MONTH:%Y-%m}'),
+    ]:
+        text = re.sub(f'^{words}', meaning, text)
+    # dateutil reads UTC+2 as POSIX does, as two hours behind.
+    if re.search('(utc|gmt|z)[+-]', text):
+        return set()
+    spans = {_read(text, now, dayfirst=False)}
+    # After a year comes the month.
+    if not re.search(r'^\d{4}|\b\d{4}[-/.]\d', text):
+        spans.add(_read(text, now, dayfirst=True))
+    return spans
+
+
+def _read(text: str, now: datetime.datetime, dayfirst: bool) -> Span:
+    info = _StrictParserInfo(dayfirst=dayfirst)
+    moment, other = (
+        parser.parse(text.upper(), info, default=default, tzinfos=_zone)
+        for default in _DEFAULTS
     )
-    days = _days(text[: clock.start()] or 'today', now)
-    moments = (datetime.datetime.combine(day.start, time) for day in days)
-    return {Span(each, each) for each in moments}
+    given = {
+        field
+        for field in ('year', 'month', 'day', 'hour')
+        if getattr(moment, field) == getattr(other, field)
+    }
+    if given == {'hour'}:
+        moment = datetime.datetime.combine(now, moment.timetz())
+    elif 'month' not in given or ('hour' in given and 'day' not in given):
+        raise ValueError(text)
+    elif 'year' not in given:
+        moment = _latest_begun(moment, now)
+    if 'hour' in given:
+        return Span(moment, moment)
+    return Span(moment, moment + _DAY) if 'day' in given else _month(moment)
 
 
-def _days(text: str, now: datetime.datetime) -> set[Span]:
-    today = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    named = {'yesterday': today - _DAY, 'today': today, 'tomorrow': today + _DAY}
-    text = re.sub(r'^(\d{4})(\d\d)(\d\d)$', r'\1 \2 \3', text)
-    starts = {named[text]} if text in named else _matching(text, _DAY_FORMATS)
-    starts = starts or _latest(text, ('%d %b', '%b %d'), now)
-    return {Span(each, each + _DAY) for each in starts}
+def _zone(name: str | None, offset: int | None) -> datetime.timezone:
+    if name and offset is None:
+        # A name such as CST stands for several zones.
+        raise ValueError(name)
+    return datetime.timezone(datetime.timedelta(seconds=offset or 0))
 
 
-def _months(text: str, now: datetime.datetime) -> set[Span]:
-    this = _month(now)
-    named = {'this month': this, 'last month': _month(this.start - _DAY)}
-    if span := named.get(re.sub('[-_]', ' ', text)):
-        return {span}
-    starts = _matching(text, _MONTH_FORMATS) or _latest(text, ('%b',), now)
-    return set(map(_month, starts))
-
-
-def _latest(
-    text: str, formats: tuple[str, ...], now: datetime.datetime
-) -> set[datetime.datetime]:
-    """Read a day or month with no year as the latest that has begun."""
-    with_year = tuple(f'{each} %Y' for each in formats)
-    for year in (now.year, now.year - 1):
-        if begun := {t for t in _matching(f'{text} {year}', with_year) if t <= now}:
-            return begun
-    return set()
+def _latest_begun(
+    moment: datetime.datetime, now: datetime.datetime
+) -> datetime.datetime:
+    has_begun = (moment.month, moment.day) <= (now.month, now.day)
+    return moment.replace(year=now.year if has_begun else now.year - 1)
 
 
 def _month(within: datetime.datetime) -> Span:
     start = datetime.datetime(within.year, within.month, 1, tzinfo=datetime.UTC)
-    return Span(start, (start + 31 * _DAY).replace(day=1))
-
-
-def _matching(text: str, formats: tuple[str, ...]) -> set[datetime.datetime]:
-    text = re.sub(r'(?<=\d)(st|nd|rd|th)\b', '', text)
-    text = re.sub(r'\bsept\b', 'sep', re.sub('[-/., ]+', ' ', text)).strip()
-    found = set()
-    for each in {*formats, *(each.replace('%b', '%B') for each in formats)}:
-        with contextlib.suppress(ValueError):
-            found.add(
-                datetime.datetime.strptime(text, each).replace(tzinfo=datetime.UTC)
-            )
-    return found
+    return Span(start, start + _MONTH)

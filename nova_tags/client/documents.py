@@ -7,19 +7,18 @@ from typing import Any
 
 import yaml
 
-from nova_tags.client import api, type_names
+from nova_tags.client import exceptions
 from nova_tags.model import errors, policies
 
 # Four times the largest policy, which leaves room for comments.
 MAX_BYTES = 4 * policies.MAX_BYTES
-_SWITCHES = ('required', 'protected')
 
 
 def text_of(content: bytes, may_have_bom: bool = True) -> str:
     try:
         return content.decode('utf-8-sig' if may_have_bom else 'utf-8')
     except UnicodeError:
-        raise errors.InvalidInput(
+        raise exceptions.InvalidInput(
             'The file is not UTF-8 text. Save it as UTF-8 (in Excel, "CSV UTF-8").'
         ) from None
 
@@ -27,56 +26,31 @@ def text_of(content: bytes, may_have_bom: bool = True) -> str:
 def mapping(content: bytes) -> dict[str, Any]:
     """Read a file, with its numbers and words as the text that was written."""
     if len(content) > MAX_BYTES:
-        raise errors.InvalidInput(f'The file is larger than {MAX_BYTES >> 10} KiB.')
+        raise exceptions.InvalidInput(f'The file is larger than {MAX_BYTES >> 10} KiB.')
     text = text_of(content)
     try:
-        document = _parsed(text)
+        document = _parse(text)
     except (yaml.YAMLError, RecursionError) as error:
-        raise errors.InvalidInput(
+        raise exceptions.InvalidInput(
             f'The file is neither YAML nor JSON: {error}'
         ) from None
     if not (isinstance(document, dict) and document):
-        raise errors.InvalidInput('The file must hold fields, as "name: value".')
+        raise exceptions.InvalidInput('The file must hold fields, as "name: value".')
     return document
 
 
-def policy(content: bytes) -> api.Policy:
-    """Read a policy. Whether it is a valid one is for the API to say."""
-    document = mapping(content)
-    if list(document) == ['policy'] and isinstance(document['policy'], dict):
-        document = document['policy']
-    if isinstance(document.get('resource_types'), str):
-        document['resource_types'] = [document['resource_types']]
-    if (kinds := document.get('resource_types')) and isinstance(kinds, list):
-        document['resource_types'] = type_names.several(map(str, kinds))
-    if isinstance(keys := document.get('keys'), dict):
-        document['keys'] = {key: _rule(rule) for key, rule in keys.items()}
-    policies.check_size(document)
-    return document
-
-
-def _rule(given: Any) -> Any:
-    if not isinstance(given, dict):
-        return {} if given is None else given
-    truths = yaml.SafeLoader.bool_values
-    return {
-        field: truths.get(str(value).lower(), value) if field in _SWITCHES else value
-        for field, value in given.items()
-    }
-
-
-def _parsed(text: str) -> Any:
+def _parse(text: str) -> Any:
     try:
         # YAML would refuse the tabs that JSON allows.
         return json.loads(
-            text, parse_int=str, parse_float=str, object_pairs_hook=_distinct
+            text, parse_int=str, parse_float=str, object_pairs_hook=_without_duplicates
         )
     except ValueError:
         root = yaml.compose(text, yaml.SafeLoader)
-        return root and _Expander().as_written(root)
+        return root and _AliasExpander().as_written(root)
 
 
-class _Expander:
+class _AliasExpander:
     """Follows aliases, which can make a short file endless."""
 
     def __init__(self) -> None:
@@ -85,14 +59,16 @@ class _Expander:
     def as_written(self, node: yaml.Node) -> Any:
         self._size += 1 + (len(node.value) if isinstance(node, yaml.ScalarNode) else 0)
         if self._size > MAX_BYTES:
-            raise errors.InvalidInput(
+            raise exceptions.InvalidInput(
                 f'With its aliases written out, the file is larger than '
                 f'{MAX_BYTES >> 10} KiB.'
             )
         if isinstance(node, yaml.SequenceNode):
-            return [self.as_written(each) for each in node.value]
+            return [self.as_written(item) for item in node.value]
         if isinstance(node, yaml.MappingNode):
-            return _distinct([self._field(*each) for each in node.value])
+            return _without_duplicates(
+                [self._field(name, value) for name, value in node.value]
+            )
         return node.value
 
     def _field(self, name: yaml.Node, value: yaml.Node) -> tuple[str, Any]:
@@ -100,8 +76,10 @@ class _Expander:
         return str(self.as_written(name)), None if is_null else self.as_written(value)
 
 
-def _distinct(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+def _without_duplicates(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
     for name, count in collections.Counter(name for name, _ in pairs).items():
         if count > 1:
-            raise errors.InvalidInput(f'The file gives {errors.quoted(name)} twice.')
+            raise exceptions.InvalidInput(
+                f'The file gives {errors.quoted(name)} twice.'
+            )
     return dict(pairs)

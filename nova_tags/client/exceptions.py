@@ -1,5 +1,10 @@
 """What the client raises."""
 
+import contextlib
+from collections.abc import Iterator
+
+from nova_tags.model import errors
+
 
 class ClientError(Exception):
     """A request did not succeed."""
@@ -39,4 +44,28 @@ class Ambiguous(ClientError):
 class Unavailable(ClientError):
     """No usable answer came. A change may or may not have been made."""
 
-    reason = 'Unavailable'
+    reason = errors.Unavailable.reason
+
+
+class InvalidInput(ClientError, errors.InvalidInput):
+    """The client refused an argument or a file, and changed nothing."""
+
+    reason: str = errors.InvalidInput.reason
+
+
+class EmptyFilter(InvalidInput, ValueError):
+    """Leaving out a filter that has no values would match everything."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f'{name} has no values')
+
+
+@contextlib.contextmanager
+def translate_model_errors() -> Iterator[None]:
+    """Raise what the model's own checks refuse as an error of the client."""
+    try:
+        yield
+    except errors.InvalidInput as error:
+        translated = InvalidInput(str(error))
+        translated.reason = error.reason
+        raise translated from None

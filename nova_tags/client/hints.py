@@ -18,8 +18,10 @@ def about_tags(tags: Iterable[tuple[str, str]], flag: str = '') -> Iterator[str]
         if '=' in first:
             # The value is itself a list of settings, as Cloud Custodian's are.
             first, others = value, []
-        pairs = [(key, first), *(each.split('=', 1) for each in others)]
-        meant = [f'{k.strip()}={v.strip()}' for k, v in pairs]
+        pairs = [(key, first), *(other.split('=', 1) for other in others)]
+        meant = [
+            f'{one_key.strip()}={one_value.strip()}' for one_key, one_value in pairs
+        ]
         if meant != [f'{key}={value}']:
             yield (
                 f'This is one tag, with the key {quoted(key)} and the value '
@@ -43,7 +45,9 @@ def about_absent_keys(
             continue
         parts = _keys_within(key)
         wanted = patterns.AnyOf(part.casefold() for part in parts)
-        meant = sorted(each for each in held if wanted.matches(each.casefold()))
+        meant = sorted(
+            held_key for held_key in held if wanted.matches(held_key.casefold())
+        )
         meant = meant or difflib.get_close_matches(key, held, n=1, cutoff=0.75)
         sentences = [f'Nothing selected has the key {quoted(key)}.']
         if '=' in key:
@@ -58,7 +62,9 @@ def about_absent_keys(
 def about_twin_keys(keys: Iterable[str], held: Collection[str]) -> Iterator[str]:
     """Notice a new key that differs only in letter case from one that is there."""
     for key in keys:
-        twins = sorted(each for each in held if each.casefold() == key.casefold())
+        twins = sorted(
+            held_key for held_key in held if held_key.casefold() == key.casefold()
+        )
         if twins and key not in twins:
             yield (
                 f'The key {quoted(key)} is set beside {quoted(twins[0])}, '
@@ -66,17 +72,11 @@ def about_twin_keys(keys: Iterable[str], held: Collection[str]) -> Iterator[str]
             )
 
 
-def about_types(types: Iterable[str], known: Collection[str]) -> Iterator[str]:
-    for each in types:
-        if not any(map(patterns.Pattern(each).matches, known)):
-            yield f'{quoted(each)} is not a resource type. Use: {", ".join(known)}'
-
-
 def _keys_within(text: str) -> list[str]:
-    keys = (each.partition('=')[0].strip() for each in text.split(','))
+    keys = (part.partition('=')[0].strip() for part in text.split(','))
     return [key for key in keys if key]
 
 
 def _did_you_mean(flag: str, arguments: Iterable[str]) -> str:
-    words = (f'{flag} {shlex.quote(each)}'.lstrip() for each in arguments)
+    words = (f'{flag} {shlex.quote(argument)}'.lstrip() for argument in arguments)
     return f'Did you mean {" ".join(words)} ?'

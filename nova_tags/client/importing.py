@@ -4,7 +4,7 @@ import collections
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from nova_tags.client import api, bulk, csv_records, hints, spreadsheet
+from nova_tags.client import api, bulk, csv_records, hints, records, spreadsheet
 from nova_tags.model import errors, ids, paging, rules
 from nova_tags.model.errors import quoted
 
@@ -17,17 +17,17 @@ class Plan(NamedTuple):
     warnings: list[str]
 
 
-def plan(client: api.Client, content: bytes, all_projects: bool = False) -> Plan:
+def plan(client: api.Client, content: bytes) -> Plan:
     """Plan an import, or raise BadRows if the cloud would refuse any row of it."""
     rows, warnings = spreadsheet.read(content)
-    catalog = _Catalog(client, rows, all_projects)
+    index = _ResourceIndex(client, rows)
     first_rows: dict[str, spreadsheet.Row] = {}
     problems, lines, steps = [], [], []
     for row in rows:
         try:
-            resource = catalog.find(row)
+            resource = index.find(row)
             first = first_rows.setdefault(resource.resource_id, row)
-            _check(row, resource, first)
+            _check_row(row, resource, first)
         except errors.InvalidInput as error:
             problems.append((row.line, str(error)))
             continue
@@ -52,21 +52,24 @@ def plan(client: api.Client, content: bytes, all_projects: bool = False) -> Plan
 
 def _about_twin_keys(steps: Iterable[bulk.Step]) -> Iterable[str]:
     found: list[str] = []
-    for resource, changes, _ in steps:
-        written = [key for key, value in changes.items() if value is not None]
-        found += hints.about_twin_keys(written, resource.tags.keys() - changes.keys())
+    for step in steps:
+        written = [key for key, value in step.changes.items() if value is not None]
+        kept = step.resource.tags.keys() - step.changes.keys()
+        found += hints.about_twin_keys(written, kept)
     return dict.fromkeys(found)
 
 
-def _check(
-    row: spreadsheet.Row, resource: api.Resource, first: spreadsheet.Row
+def _check_row(
+    row: spreadsheet.Row, resource: records.Resource, first: spreadsheet.Row
 ) -> None:
     if row.tags != first.tags:
         raise errors.InvalidInput(
             f'Line {first.line} gives the same resource other tags.'
         )
     # Here, since a request that is too large would be refused without its line.
-    rules.Edit({key: value for key, value in row.tags.items() if value is not None})
+    rules.check_tags(
+        {key: value for key, value in row.tags.items() if value is not None}
+    )
     # A file that was cut short must not pass for a wish to remove tags.
     if lost := [key for key in row.cut_off if key in resource.tags]:
         raise errors.InvalidInput(
@@ -75,41 +78,42 @@ def _check(
         )
 
 
-class _Catalog:
+class _ResourceIndex:
     """The resources that rows may mean."""
 
-    def __init__(
-        self, client: api.Client, rows: Sequence[spreadsheet.Row], all_projects: bool
-    ) -> None:
-        self._by_id: dict[str, list[api.Resource]] = collections.defaultdict(list)
-        self._by_name: dict[str, list[api.Resource]] = collections.defaultdict(list)
+    def __init__(self, client: api.Client, rows: Sequence[spreadsheet.Row]) -> None:
+        self._by_id: dict[str, list[records.Resource]] = collections.defaultdict(list)
+        self._by_name: dict[str, list[records.Resource]] = collections.defaultdict(list)
         self._known_types = client.info()['resource_types']
         stated = {row.resource_type for row in rows}
-        kinds = [each for each in self._known_types if stated & {each, None}]
-        if not kinds:
+        types = [name for name in self._known_types if name in stated or None in stated]
+        if not types:
             return
-        self._add(client.resources(kinds, all_projects=all_projects))
+        self._add(client.resources(types))
         # What is only shared with the project is listed when it is asked for by id.
-        others = {_id(row) for row in rows} - set(self._by_id)
-        for some in paging.batches(sorted(filter(ids.parse, others)), IDS_PER_QUERY):
-            self._add(client.resources(kinds, resource_id=some))
+        others = {_normalized_id(row) for row in rows} - set(self._by_id)
+        for batch in paging.batches(sorted(filter(ids.parse, others)), IDS_PER_QUERY):
+            self._add(client.resources(types, resource_id=batch))
 
-    def find(self, row: spreadsheet.Row) -> api.Resource:
+    def find(self, row: spreadsheet.Row) -> records.Resource:
         if row.resource_type not in (None, *self._known_types):
             raise errors.InvalidInput(
                 f'{quoted(row.resource_type or "")} is not a resource type. '
                 f'Use: {", ".join(self._known_types)}'
             )
         if row.resource_id:
-            wanted, found = f'id {quoted(row.resource_id)}', self._by_id[_id(row)]
+            wanted, found = (
+                f'id {quoted(row.resource_id)}',
+                self._by_id[_normalized_id(row)],
+            )
         elif row.name:
             wanted, found = f'name {quoted(row.name)}', self._by_name[row.name]
         else:
             raise errors.InvalidInput('It has neither a resource_id nor a name.')
         matches = {
-            each.resource_id: each
-            for each in found
-            if row.resource_type in (None, each.resource_type)
+            resource.resource_id: resource
+            for resource in found
+            if row.resource_type in (None, resource.resource_type)
         }
         if not matches:
             noun = row.resource_type or 'resource'
@@ -120,18 +124,16 @@ class _Catalog:
             )
         return matches.popitem()[1]
 
-    def _add(self, resources: Iterable[api.Resource]) -> None:
-        for each in resources:
-            self._by_id[each.resource_id].append(each)
-            self._by_id[each.ec2_id].append(each)
-            self._by_name[each.name or ''].append(each)
+    def _add(self, resources: Iterable[records.Resource]) -> None:
+        for resource in resources:
+            self._by_id[resource.resource_id].append(resource)
+            self._by_id[resource.ec2_id].append(resource)
+            self._by_name[resource.name or ''].append(resource)
 
 
-def _id(row: spreadsheet.Row) -> str:
+def _normalized_id(row: spreadsheet.Row) -> str:
     text = (row.resource_id or '').lower()
     parsed = ids.parse(text)
-    return (
-        parsed.uuid_prefix
-        if parsed and parsed.uuid_prefix and not parsed.prefix
-        else text
-    )
+    if parsed and parsed.uuid_prefix and not parsed.prefix:
+        return parsed.uuid_prefix
+    return text

@@ -4,14 +4,14 @@ import collections
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from nova_tags.client import api, bulk
+from nova_tags.client import api, bulk, exceptions
 from nova_tags.model import errors, rules
 
 # The ids of those that each resource inherits from, by its id.
 Parents = Mapping[str, Sequence[str]]
 
-# A parent's type comes before its heirs'.
-HEIR_TYPES = ('volume', 'network-interface', 'snapshot')
+# A parent's type comes before its children's.
+CHILD_TYPES = ('volume', 'network-interface', 'snapshot')
 
 
 def user_tags(tags: Mapping[str, str], keys: Collection[str] = ()) -> dict[str, str]:
@@ -23,19 +23,23 @@ def user_tags(tags: Mapping[str, str], keys: Collection[str] = ()) -> dict[str, 
     }
 
 
-def find_parents(connection: Any, heir_types: Collection[str] = HEIR_TYPES) -> Parents:
+def find_parents(
+    connection: Any, child_types: Collection[str] = CHILD_TYPES
+) -> Parents:
     """Ask Cinder and Neutron, through an openstacksdk Connection."""
     parents = {}
     has_cinder = connection.has_service('block-storage')
-    if 'network-interface' in heir_types:
+    if 'network-interface' in child_types:
         for port in connection.network.ports(
             project_id=connection.current_project_id, fields=['id', 'device_id']
         ):
             parents[port.id] = [port.device_id]
-    if 'volume' in heir_types and has_cinder:
+    if 'volume' in child_types and has_cinder:
         for volume in connection.block_storage.volumes():
-            parents[volume.id] = [each['server_id'] for each in volume.attachments]
-    if 'snapshot' in heir_types and has_cinder:
+            parents[volume.id] = [
+                attachment['server_id'] for attachment in volume.attachments
+            ]
+    if 'snapshot' in child_types and has_cinder:
         for snapshot in connection.block_storage.snapshots():
             parents[snapshot.id] = [snapshot.volume_id]
     return parents
@@ -44,32 +48,38 @@ def find_parents(connection: Any, heir_types: Collection[str] = HEIR_TYPES) -> P
 def plan(
     client: api.Client,
     parents: Parents,
-    heir_types: Collection[str] = HEIR_TYPES,
+    child_types: Collection[str] = CHILD_TYPES,
     keys: Collection[str] = (),
 ) -> list[bulk.Step]:
-    """Give each heir the tags of its parents that it has no value for."""
-    if others := set(heir_types) - set(HEIR_TYPES):
-        raise errors.InvalidInput(
+    """Give each child the tags of its parents that it has no value for."""
+    if others := set(child_types) - set(CHILD_TYPES):
+        raise exceptions.InvalidInput(
             f'The type {errors.quoted(min(others))} inherits nothing. '
-            f'Use: {", ".join(HEIR_TYPES)}'
+            f'Use: {", ".join(CHILD_TYPES)}'
         )
-    kinds = ['instance', *HEIR_TYPES]
-    needed = {'instance', *heir_types, *['volume'] * ('snapshot' in heir_types)}
+    needed = {'instance', *child_types}
+    if 'snapshot' in child_types:
+        needed.add('volume')
+    order = ['instance', *CHILD_TYPES]
     resources = sorted(
-        client.resources(sorted(needed)), key=lambda r: kinds.index(r.resource_type)
+        client.resources(sorted(needed)),
+        key=lambda resource: order.index(resource.resource_type),
     )
-    to_pass_on: dict[str, dict[str, str]] = {}
+    inheritable: dict[str, dict[str, str]] = {}
     steps = []
-    for each in resources:
+    for resource in resources:
         gained: dict[str, str] = {}
-        if each.resource_type in heir_types:
-            offers = (to_pass_on.get(p, {}) for p in parents.get(each.resource_id, ()))
-            gained, disputed = _agreed(offers, each.tags)
-            steps += bulk.plan_update([each], gained)
+        if resource.resource_type in child_types:
+            parent_ids = parents.get(resource.resource_id, ())
+            offers = (inheritable.get(parent_id, {}) for parent_id in parent_ids)
+            gained, disputed = _agreed(offers, resource.tags)
+            steps += bulk.plan_update([resource], gained)
             if disputed:
                 names = ', '.join(map(errors.quoted, disputed))
-                steps.append(bulk.Step(each, {}, f'its servers disagree on {names}'))
-        to_pass_on[each.resource_id] = user_tags(each.tags | gained, keys)
+                steps.append(
+                    bulk.Step(resource, {}, f'its servers disagree on {names}')
+                )
+        inheritable[resource.resource_id] = user_tags(resource.tags | gained, keys)
     return steps
 
 

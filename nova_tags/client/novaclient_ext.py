@@ -8,7 +8,8 @@ from typing import Any
 from keystoneauth1 import adapter
 from novaclient import base, utils
 
-from nova_tags.client import api, arguments, hints, terminal, type_names
+from nova_tags.client import api, arguments, hints, records, terminal, type_names
+from nova_tags.model import rules
 
 _ADAPTER_SETTINGS = (
     'auth',
@@ -26,7 +27,7 @@ class Ec2TagManager(base.Manager):
     def __getattr__(self, name: str) -> Any:
         # novaclient's own adapter has another signature for its requests.
         http = self.api.client
-        settings = {each: getattr(http, each) for each in _ADAPTER_SETTINGS}
+        settings = {setting: getattr(http, setting) for setting in _ADAPTER_SETTINGS}
         return getattr(api.Client(adapter.Adapter(http.session, **settings)), name)
 
 
@@ -34,18 +35,18 @@ _resource = utils.arg('resource', metavar='<resource>', help='Name, UUID or EC2 
 _type = utils.arg(
     '--type',
     metavar='<type>',
-    type=type_names.one,
+    type=type_names.resolve,
     help='Resource type (default: instance).',
 )
 
 
-def _find(cs: Any, args: argparse.Namespace) -> api.Resource:
+def _find(cs: Any, args: argparse.Namespace) -> records.Resource:
     return cs.ec2_tags.find(args.resource, args.type)
 
 
 def _warn(warnings: Iterable[str]) -> None:
-    for each in warnings:
-        print(f'Warning: {terminal.printable(each)}', file=sys.stderr)
+    for warning in warnings:
+        print(f'Warning: {terminal.printable(warning)}', file=sys.stderr)
 
 
 @utils.arg('--key', metavar='<key>', action='append', help='Only this key.')
@@ -53,8 +54,8 @@ def _warn(warnings: Iterable[str]) -> None:
 @utils.arg('--type', metavar='<type>', help='Only this resource type.')
 def do_ec2_tag_list(cs: Any, args: argparse.Namespace) -> None:
     """List EC2 tags."""
-    kinds = type_names.several(args.type and [args.type])
-    tags = cs.ec2_tags.list(kinds, key=args.key, value=args.value)
+    types = type_names.resolve_all(args.type and [args.type])
+    tags = cs.ec2_tags.list(types, key=args.key, value=args.value)
     rows = [
         tag._replace(
             key=terminal.printable(tag.key), value=terminal.printable(tag.value)
@@ -69,7 +70,10 @@ def do_ec2_tag_list(cs: Any, args: argparse.Namespace) -> None:
 def do_ec2_tag_show(cs: Any, args: argparse.Namespace) -> None:
     """Show a resource's EC2 tags."""
     tags = _find(cs, args).tags
-    shown = {terminal.printable(k): terminal.printable(v) for k, v in tags.items()}
+    shown = {
+        terminal.printable(key): terminal.printable(value)
+        for key, value in tags.items()
+    }
     utils.print_dict(shown, 'Key')
 
 
@@ -79,7 +83,10 @@ def do_ec2_tag_show(cs: Any, args: argparse.Namespace) -> None:
 def do_ec2_tag_set(cs: Any, args: argparse.Namespace) -> None:
     """Set EC2 tags on a resource."""
     _warn(hints.about_tags(args.tags))
-    cs.ec2_tags.update(*_find(cs, args)[:2], arguments.distinct(args.tags))
+    resource = _find(cs, args)
+    cs.ec2_tags.update(
+        resource.resource_type, resource.resource_id, rules.from_pairs(args.tags)
+    )
 
 
 @_type
@@ -89,4 +96,6 @@ def do_ec2_tag_unset(cs: Any, args: argparse.Namespace) -> None:
     """Remove EC2 tags from a resource."""
     resource = _find(cs, args)
     _warn(hints.about_absent_keys(args.keys, resource.tags))
-    cs.ec2_tags.update(*resource[:2], dict.fromkeys(args.keys))
+    cs.ec2_tags.update(
+        resource.resource_type, resource.resource_id, dict.fromkeys(args.keys)
+    )

@@ -45,7 +45,8 @@ class GuestAccess(NamedTuple):
 class Count(NamedTuple):
     key: str
     value: str
-    project_id: str
+    # Known in a summary of all projects.
+    project_id: str | None
     resources: int
 
 
@@ -62,7 +63,7 @@ class Violation(NamedTuple):
     # 'missing', 'value' or 'case'.
     problem: str
     message: str
-    # The update that would mend it, if there is just one.
+    # The update that would repair it, if there is just one.
     repair: dict[str, str | None] | None
 
 

@@ -1,7 +1,7 @@
-"""Mending what breaks tag policies, where there is just one way to."""
+"""Repairs of what breaks tag policies, where there is just one way."""
 
 import collections
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from nova_tags.client import api, bulk, records
@@ -26,61 +26,79 @@ class Plan(NamedTuple):
 
 class Outcome(NamedTuple):
     violation: records.Violation
-    is_mended: bool
+    is_repaired: bool
     # Why the repair that it has is not made.
     problem: str | None = None
 
 
 def plan(client: api.Client, scope: Scope) -> Plan:
-    # Tags first: a step is then refused if they change after they were judged.
-    resources = {
-        each.resource_id: each
-        for each in client.resources(
-            scope.resource_type,
-            resource_id=scope.resource_id,
-            all_projects=scope.all_projects,
-        )
-    }
-    violations = list(client.compliance(*scope))
+    # Tags first: a step is then refused if they change after they were checked.
+    found = client.resources(
+        scope.resource_type,
+        resource_id=scope.resource_id,
+        all_projects=scope.all_projects,
+    )
+    resources = {resource.resource_id: resource for resource in found}
+    violations = check(client, scope)
     repairable = collections.defaultdict(list)
-    for each in violations:
-        if each.repair:
-            repairable[each.resource_id].append(each)
-    steps = []
-    for resource_id, found in repairable.items():
-        newcomer = api.Resource(*found[0][:3], found[0].name, {})
-        steps.append(_step(resources.get(resource_id, newcomer), found))
+    for violation in violations:
+        if violation.repair:
+            repairable[violation.resource_id].append(violation)
+            # One that was created after the listing.
+            resources.setdefault(violation.resource_id, _untagged(violation))
+    steps = [
+        _step(resources[resource_id], of_resource)
+        for resource_id, of_resource in repairable.items()
+    ]
     return Plan(scope, violations, steps)
 
 
-def foresee(planned: Plan) -> list[Outcome]:
+def check(client: api.Client, scope: Scope) -> list[records.Violation]:
+    return list(client.compliance(**scope._asdict()))
+
+
+def expected_outcomes(planned: Plan) -> list[Outcome]:
     """Return what the steps are to do for each violation."""
     steps = {step.resource.resource_id: step for step in planned.steps}
-    return [_outcome(each, steps) for each in planned.violations]
+    return [_outcome(violation, steps) for violation in planned.violations]
 
 
 def apply(
-    client: api.Client, planned: Plan, advance: Callable[[int], object] = int
+    client: api.Client, planned: Plan, advance: bulk.Progress | None = None
 ) -> list[Outcome]:
-    """Take the steps, and return what is mended and what a new check still finds."""
+    """Apply the steps, and return what is repaired and what a new check still finds."""
     if not planned.steps:
-        return foresee(planned)
-    taken = planned._replace(steps=bulk.apply(client, planned.steps, advance))
-    outcomes = {_identity(each.violation): each for each in foresee(taken)}
-    left = {_identity(each): each for each in client.compliance(*planned.scope)}
-    problems = {name: each.problem for name, each in outcomes.items()}
-    return [
-        *(
-            each
-            for name, each in outcomes.items()
-            if each.is_mended and name not in left
-        ),
-        *(Outcome(each, False, problems.get(name)) for name, each in left.items()),
+        return expected_outcomes(planned)
+    applied = planned._replace(steps=bulk.apply(client, planned.steps, advance))
+    expected = {
+        _identity(outcome.violation): outcome for outcome in expected_outcomes(applied)
+    }
+    remaining = {
+        _identity(violation): violation for violation in check(client, planned.scope)
+    }
+    outcomes = [
+        outcome
+        for identity, outcome in expected.items()
+        if outcome.is_repaired and identity not in remaining
     ]
+    for identity, violation in remaining.items():
+        problem = expected[identity].problem if identity in expected else None
+        outcomes.append(Outcome(violation, False, problem))
+    return outcomes
 
 
-def _step(resource: api.Resource, found: Iterable[records.Violation]) -> bulk.Step:
-    repairs = [each.repair or {} for each in found]
+def _untagged(violation: records.Violation) -> records.Resource:
+    return records.Resource(
+        violation.resource_type,
+        violation.resource_id,
+        violation.ec2_id,
+        violation.name,
+        tags={},
+    )
+
+
+def _step(resource: records.Resource, found: Iterable[records.Violation]) -> bulk.Step:
+    repairs = [violation.repair or {} for violation in found]
     wanted = collections.defaultdict(set)
     for repair in repairs:
         for key, value in repair.items():

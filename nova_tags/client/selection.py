@@ -3,6 +3,9 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
+from nova_tags.client import exceptions
+from nova_tags.model.filters import NEGATION, TAG_KEY, TAG_PREFIX
+
 
 @dataclasses.dataclass(frozen=True)
 class Selector:
@@ -20,16 +23,19 @@ class Selector:
     not_keys: Sequence[str] = ()
 
     def as_query(self) -> list[tuple[str, str]]:
-        named = [
-            *((f'tag:{key}', values) for key, values in self.tags.items()),
-            *((f'not-tag:{key}', values) for key, values in self.not_tags.items()),
-        ]
-        if empty := [name for name, values in named if values != '' and not values]:
-            # Leaving it out would select more than was asked for.
-            raise ValueError(f'{empty[0]} has no values')
-        named += [('tag-key', self.keys), ('not-tag-key', self.not_keys)]
-        return [
-            (name, value)
-            for name, values in named
-            for value in ([values] if isinstance(values, str) else values)
-        ]
+        query = []
+        for prefix, tags in [('', self.tags), (NEGATION, self.not_tags)]:
+            for key, values in tags.items():
+                name = prefix + TAG_PREFIX + key
+                if not (parameters := _parameters(name, values)):
+                    raise exceptions.EmptyFilter(name)
+                query += parameters
+        query += _parameters(TAG_KEY, self.keys)
+        query += _parameters(NEGATION + TAG_KEY, self.not_keys)
+        return query
+
+
+def _parameters(name: str, values: str | Sequence[str]) -> list[tuple[str, str]]:
+    if isinstance(values, str):
+        return [(name, values)]
+    return [(name, value) for value in values]

@@ -1,11 +1,13 @@
 """Tags as a CSV file: a row for each resource, and a column for each key."""
 
 import collections
+import csv
+import io
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from nova_tags.client import api, cells, csv_records, type_names
+from nova_tags.client import cells, csv_records, exceptions, records, type_names
 from nova_tags.model import errors
 
 _TYPE, _ID, _NAME, _PROJECT = 'resource_type', 'resource_id', 'name', 'project_id'
@@ -28,31 +30,33 @@ class Sheet(NamedTuple):
     warnings: list[str]
 
 
-def write(resources: Sequence[api.Resource], more_keys: Iterable[str] = ()) -> bytes:
+def write(
+    resources: Sequence[records.Resource], more_keys: Iterable[str] = ()
+) -> bytes:
     """Return the file. ``more_keys`` get a column even if nothing has them."""
-    keys = sorted({key for each in resources for key in each.tags}.union(more_keys))
-    owners = [_PROJECT] if any(each.project_id for each in resources) else []
-    table = [[_TYPE, _ID, _NAME, *owners, *map(_heading, keys)]]
-    table += (
-        [
-            each.resource_type,
-            each.resource_id,
-            cells.write(each.name or None),
-            *(cells.write(each.project_id) for _ in owners),
-            *(cells.write(each.tags.get(key)) for key in keys),
-        ]
-        for each in resources
-    )
-    text = ''.join(','.join(map(_field, row)) + '\r\n' for row in table)
+    used_keys = {key for resource in resources for key in resource.tags}
+    keys = sorted(used_keys.union(more_keys))
+    has_projects = any(resource.project_id for resource in resources)
+    header = [_TYPE, _ID, _NAME, _PROJECT] if has_projects else [_TYPE, _ID, _NAME]
+    file = io.StringIO()
+    # LibreOffice splits a cell that has no quotes at semicolons and tabs too.
+    writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+    writer.writerow(header + [_heading(key) for key in keys])
+    for resource in resources:
+        row = [resource.resource_type, resource.resource_id]
+        row.append(cells.write(resource.name or None))
+        if has_projects:
+            row.append(cells.write(resource.project_id))
+        writer.writerow(row + [cells.write(resource.tags.get(key)) for key in keys])
     # Excel takes a file with no BOM to be in the local code page.
-    return text.encode('utf-8-sig')
+    return file.getvalue().encode('utf-8-sig')
 
 
 def read(content: bytes) -> Sheet:
-    records = csv_records.read(content, is_header=_is_header)
-    header_line, header = next(records, (0, []))
+    lines = csv_records.read(content, is_header=_is_header)
+    header_line, header = next(lines, (0, []))
     if not header:
-        raise errors.InvalidInput(
+        raise exceptions.InvalidInput(
             f'The file has no header line with the columns {_ID} and {_TAG}KEY. '
             'Start from an export.'
         )
@@ -62,7 +66,7 @@ def read(content: bytes) -> Sheet:
         for name, count in collections.Counter(columns).items()
         if name and count > 1
     ]
-    keys = {name: name[len(_TAG) :] for name in columns if name.startswith(_TAG)}
+    keys = {name: name.removeprefix(_TAG) for name in columns if name.startswith(_TAG)}
     ignored = [
         cell
         for cell, name in zip(header, columns, strict=True)
@@ -71,18 +75,18 @@ def read(content: bytes) -> Sheet:
     if ignored and not keys:
         problems.append((header_line, f'No column is named {_TAG}KEY.'))
     rows: list[Row] = []
-    for line, record in records:
+    for line, record in lines:
         if record == header:
             continue
         texts = [cells.read(cell) for cell in record]
         named = {name: text for name, text in zip(columns, texts, strict=False) if name}
-        if _count(texts) > _count(named.values()):
+        if _count_filled(texts) > _count_filled(named.values()):
             problems.append((line, 'A cell is in a column that has no heading.'))
-        kind = named.get(_TYPE)
+        type_name = named.get(_TYPE)
         rows.append(
             Row(
                 line,
-                kind and type_names.one(kind),
+                type_name and type_names.resolve(type_name),
                 named.get(_ID),
                 named.get(_NAME),
                 {key: named.get(name) for name, key in keys.items()},
@@ -99,18 +103,11 @@ def read(content: bytes) -> Sheet:
     return Sheet(rows, warnings)
 
 
-def _field(cell: str) -> str:
-    # The csv module quotes for one delimiter, but LibreOffice splits at all three.
-    if re.search(f'[{csv_records.DELIMITERS}"\r\n]', cell):
-        return '"{}"'.format(cell.replace('"', '""'))
-    return cell
-
-
 def _heading(key: str) -> str:
     return _TAG + key if key == key.strip() else cells.quote(_TAG + key)
 
 
-def _count(texts: Iterable[str | None]) -> int:
+def _count_filled(texts: Iterable[str | None]) -> int:
     return sum(text is not None for text in texts)
 
 

@@ -4,7 +4,10 @@ from typing import TextIO
 
 
 def printable(text: str) -> str:
-    return ''.join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return ''.join(
+        character if character.isprintable() else ascii(character)[1:-1]
+        for character in text
+    )
 
 
 def document(text: str, stream: TextIO) -> str:

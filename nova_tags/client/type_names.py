@@ -3,25 +3,21 @@
 import re
 from collections.abc import Iterable
 
+from nova_tags.model import resource_types
+
 EVERY_TYPE = 'all'
-_OPENSTACKS = {
-    'floating-ip': 'elastic-ip',
-    'floatingip': 'elastic-ip',
-    'network': 'vpc',
-    'port': 'network-interface',
-    'router': 'route-table',
-    'server': 'instance',
-    'volume-snapshot': 'snapshot',
-}
 
 
-def one(text: str) -> str:
+def resolve(text: str) -> str:
     """Return the API's name for a type. Which types exist is for the API to say."""
     name = re.sub('[ _]', '-', text.strip().lower())
-    return _OPENSTACKS.get(name, name)
+    for resource_type in resource_types.TYPES.values():
+        if name in resource_type.aliases:
+            return resource_type.name
+    return name
 
 
-def several(texts: Iterable[str] | None) -> list[str] | None:
+def resolve_all(texts: Iterable[str] | None) -> list[str] | None:
     """Return the API's names for these types, or None for every type."""
-    names = [one(each) for each in texts or ()]
+    names = [resolve(text) for text in texts or ()]
     return None if not names or EVERY_TYPE in names else names

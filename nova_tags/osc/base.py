@@ -12,7 +12,7 @@ import tqdm
 from osc_lib.command import command
 
 from nova_tags import client
-from nova_tags.client import arguments, bulk, hints, terminal, type_names
+from nova_tags.client import arguments, bulk, hints, records, terminal, type_names
 from nova_tags.model import errors
 from nova_tags.osc import output
 
@@ -20,14 +20,16 @@ Table = tuple[Sequence[str], Iterable[Sequence[Any]]]
 _Parsed = TypeVar('_Parsed')
 
 STANDARD_STREAM = '-'
+RESOURCE_COLUMNS = ['Resource Type', 'Resource ID', 'Name']
 
 
 class TagCommand(command.Command):
     def run(self, parsed_args: argparse.Namespace) -> int:
         for given in vars(parsed_args).values():
-            for each in given if isinstance(given, list) else [given]:
-                if isinstance(each, str):
-                    arguments.check_length(each)
+            for argument in given if isinstance(given, list) else [given]:
+                if isinstance(argument, str):
+                    arguments.check_length(argument)
+        self._wants_all_projects = getattr(parsed_args, 'all_projects', False)
         return super().run(parsed_args)
 
     @property
@@ -37,19 +39,29 @@ class TagCommand(command.Command):
 
     @functools.cached_property
     def tags(self) -> client.Client:
+        """The client, with the scope that the command was given."""
+        own = self.own_project_tags
+        return own.for_all_projects() if self._wants_all_projects else own
+
+    @functools.cached_property
+    def own_project_tags(self) -> client.Client:
         return client.Client(self.connection.compute).as_one_request()
 
+    @property
+    def project_columns(self) -> list[str]:
+        return ['Project ID'] if self.tags.covers_all_projects else []
+
     def as_text(self, cells: Iterable[Any], formatter: str) -> list[Any]:
-        return [output.as_text(each, formatter, self.app.stdout) for each in cells]
+        return [output.as_text(cell, formatter, self.app.stdout) for cell in cells]
 
     def warn(self, *warnings: str) -> None:
-        for each in warnings:
-            self.log.warning('Warning: %s', terminal.printable(each))
+        for warning in warnings:
+            self.log.warning('Warning: %s', terminal.printable(warning))
 
-    def warn_of_one_project(self, parsed_args: argparse.Namespace) -> None:
+    def warn_of_one_project(self) -> None:
         """Keep an admin from taking a clean project for a clean cloud."""
         login: Any = self.app.client_manager.auth_ref
-        if not parsed_args.all_projects and login and 'admin' in login.role_names:
+        if not self.tags.covers_all_projects and login and 'admin' in login.role_names:
             self.warn('This covers only your own project. See --all-projects.')
 
     def selector(self, parsed_args: argparse.Namespace) -> client.Selector:
@@ -61,14 +73,14 @@ class TagCommand(command.Command):
             *hints.about_keys(parsed_args.selector_not_keys, f'{flag}not-tag-key'),
         )
         return client.Selector(
-            arguments.alternatives(parsed_args.selector_tags),
+            arguments.values_by_key(parsed_args.selector_tags),
             parsed_args.selector_keys,
-            arguments.alternatives(parsed_args.selector_not_tags),
+            arguments.values_by_key(parsed_args.selector_not_tags),
             parsed_args.selector_not_keys,
         )
 
-    def foresee(self, steps: list[bulk.Step]) -> list[bulk.Step]:
-        """For a dry run, which is open also to those who may not write."""
+    def dry_run(self, steps: list[bulk.Step]) -> list[bulk.Step]:
+        """Ask the cloud what it would refuse. Readers get the steps unchecked."""
         try:
             return bulk.foresee(self.tags, steps)
         except client.Refused as error:
@@ -76,7 +88,7 @@ class TagCommand(command.Command):
             return steps
 
     @contextlib.contextmanager
-    def progress(self, total: int) -> Iterator[Callable[[int], object]]:
+    def progress(self, total: int) -> Iterator[bulk.Progress]:
         try:
             # None shows the bar only on a terminal.
             with tqdm.tqdm(total=total, unit=' resources', disable=None) as bar:
@@ -111,20 +123,34 @@ class TagShowOne(TagCommand, command.ShowOne):
         return super().produce_output(parsed_args, column_names, data)
 
 
+def table(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Table:
+    """Pick these columns from rows, which hold their cells by heading."""
+    return columns, [[row[column] for column in columns] for row in rows]
+
+
+def resource_cells(resource: client.Resource | records.Violation) -> dict[str, Any]:
+    return {
+        'Resource Type': resource.resource_type,
+        'Resource ID': resource.resource_id,
+        'Name': resource.name,
+        'Project ID': resource.project_id,
+    }
+
+
 def or_absent(value: str | None, words: str, formatter: str) -> str | None:
     """Tell no value from an empty one, in the formats that have no null."""
     return words if value is None and formatter not in ('json', 'yaml') else value
 
 
-def described(changes: Mapping[str, str | None]) -> str:
+def describe_changes(changes: Mapping[str, str | None]) -> str:
     return ', '.join(
         f'unset {key}' if value is None else f'set {key}={value}'
         for key, value in changes.items()
     )
 
 
-def parsed_by(parse: Callable[[str], _Parsed]) -> Callable[[str], _Parsed]:
-    """Make an argument's type of a parser, whose complaint argparse then shows."""
+def argument_type(parse: Callable[[str], _Parsed]) -> Callable[[str], _Parsed]:
+    """Wrap a parser so that argparse shows its error as a usage error."""
 
     def convert(text: str) -> _Parsed:
         try:
@@ -135,7 +161,7 @@ def parsed_by(parse: Callable[[str], _Parsed]) -> Callable[[str], _Parsed]:
     return convert
 
 
-def read(path: str, max_bytes: int) -> bytes:
+def read_file(path: str, max_bytes: int) -> bytes:
     """Read one byte past the limit, so that the file's parser can refuse it."""
     if path == STANDARD_STREAM:
         return sys.stdin.buffer.read(max_bytes + 1)
@@ -144,7 +170,7 @@ def read(path: str, max_bytes: int) -> bytes:
 
 
 def add_type(parser: argparse.ArgumentParser, help: str, flag: str = '--type') -> None:
-    parser.add_argument(flag, metavar='<type>', type=type_names.one, help=help)
+    parser.add_argument(flag, metavar='<type>', type=type_names.resolve, help=help)
 
 
 def add_types(parser: argparse.ArgumentParser) -> None:
@@ -157,7 +183,7 @@ def add_types(parser: argparse.ArgumentParser) -> None:
 
 
 def types(parsed_args: argparse.Namespace) -> list[str] | None:
-    return type_names.several(parsed_args.type)
+    return type_names.resolve_all(parsed_args.type)
 
 
 def add_all_projects(parser: argparse.ArgumentParser) -> None:

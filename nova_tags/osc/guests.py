@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+from nova_tags.model.resource_types import INSTANCE
 from nova_tags.osc import base
 
 
@@ -25,10 +26,11 @@ class Guest(base.TagLister):
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
+        servers = [
+            self.tags.find(given, INSTANCE.name) for given in parsed_args.servers
+        ]
         rows = []
-        for server in [
-            self.tags.find(each, 'instance') for each in parsed_args.servers
-        ]:
+        for server in servers:
             uuid = server.resource_id
             if parsed_args.enabled is None:
                 access = self.tags.guest_access(uuid)

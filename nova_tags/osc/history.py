@@ -2,36 +2,43 @@
 
 import argparse
 import itertools
-from collections.abc import Iterable
+import sys
 from typing import Any
+
+from oslo_utils import strutils
 
 from nova_tags import client
 from nova_tags.client import dates, hints, records
 from nova_tags.model import errors, ids
 from nova_tags.osc import base
 
-_COLUMNS = ['Changed At', 'Resource Type', 'Resource ID', 'Key', 'Before', 'After']
+_CHANGE_COLUMNS = ['Resource Type', 'Resource ID', 'Key', 'Before', 'After']
 _NO_TAG = '(no tag)'
 
 
-def _table(
-    changes: Iterable[records.Change], columns: list[str], formatter: str
-) -> base.Table:
-    def row(change: records.Change) -> list[Any]:
-        cells = change._asdict()
+def _row(change: records.Change, formatter: str) -> dict[str, Any]:
+    return {
+        'Changed At': change.changed_at,
+        'Resource Type': change.resource_type,
+        'Resource ID': change.resource_id,
+        'Key': change.key,
+        'Before': base.or_absent(change.before, _NO_TAG, formatter),
+        'After': base.or_absent(change.after, _NO_TAG, formatter),
+        'User ID': change.user_id,
         # The id that undoes a whole command, which may have made many requests.
-        cells['request_id'] = change.global_request_id or change.request_id
-        for side in ('before', 'after'):
-            cells[side] = base.or_absent(cells[side], _NO_TAG, formatter)
-        return [cells[each.lower().replace(' ', '_')] for each in columns]
-
-    return columns, map(row, changes)
+        'Request ID': change.global_request_id or change.request_id,
+        'Via': change.via,
+        'Service User ID': change.service_user_id,
+        'Project ID': change.project_id,
+    }
 
 
 def _count(text: str) -> int:
-    if not (text.isdecimal() and len(text) < 10 and int(text)):
-        raise argparse.ArgumentTypeError(f'{errors.quoted(text)} is not 1 or more')
-    return int(text)
+    try:
+        # It takes text too, though its annotation says otherwise.
+        return strutils.validate_integer(text, 'The count', 1, sys.maxsize)  # type: ignore[arg-type]
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 class History(base.TagLister):
@@ -59,7 +66,7 @@ class History(base.TagLister):
             parser.add_argument(
                 flag,
                 metavar='<time>',
-                type=base.parsed_by(dates.parse),
+                type=base.argument_type(dates.parse),
                 help=f'Only changes {wording}',
             )
         parser.add_argument(
@@ -72,11 +79,8 @@ class History(base.TagLister):
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
-        resource, since, until = (
-            parsed_args.resource,
-            parsed_args.since,
-            parsed_args.until,
-        )
+        resource = parsed_args.resource
+        since, until = parsed_args.since, parsed_args.until
         if resource is None and parsed_args.type:
             self.warn('--type is ignored: it only says what a name belongs to.')
         if resource is not None:
@@ -84,27 +88,28 @@ class History(base.TagLister):
         if until and (warning := dates.about_end(until)):
             self.warn(warning)
         found = self.tags.history(
-            resource,
-            parsed_args.key,
-            parsed_args.user,
-            parsed_args.request_id,
-            since and since.start,
-            until and until.start,
-            parsed_args.all_projects,
+            resource_id=resource,
+            key=parsed_args.key,
+            user_id=parsed_args.user,
+            request_id=parsed_args.request_id,
+            since=since and since.start,
+            until=until and until.start,
         )
         if not (changes := list(itertools.islice(found, parsed_args.limit))):
             self.warn('No recorded change matches.')
-            self.warn(*hints.about_keys(filter(None, [parsed_args.key]), '--key'))
-            self.warn_of_one_project(parsed_args)
-        columns = [*_COLUMNS, 'User ID', 'Request ID']
-        columns += ['Via', 'Service User ID'] * parsed_args.long
-        columns += ['Project ID'] * parsed_args.all_projects
-        return _table(changes, columns, parsed_args.formatter)
+            if parsed_args.key:
+                self.warn(*hints.about_keys([parsed_args.key], '--key'))
+            self.warn_of_one_project()
+        columns = ['Changed At', *_CHANGE_COLUMNS, 'User ID', 'Request ID']
+        if parsed_args.long:
+            columns += ['Via', 'Service User ID']
+        rows = [_row(change, parsed_args.formatter) for change in changes]
+        return base.table(columns + self.project_columns, rows)
 
-    def _id_of(self, name_or_id: str, kind: str | None) -> str:
+    def _id_of(self, name_or_id: str, type_name: str | None) -> str:
         # Looked up even if it has the form of an id, as the name web-20260301 has.
         try:
-            return self.tags.find(name_or_id, kind).resource_id
+            return self.own_project_tags.find(name_or_id, type_name).resource_id
         except client.Refused as error:
             if ids.parse(name_or_id):
                 return name_or_id
@@ -127,13 +132,14 @@ class Undo(base.TagLister):
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
         changes, skipped = self.tags.undo(parsed_args.request_id.strip())
-        for each in skipped:
+        for tag in skipped:
             self.warn(
-                f'Skipped {errors.quoted(each.key)} of {each.resource_type} '
-                f'{each.resource_id}: {each.why}'
+                f'Skipped {errors.quoted(tag.key)} of {tag.resource_type} '
+                f'{tag.resource_id}: {tag.why}'
             )
         if changes:
             self.offer_undo('To redo')
         else:
             self.warn('Nothing was changed.')
-        return _table(changes, _COLUMNS[1:], parsed_args.formatter)
+        rows = [_row(change, parsed_args.formatter) for change in changes]
+        return base.table(_CHANGE_COLUMNS, rows)

@@ -46,8 +46,8 @@ class Copy(modify.Change):
 
     def plan(self, parsed_args: argparse.Namespace) -> list[bulk.Step]:
         source = self._find(parsed_args.source, parsed_args.from_type)
-        found = (self._find(each, parsed_args.type) for each in parsed_args.targets)
-        targets = {each.resource_id: each for each in found}.values()
+        found = (self._find(given, parsed_args.type) for given in parsed_args.targets)
+        targets = {target.resource_id: target for target in found}.values()
         held = inheriting.user_tags(source.tags)
         self.warn(*hints.about_absent_keys(parsed_args.key, held, '--key'))
         tags = inheriting.user_tags(held, parsed_args.key)
@@ -65,11 +65,11 @@ class Copy(modify.Change):
             self.warn(f'Nothing to change: {why}.')
         return steps
 
-    def _find(self, name_or_id: str, kind: str | None) -> client.Resource:
-        if not kind:
+    def _find(self, name_or_id: str, type_name: str | None) -> client.Resource:
+        if not type_name:
             with contextlib.suppress(client.NotFound):
                 return self.tags.find(name_or_id)
-        return self.tags.find(name_or_id, kind or type_names.EVERY_TYPE)
+        return self.tags.find(name_or_id, type_name or type_names.EVERY_TYPE)
 
 
 class Inherit(modify.Change):
@@ -83,9 +83,9 @@ class Inherit(modify.Change):
 
     def plan(self, parsed_args: argparse.Namespace) -> list[bulk.Step]:
         self.warn(*hints.about_keys(parsed_args.key, '--key'))
-        kinds = base.types(parsed_args) or inheriting.HEIR_TYPES
-        parents = inheriting.find_parents(self.connection, kinds)
-        steps = inheriting.plan(self.tags, parents, kinds, parsed_args.key)
+        child_types = base.types(parsed_args) or inheriting.CHILD_TYPES
+        parents = inheriting.find_parents(self.connection, child_types)
+        steps = inheriting.plan(self.tags, parents, child_types, parsed_args.key)
         if not steps:
             self.warn('Nothing to change: no resource lacks a tag that it can inherit.')
         return steps

@@ -2,12 +2,12 @@
 
 import argparse
 import collections
-import contextlib
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from nova_tags import client
-from nova_tags.client import dates, hints
-from nova_tags.model import ids, patterns
+from nova_tags.client import dates, hints, records
+from nova_tags.model import errors, filters, patterns
+from nova_tags.model.resource_types import INSTANCE
 from nova_tags.osc import base
 
 
@@ -26,17 +26,25 @@ class _TagRows(base.TagLister):
         return parser
 
     def row_filters(self, parsed_args: argparse.Namespace) -> dict[str, Any]:
-        kinds = base.types(parsed_args)
+        types = base.types(parsed_args)
         self.warn(*hints.about_keys(parsed_args.key or (), '--key'))
         # The API takes these types as patterns, so a mistyped one just finds nothing.
-        if kinds:
-            with contextlib.suppress(client.NotFound):
-                self.warn(*hints.about_types(kinds, self.tags.info()['resource_types']))
+        if types:
+            self._warn_of_unknown_types(types)
         return {
-            'resource_type': kinds,
+            'resource_type': types,
             'key': parsed_args.key,
             'value': parsed_args.value,
         }
+
+    def _warn_of_unknown_types(self, types: list[str]) -> None:
+        known = self.tags.info()['resource_types']
+        for name in types:
+            if not any(map(patterns.Pattern(name).matches, known)):
+                self.warn(
+                    f'{errors.quoted(name)} is not a resource type. '
+                    f'Use: {", ".join(known)}'
+                )
 
 
 class ShowTags(base.TagShowOne):
@@ -51,17 +59,17 @@ class ShowTags(base.TagShowOne):
         parser.add_argument(
             '--at',
             metavar='<time>',
-            type=base.parsed_by(dates.parse),
+            type=base.argument_type(dates.parse),
             help='The tags that it had then; give a deleted resource by its id',
         )
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> Any:
-        resource, kind, at = parsed_args.resource, parsed_args.type, parsed_args.at
+        resource, type_name, at = parsed_args.resource, parsed_args.type, parsed_args.at
         if at:
-            tags = self.tags.tags_at(resource, at.start, kind)
+            tags = self.tags.tags_at(resource, at.start, type_name)
         else:
-            tags = self.tags.find(resource, kind).tags
+            tags = self.tags.find(resource, type_name).tags
         formatter = parsed_args.formatter
         return self.as_text(tags, formatter), self.as_text(tags.values(), formatter)
 
@@ -70,14 +78,19 @@ class ListTags(_TagRows):
     """List EC2 tags"""
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
-        found = self.tags.list(
-            **self.row_filters(parsed_args), all_projects=parsed_args.all_projects
+        rows = (
+            {
+                'Resource Type': tag.resource_type,
+                'Resource ID': tag.resource_id,
+                'EC2 ID': tag.ec2_id,
+                'Key': tag.key,
+                'Value': tag.value,
+                'Project ID': tag.project_id,
+            }
+            for tag in self.tags.list(**self.row_filters(parsed_args))
         )
         columns = ['Resource Type', 'Resource ID', 'EC2 ID', 'Key', 'Value']
-        if parsed_args.all_projects:
-            columns.append('Project ID')
-        fields = [each.lower().replace(' ', '_') for each in columns]
-        return columns, ([getattr(tag, field) for field in fields] for tag in found)
+        return base.table(columns + self.project_columns, rows)
 
 
 class SummarizeTags(_TagRows):
@@ -91,26 +104,35 @@ class SummarizeTags(_TagRows):
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
-        filters = self.row_filters(parsed_args)
-        rows: list[tuple[Any, ...]]
-        if parsed_args.all_projects:
-            rows = [
-                (each.key, each.value, each.resources, each.project_id)
-                for each in self.tags.summary_by_project(**filters)
-            ]
+        counts = self.tags.counts(**self.row_filters(parsed_args))
+        if parsed_args.keys_only:
+            columns, rows = ['Key', 'Values', 'Count'], _rows_by_key(counts)
         else:
-            counts = self.tags.summary(**filters)
-            rows = [(key, *each) for key in counts for each in counts[key].items()]
-        more = ['Project ID'] * parsed_args.all_projects
-        if not parsed_args.keys_only:
-            return ['Key', 'Value', 'Count', *more], rows
-        by_key = collections.defaultdict(list)
-        for key, _, count, *project in rows:
-            by_key[key, *project].append(count)
-        return ['Key', 'Values', 'Count', *more], (
-            (key, len(each), sum(each), *project)
-            for (key, *project), each in by_key.items()
-        )
+            columns, rows = ['Key', 'Value', 'Count'], _rows_by_value(counts)
+        return base.table(columns + self.project_columns, rows)
+
+
+def _rows_by_value(counts: Iterable[records.Count]) -> Iterator[dict[str, Any]]:
+    for count in counts:
+        yield {
+            'Key': count.key,
+            'Value': count.value,
+            'Count': count.resources,
+            'Project ID': count.project_id,
+        }
+
+
+def _rows_by_key(counts: Iterable[records.Count]) -> Iterator[dict[str, Any]]:
+    by_key = collections.defaultdict(list)
+    for count in counts:
+        by_key[count.key, count.project_id].append(count.resources)
+    for (key, project_id), per_value in by_key.items():
+        yield {
+            'Key': key,
+            'Values': len(per_value),
+            'Count': sum(per_value),
+            'Project ID': project_id,
+        }
 
 
 class ListMissing(base.TagLister):
@@ -130,19 +152,20 @@ class ListMissing(base.TagLister):
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
-        everywhere = parsed_args.all_projects
         self.warn(*hints.about_keys(parsed_args.key, '--key'))
-        self.warn_of_one_project(parsed_args)
-        found = self.tags.missing(parsed_args.key, base.types(parsed_args), everywhere)
-        self._rows = [
-            (*each[:2], each.name, ', '.join(lacking), *[each.project_id] * everywhere)
-            for each, lacking in found
+        self.warn_of_one_project()
+        found = self.tags.missing(parsed_args.key, base.types(parsed_args))
+        rows = [
+            {**base.resource_cells(resource), 'Missing': ', '.join(keys)}
+            for resource, keys in found
         ]
-        columns = ['Resource Type', 'Resource ID', 'Name', 'Missing']
-        return columns + ['Project ID'] * everywhere, self._rows
+        self._has_findings = bool(rows)
+        columns = [*base.RESOURCE_COLUMNS, 'Missing', *self.project_columns]
+        return base.table(columns, rows)
 
     def run(self, parsed_args: argparse.Namespace) -> int:
-        return super().run(parsed_args) or int(bool(self._rows))
+        super().run(parsed_args)
+        return 1 if self._has_findings else 0
 
 
 class ListServers(base.TagLister):
@@ -162,29 +185,28 @@ class ListServers(base.TagLister):
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
-        keys, everywhere = (
-            list(dict.fromkeys(parsed_args.tag_column)),
-            parsed_args.all_projects,
-        )
-        servers = list(self.tags.servers(self.selector(parsed_args), everywhere))
+        keys = list(dict.fromkeys(parsed_args.tag_column))
+        servers = list(self.tags.servers(self.selector(parsed_args)))
         values = {}
         if keys and servers:
-            escaped = map(patterns.escape, keys)
-            found = self.tags.list('instance', key=escaped, all_projects=everywhere)
+            found = self.tags.list(INSTANCE.name, key=map(patterns.escape, keys))
             values = {(tag.resource_id, tag.key): tag.value for tag in found}
         columns = ['ID', 'EC2 ID', 'Name', 'Status', 'Addresses']
         # A tag may be called Name, as it often is on AWS.
-        columns += [f'tag:{key}' if key in columns else key for key in keys]
+        columns += [filters.TAG_PREFIX + key if key in columns else key for key in keys]
         return columns, (
             (
-                each['id'],
-                ids.ec2_id('i', each['id']),
-                each['name'],
-                each['status'],
-                ', '.join(
-                    a['addr'] for some in each['addresses'].values() for a in some
-                ),
-                *(values.get((each['id'], key), '') for key in keys),
+                server['id'],
+                INSTANCE.ec2_id(server['id']),
+                server['name'],
+                server['status'],
+                _addresses(server),
+                *(values.get((server['id'], key), '') for key in keys),
             )
-            for each in servers
+            for server in servers
         )
+
+
+def _addresses(server: dict[str, Any]) -> str:
+    networks = server['addresses'].values()
+    return ', '.join(address['addr'] for network in networks for address in network)

@@ -9,13 +9,13 @@ from osc_lib import exceptions
 from nova_tags import client
 from nova_tags.client import arguments, bulk, hints, type_names
 from nova_tags.model import errors, rules
+from nova_tags.model.resource_types import INSTANCE
 from nova_tags.osc import base
 
 
 class Change(base.TagLister):
-    """Prints what changes, unless it is just what the user spelled out."""
+    """Plans its steps, applies them unless it is a dry run, and prints them."""
 
-    quiet = False
     # Whether a column has the values that are replaced or removed.
     shows_old_values = False
 
@@ -25,48 +25,58 @@ class Change(base.TagLister):
         return parser
 
     def plan(self, parsed_args: argparse.Namespace) -> list[bulk.Step]:
+        """Return the steps to apply. This changes nothing."""
         raise NotImplementedError
+
+    def apply(
+        self, parsed_args: argparse.Namespace, steps: list[bulk.Step]
+    ) -> list[bulk.Step]:
+        with self.progress(len(steps)) as advance:
+            return bulk.apply(self.tags, steps, advance)
+
+    def is_quiet(self, parsed_args: argparse.Namespace) -> bool:
+        """Tell whether the change is just what the user spelled out."""
+        return False
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
         steps = self.plan(parsed_args)
         if parsed_args.dry_run:
-            steps = self.foresee(steps)
-        elif not self.quiet:
-            with self.progress(len(steps)) as advance:
-                steps = bulk.apply(self.tags, steps, advance)
-        self._steps = steps
-        done = 'would change' if parsed_args.dry_run else 'changed'
-        columns = ['Resource Type', 'Resource ID', 'Name', 'Change', 'Result']
-        return columns + ['Was'] * self.shows_old_values, (
-            (
-                *step.resource[:2],
-                step.resource.name,
-                base.described(step.changes),
-                f'skipped: {step.problem}' if step.problem else done,
-                *[_old_values(step)] * self.shows_old_values,
-            )
+            self._steps, result = self.dry_run(steps), 'would change'
+        else:
+            self._steps, result = self.apply(parsed_args, steps), 'changed'
+        columns = [*base.RESOURCE_COLUMNS, 'Change', 'Result']
+        if self.shows_old_values:
+            columns.append('Was')
+        rows = (
+            {
+                **base.resource_cells(step.resource),
+                'Change': base.describe_changes(step.changes),
+                'Result': f'skipped: {step.problem}' if step.problem else result,
+                'Was': _old_values(step),
+            }
             for step in self._steps
         )
+        return base.table(columns, rows)
 
     def produce_output(
         self, parsed_args: argparse.Namespace, column_names: Any, data: Any
     ) -> int:
-        return (
-            0 if self.quiet else super().produce_output(parsed_args, column_names, data)
-        )
+        if self.is_quiet(parsed_args):
+            return 0
+        return super().produce_output(parsed_args, column_names, data)
 
     def run(self, parsed_args: argparse.Namespace) -> int:
         self._steps = []
         try:
             super().run(parsed_args)
         finally:
-            changed = sum(not step.problem for step in self._steps)
-            # One resource, changed as spelled out, calls for no word at all.
-            if changed > int(self.quiet) and not parsed_args.dry_run:
+            changed = [step for step in self._steps if not step.problem]
+            is_trivial = len(changed) == 1 and self.is_quiet(parsed_args)
+            if changed and not is_trivial and not parsed_args.dry_run:
                 self.offer_undo()
-        if skipped := sum(bool(step.problem) for step in self._steps):
+        if skipped := [step for step in self._steps if step.problem]:
             raise exceptions.CommandError(
-                f'{skipped} of {len(self._steps)} resources skipped.'
+                f'{len(skipped)} of {len(self._steps)} resources skipped.'
             )
         return 0
 
@@ -74,6 +84,14 @@ class Change(base.TagLister):
 def _old_values(step: bulk.Step) -> str:
     held = step.resource.tags
     return ', '.join(f'{key}={held[key]}' for key in step.changes if key in held)
+
+
+def _tags_to_set(changes: Mapping[str, str | None]) -> dict[str, str]:
+    return {key: value for key, value in changes.items() if value is not None}
+
+
+def _keys_to_remove(changes: Mapping[str, str | None]) -> list[str]:
+    return [key for key, value in changes.items() if value is None]
 
 
 class _Edit(Change):
@@ -93,56 +111,63 @@ class _Edit(Change):
         raise NotImplementedError
 
     def plan(self, parsed_args: argparse.Namespace) -> list[bulk.Step]:
-        changes = self.changes(parsed_args)
-        to_set = {
-            key: value for key, value in (changes or {}).items() if value is not None
-        }
-        rules.Edit(to_set)
-        resources = self._resources(parsed_args)
-        steps = (
-            bulk.plan_clear(resources)
-            if changes is None
-            else bulk.plan_update(resources, changes)
-        )
+        changes = self._changes = self.changes(parsed_args)
+        rules.check_tags(_tags_to_set(changes or {}))
+        resources = self._resources = self._find_resources(parsed_args)
+        if changes is None:
+            steps = bulk.plan_clear(resources)
+        else:
+            steps = bulk.plan_update(resources, changes)
         if resources:
             self._warn_of_keys(changes or {}, resources)
         if resources and not steps and not parsed_args.resources:
             self.warn(f'Nothing to change on the {len(resources)} that match.')
-        if parsed_args.resources and not parsed_args.dry_run:
-            # Named resources change together or not at all.
-            self.quiet = True
-            keys = (
-                {key for step in steps for key in step.changes}
-                if changes is None
-                else changes
-            )
-            self.tags.change(
-                [each[:2] for each in resources], to_set, set(keys) - set(to_set)
-            )
         return steps
+
+    def apply(
+        self, parsed_args: argparse.Namespace, steps: list[bulk.Step]
+    ) -> list[bulk.Step]:
+        if not parsed_args.resources:
+            return super().apply(parsed_args, steps)
+        changes = self._changes
+        if changes is None:
+            changes = {key: None for step in steps for key in step.changes}
+        # Named resources change together or not at all.
+        self.tags.change(
+            [
+                (resource.resource_type, resource.resource_id)
+                for resource in self._resources
+            ],
+            set=_tags_to_set(changes),
+            remove=_keys_to_remove(changes),
+        )
+        return steps
+
+    def is_quiet(self, parsed_args: argparse.Namespace) -> bool:
+        return bool(parsed_args.resources) and not parsed_args.dry_run
 
     def _warn_of_keys(
         self, changes: Mapping[str, str | None], resources: list[client.Resource]
     ) -> None:
-        held = {key for each in resources for key in each.tags}
-        removed = [key for key, value in changes.items() if value is None]
+        held = {key for resource in resources for key in resource.tags}
         self.warn(
-            *hints.about_absent_keys(removed, held, '--key'),
-            *hints.about_twin_keys([k for k in changes if k not in removed], held),
+            *hints.about_absent_keys(_keys_to_remove(changes), held, '--key'),
+            *hints.about_twin_keys(_tags_to_set(changes), held),
         )
 
-    def _resources(self, parsed_args: argparse.Namespace) -> list[client.Resource]:
+    def _find_resources(self, parsed_args: argparse.Namespace) -> list[client.Resource]:
         selector = self.selector(parsed_args)
         if bool(parsed_args.resources) == bool(selector.as_query()):
             raise exceptions.CommandError('Give either resources or --match-* filters.')
         if parsed_args.resources:
             return [
-                self.tags.find(each, parsed_args.type) for each in parsed_args.resources
+                self.tags.find(given, parsed_args.type)
+                for given in parsed_args.resources
             ]
-        kind = parsed_args.type or 'instance'
-        found = list(self.tags.resources(type_names.several([kind]), selector))
+        type_name = parsed_args.type or INSTANCE.name
+        found = list(self.tags.resources(type_names.resolve_all([type_name]), selector))
         if not found:
-            noun = 'resource' if kind == type_names.EVERY_TYPE else kind
+            noun = 'resource' if type_name == type_names.EVERY_TYPE else type_name
             advice = '' if parsed_args.type else ' For other types, give --type.'
             self.warn(f'No {noun} matches the filters, so nothing changes.{advice}')
         return found
@@ -165,7 +190,7 @@ class SetTags(_Edit):
 
     def changes(self, parsed_args: argparse.Namespace) -> Mapping[str, str]:
         self.warn(*hints.about_tags(parsed_args.tag, '--tag'))
-        return arguments.distinct(parsed_args.tag)
+        return rules.from_pairs(parsed_args.tag)
 
 
 class UnsetTags(_Edit):

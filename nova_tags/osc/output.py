@@ -7,10 +7,9 @@ from typing import Any, TextIO
 
 from cliff.formatters import shell
 
-from nova_tags.client import terminal
+from nova_tags.client import cells, terminal
 from nova_tags.model import errors
 
-_FORMULA_STARTS = ('=', '+', '-', '@', '\t', '\r')
 # These formats escape for themselves.
 _ESCAPING_FORMATS = ('json', 'yaml')
 # The shell would obey a variable of one of these names.
@@ -25,8 +24,8 @@ def as_text(cell: Any, formatter: str, stream: TextIO) -> Any:
         return cell
     if formatter == 'table':
         return terminal.printable(cell)
-    if formatter == 'csv' and cell.startswith(_FORMULA_STARTS):
-        cell = f"'{cell}"
+    if formatter == 'csv':
+        cell = cells.escape_formula(cell)
     return terminal.printable(cell) if stream.isatty() else cell
 
 
@@ -40,7 +39,8 @@ class ShellFormatter(shell.ShellFormatter):
         stdout: TextIO,
         parsed_args: argparse.Namespace,
     ) -> None:
-        lines, named_by = [], dict[str, str]()
+        lines = []
+        named_by: dict[str, str] = {}
         for name, value in zip(column_names, data, strict=True):
             variable = _variable_name(parsed_args.prefix, name)
             if (other := named_by.setdefault(variable, name)) != name:

@@ -4,8 +4,8 @@ import argparse
 import json
 from typing import Any
 
-from nova_tags.client import documents, records, repair, terminal
-from nova_tags.osc import base
+from nova_tags.client import records, repair, terminal
+from nova_tags.osc import base, policy_files
 
 _FINDINGS, _ERROR = 1, 2
 
@@ -25,13 +25,13 @@ class ListPolicies(base.TagLister):
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
         return ('Name', 'Mode', 'Owner', 'Resource Types', 'Keys'), (
             (
-                each['name'],
-                each['mode'],
-                each['project_id'] or 'cloud',
-                ', '.join(each.get('resource_types') or ['all']),
-                ', '.join(each['keys']),
+                policy['name'],
+                policy['mode'],
+                policy['project_id'] or 'cloud',
+                ', '.join(policy.get('resource_types') or ['all']),
+                ', '.join(policy['keys']),
             )
-            for each in self.tags.policies(parsed_args.all_projects)
+            for policy in self.tags.policies()
         )
 
 
@@ -52,7 +52,10 @@ class ShowPolicy(base.TagShowOne):
 
 def _in_lines(value: Any) -> Any:
     if isinstance(value, dict):
-        value = [f'{k}: {json.dumps(v, ensure_ascii=False)}' for k, v in value.items()]
+        value = [
+            f'{key}: {json.dumps(rules, ensure_ascii=False)}'
+            for key, rules in value.items()
+        ]
     if isinstance(value, list):
         return '\n'.join(map(terminal.printable, value))
     return value
@@ -70,7 +73,7 @@ class SetPolicy(base.TagCommand):
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> None:
-        policy = documents.policy(base.read(parsed_args.file, documents.MAX_BYTES))
+        policy = policy_files.load(parsed_args.file)
         _, warnings = self.tags.set_policy(parsed_args.name, policy)
         self.warn(*warnings)
 
@@ -112,7 +115,7 @@ class Check(base.TagLister):
         parser.add_argument(
             '--repair',
             action='store_true',
-            help='Mend letter case and fill in defaults',
+            help='Repair letter case and fill in defaults',
         )
         base.add_dry_run(parser)
         return parser
@@ -130,60 +133,56 @@ class Check(base.TagLister):
         return _FINDINGS if self._has_findings else 0
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
-        path, everywhere = parsed_args.policy_file, parsed_args.all_projects
+        path = parsed_args.policy_file
         scope = repair.Scope(
-            base.types(parsed_args),
+            resource_type=base.types(parsed_args),
             policy=parsed_args.policy,
-            all_projects=everywhere,
-            draft=None
-            if path is None
-            else documents.policy(base.read(path, documents.MAX_BYTES)),
+            draft=None if path is None else policy_files.load(path),
         )
-        self.warn_of_one_project(parsed_args)
-        if not (scope.draft or self.tags.policies(everywhere)):
+        self.warn_of_one_project()
+        if not (scope.draft or self.tags.policies()):
             self.warn('No policy applies, so nothing is checked.')
-        columns = ['Resource Type', 'Resource ID', 'Name', 'Policy', 'Key', 'Value']
-        columns += ['Problem', 'Message', 'Repair', *['Project ID'] * everywhere]
+        columns = [*base.RESOURCE_COLUMNS, 'Policy', 'Key', 'Value']
+        columns += ['Problem', 'Message', 'Repair', *self.project_columns]
         if not parsed_args.repair:
-            rows = [_row(each, everywhere) for each in self.tags.compliance(*scope)]
-            self._has_findings = bool(rows)
-            return columns, rows
+            violations = repair.check(self.tags, scope)
+            self._has_findings = bool(violations)
+            return base.table(columns, map(_row, violations))
         outcomes = self._repair(scope, parsed_args.dry_run)
         self._has_findings = any(
-            parsed_args.dry_run or not each.is_mended for each in outcomes
+            parsed_args.dry_run or not outcome.is_repaired for outcome in outcomes
         )
-        return [*columns, 'Result'], (
-            (*_row(each.violation, everywhere), _result(each, parsed_args.dry_run))
-            for each in outcomes
+        rows = (
+            {**_row(outcome.violation), 'Result': _result(outcome, parsed_args.dry_run)}
+            for outcome in outcomes
         )
+        return base.table([*columns, 'Result'], rows)
 
     def _repair(self, scope: repair.Scope, dry_run: bool) -> list[repair.Outcome]:
         plan = repair.plan(self.tags, scope)
         if dry_run:
-            return repair.foresee(plan._replace(steps=self.foresee(plan.steps)))
+            checked = plan._replace(steps=self.dry_run(plan.steps))
+            return repair.expected_outcomes(checked)
         with self.progress(len(plan.steps)) as advance:
             outcomes = repair.apply(self.tags, plan, advance)
-        if any(each.is_mended for each in outcomes):
+        if any(outcome.is_repaired for outcome in outcomes):
             self.offer_undo()
         return outcomes
 
 
-def _row(found: records.Violation, with_project: bool) -> list[Any]:
-    return [
-        found.resource_type,
-        found.resource_id,
-        found.name,
-        found.policy,
-        found.key,
-        found.value,
-        found.problem,
-        found.message,
-        base.described(found.repair or {}),
-        *[found.project_id] * with_project,
-    ]
+def _row(violation: records.Violation) -> dict[str, Any]:
+    return {
+        **base.resource_cells(violation),
+        'Policy': violation.policy,
+        'Key': violation.key,
+        'Value': violation.value,
+        'Problem': violation.problem,
+        'Message': violation.message,
+        'Repair': base.describe_changes(violation.repair or {}),
+    }
 
 
 def _result(outcome: repair.Outcome, dry_run: bool) -> str:
-    if outcome.is_mended:
+    if outcome.is_repaired:
         return 'would repair' if dry_run else 'repaired'
     return f'skipped: {outcome.problem}' if outcome.problem else 'left'

@@ -35,13 +35,8 @@ class Export(base.TagCommand):
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> None:
-        resources = list(
-            self.tags.resources(
-                base.types(parsed_args),
-                self.selector(parsed_args),
-                all_projects=parsed_args.all_projects,
-            )
-        )
+        selector = self.selector(parsed_args)
+        resources = list(self.tags.resources(base.types(parsed_args), selector))
         if not resources:
             self.warn('No resource matches, so the file has only a header.')
         content = spreadsheet.write(resources, parsed_args.tag_column)
@@ -66,13 +61,11 @@ class Import(modify.Change):
         return parser
 
     def plan(self, parsed_args: argparse.Namespace) -> list[bulk.Step]:
-        content = base.read(parsed_args.file, csv_records.MAX_BYTES)
+        content = base.read_file(parsed_args.file, csv_records.MAX_BYTES)
         try:
-            steps, warnings = importing.plan(
-                self.tags, content, parsed_args.all_projects
-            )
+            steps, warnings = importing.plan(self.tags, content)
         except csv_records.BadRows:
-            self.warn_of_one_project(parsed_args)
+            self.warn_of_one_project()
             raise
         self.warn(*warnings)
         if not steps:

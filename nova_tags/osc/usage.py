@@ -7,10 +7,9 @@ from typing import Any
 from osc_lib import exceptions
 
 from nova_tags.client import billing, dates, documents, hints, terminal
-from nova_tags.model import errors
+from nova_tags.model import errors, meters
 from nova_tags.osc import base
 
-_HOURS = ['Instance Hours', 'vCPU Hours', 'RAM GB Hours', 'Disk GB Hours']
 _UNTAGGED = '(untagged)'
 _BAR_WIDTH = 20
 
@@ -29,7 +28,7 @@ class Usage(base.TagLister):
             ('--month', dates.month, 'A whole month, such as 2026-03 or "last month"'),
         ]:
             parser.add_argument(
-                flag, metavar='<time>', type=base.parsed_by(parse), help=wording
+                flag, metavar='<time>', type=base.argument_type(parse), help=wording
             )
         parser.add_argument(
             '--restate',
@@ -39,38 +38,34 @@ class Usage(base.TagLister):
         parser.add_argument(
             '--rates',
             metavar='<file>',
-            help=f'YAML or JSON with the prices of {", ".join(billing.MEASURES)}',
+            help=f'YAML or JSON with the prices of {", ".join(meters.METERS)}',
         )
         base.add_all_projects(parser)
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
-        path, everywhere = parsed_args.rates, parsed_args.all_projects
-        rates = (
-            None
-            if path is None
-            else billing.rates(base.read(path, documents.MAX_BYTES))
-        )
+        rates = None
+        if parsed_args.rates is not None:
+            rates = billing.rates(
+                base.read_file(parsed_args.rates, documents.MAX_BYTES)
+            )
         start, end = self._period(parsed_args)
-        usage = self.tags.usage(
-            parsed_args.key, start, end, parsed_args.restate, everywhere
-        )
+        usage = self.tags.usage(parsed_args.key, start, end, parsed_args.restate)
         self.warn(*usage.warnings)
         lines = billing.bill(usage.rows, rates)
         if all(line.hours.value is None for line in lines):
             key = errors.quoted(parsed_args.key)
             self.warn(f'No hours in this period are under a tag with the key {key}.')
             self.warn(*hints.about_keys([parsed_args.key], '--key'))
-            self.warn_of_one_project(parsed_args)
+            self.warn_of_one_project()
         self._footer = f'From {_minute(usage.start)} to {_minute(usage.end)} UTC.'
+        columns = ['Value', *(meter.label for meter in meters.METERS.values())]
         if rates:
+            columns.append('Cost')
             total = f'{sum(line.cost or 0 for line in lines):.2f} {rates.currency}'
             self._footer += f' Total: {total.strip()}'
-        columns = ['Value', *_HOURS, *['Cost'] * bool(rates), 'Share']
-        return columns + ['Project ID'] * everywhere, (
-            _row(line, parsed_args.formatter) + [line.hours.project_id] * everywhere
-            for line in lines
-        )
+        rows = [_row(line, parsed_args.formatter) for line in lines]
+        return base.table([*columns, 'Share', *self.project_columns], rows)
 
     def produce_output(
         self, parsed_args: argparse.Namespace, column_names: Any, data: Any
@@ -95,11 +90,17 @@ def _minute(time: str) -> str:
     return f'{datetime.datetime.fromisoformat(time):%Y-%m-%d %H:%M}'
 
 
-def _row(line: billing.Line, formatter: str) -> list[Any]:
-    value = base.or_absent(line.hours.value, _UNTAGGED, formatter)
-    numbers = [getattr(line.hours, each) for each in billing.MEASURES]
-    numbers += [] if line.cost is None else [line.cost]
-    if formatter != 'table':
-        return [value, *(round(each, 6) for each in (*numbers, line.share))]
-    bar = '#' * round(line.share * _BAR_WIDTH)
-    return [value, *(round(each, 2) for each in numbers), f'{line.share:6.1%} {bar}']
+def _row(line: billing.Line, formatter: str) -> dict[str, Any]:
+    digits = 2 if formatter == 'table' else 6
+    row: dict[str, Any] = {
+        'Value': base.or_absent(line.hours.value, _UNTAGGED, formatter),
+        'Cost': None if line.cost is None else round(line.cost, digits),
+        'Share': round(line.share, digits),
+        'Project ID': line.hours.project_id,
+    }
+    for meter in meters.METERS.values():
+        row[meter.label] = round(line.hours.amounts[meter.name], digits)
+    if formatter == 'table':
+        bar = '#' * round(line.share * _BAR_WIDTH)
+        row['Share'] = f'{line.share:6.1%} {bar}'
+    return row

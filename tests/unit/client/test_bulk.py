@@ -2,8 +2,9 @@ import types
 
 import pytest
 
-from nova_tags import client, errors
+from nova_tags import client
 from nova_tags.client import bulk
+from nova_tags.model import errors
 
 
 def selecting(tags):
@@ -17,6 +18,8 @@ def test_a_rename_skips_a_tag_that_changed_after_it_was_selected(now):
     assert step.problem == 'its tag was changed meanwhile'
 
 
-def test_its_errors_are_at_their_released_path():
-    with pytest.raises(errors.InvalidInput):
+@pytest.mark.parametrize('caught', [client.ClientError, errors.InvalidInput])
+def test_bad_input_is_an_error_of_the_client_and_of_the_model(caught):
+    with pytest.raises(caught) as raised:
         bulk.plan_rename(selecting({}), 'env', new_key='')
+    assert raised.value.reason == 'InvalidParameterValue'

@@ -2,8 +2,8 @@ import datetime
 
 import pytest
 
+from nova_tags import client
 from nova_tags.client import dates
-from nova_tags.model import errors
 
 NOW = datetime.datetime(2026, 3, 31, 10, 30, tzinfo=datetime.UTC)
 
@@ -46,6 +46,8 @@ def test_months(text, start, end):
         ('now', '2026-03-31 10:30'),
         ('2 hours ago', '2026-03-31 08:30'),
         ('7d', '2026-03-24 10:30'),
+        ('9:30 pm', '2026-03-31 21:30'),
+        ('2026-03-04 00:00', '2026-03-04 00:00'),
         ('9:15', '2026-03-31 09:15'),
         ('yesterday 12:05 am', '2026-03-30 00:05'),
         ('30 Mar 2026, 2:00 PM', '2026-03-30 14:00'),
@@ -64,20 +66,24 @@ def test_a_day_with_no_year_is_the_latest_such():
 
 
 def test_a_date_with_two_readings_is_refused_with_both():
-    with pytest.raises(errors.InvalidInput, match='Write 2026-01-02 or 2026-02-01'):
+    with pytest.raises(client.InvalidInput, match='Write 2026-01-02 or 2026-02-01'):
         dates.parse('01/02/2026', NOW)
 
 
 @pytest.mark.parametrize(
-    'text', ['', 'soon', '2026-02-30', '1/2/26', '25:00', '9999-12-31', '999999 weeks']
+    'text',
+    [
+        *('', 'soon', '2026-02-30', '1/2/26', '25:00', '9999-12-31', '999999 weeks'),
+        *('5', '2026', 'monday 9:00', '14:00 CST', '14:00 UTC+2', 'nan', '2026-13-01'),
+    ],
 )
 def test_what_is_no_date_is_refused(text):
-    with pytest.raises(errors.InvalidInput, match='is not a date'):
+    with pytest.raises(client.InvalidInput, match='is not a date'):
         dates.parse(text, NOW)
 
 
 def test_a_day_is_no_month():
-    with pytest.raises(errors.InvalidInput, match='is not a month'):
+    with pytest.raises(client.InvalidInput, match='is not a month'):
         dates.month('2026-03-01', NOW)
 
 

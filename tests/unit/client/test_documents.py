@@ -1,7 +1,9 @@
 import pytest
 
-from nova_tags.client import billing, documents, records
-from nova_tags.model import errors, meters
+from nova_tags import client
+from nova_tags.client import billing, records
+from nova_tags.model import meters
+from nova_tags.osc import policy_files
 
 POLICY = {
     'resource_types': ['instance'],
@@ -18,10 +20,10 @@ keys:
   1: {protected: False}
   env:
 """
-JSON = """{"policy": {
+JSON = """{
 \t"resource_types": ["instance"],
 \t"keys": {"no": {"required": true, "values": ["007", "no", 1.10], "default": "007"},
-\t"1": {"protected": false}, "env": {}}}}"""
+\t"1": {"protected": false}, "env": {}}}"""
 ENDLESS = 'a0: &a0 [x]\n' + ''.join(
     f'a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n' for n in range(40)
 )
@@ -31,7 +33,7 @@ ENDLESS = 'a0: &a0 [x]\n' + ''.join(
     'text', [YAML, JSON, '\ufeff' + YAML.replace('\n', '\r\n')], ids=range(3)
 )
 def test_a_policys_keys_and_values_are_the_text_that_was_written(text):
-    assert documents.policy(text.encode()) == POLICY
+    assert policy_files.parse(text.encode()) == POLICY
 
 
 @pytest.mark.parametrize(
@@ -48,8 +50,8 @@ def test_a_policys_keys_and_values_are_the_text_that_was_written(text):
     ids=range(7),
 )
 def test_a_bad_file_is_refused_with_the_cause(text, message):
-    with pytest.raises(errors.InvalidInput, match=message):
-        documents.policy(text.encode())
+    with pytest.raises(client.InvalidInput, match=message):
+        policy_files.parse(text.encode())
 
 
 @pytest.mark.parametrize(
@@ -64,7 +66,7 @@ def test_a_bad_file_is_refused_with_the_cause(text, message):
     ],
 )
 def test_bad_rates_are_refused_with_the_cause(text, message):
-    with pytest.raises(errors.InvalidInput, match=message):
+    with pytest.raises(client.InvalidInput, match=message):
         billing.rates(text.encode())
 
 

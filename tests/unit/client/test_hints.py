@@ -54,8 +54,8 @@ def test_a_twin_in_another_case_is_noticed_only_as_it_appears():
 
 def test_types_go_by_openstacks_names_too():
     typed = ['Server', 'network', 'port', 'router', 'floating ip', 'security_group']
-    assert type_names.several(typed) == [
+    assert type_names.resolve_all(typed) == [
         *('instance', 'vpc', 'network-interface', 'route-table', 'elastic-ip'),
         'security-group',
     ]
-    assert type_names.several(['volume', 'all']) is None
+    assert type_names.resolve_all(['volume', 'all']) is None

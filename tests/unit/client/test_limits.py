@@ -4,8 +4,9 @@ import argparse
 
 import pytest
 
-from nova_tags.client import arguments, billing, dates, documents, spreadsheet
+from nova_tags.client import arguments, billing, dates, spreadsheet
 from nova_tags.model import errors
+from nova_tags.osc import policy_files
 
 HEADER = b'resource_id,tag:k\n'
 
@@ -17,11 +18,11 @@ def columns(count):
 ROW = b'a' + 99 * b',b' + b'\n'
 ALIASES = b'a: &a ' + 50_000 * b'x' + b'\nb: [' + 50_000 * b'*a,' + b']'
 CASES = {
-    'large YAML': (documents.policy, lambda: 300_000 * b'#', '256 KiB'),
-    'aliases in a policy': (documents.policy, lambda: ALIASES, 'aliases'),
+    'large YAML': (policy_files.parse, lambda: 300_000 * b'#', '256 KiB'),
+    'aliases in a policy': (policy_files.parse, lambda: ALIASES, 'aliases'),
     'aliases in rates': (billing.rates, lambda: ALIASES, 'aliases'),
     'large policy': (
-        documents.policy,
+        policy_files.parse,
         lambda: b'keys: ' + 70_000 * b'x',
         '65536 bytes',
     ),

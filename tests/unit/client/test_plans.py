@@ -25,7 +25,7 @@ def holding(*resources, violations=(), refusals=()):
     return types.SimpleNamespace(
         info=lambda: {'resource_types': ['instance', 'volume']},
         resources=lambda *_, **__: resources,
-        compliance=lambda *_: violations,
+        compliance=lambda **_: violations,
         preview=lambda _: dict(refusals),
     )
 
@@ -102,7 +102,7 @@ def test_repairs_that_disagree_are_left_and_the_rest_is_made():
         holding(resource(A, Env='prod'), violations=found), repair.Scope()
     )
     assert changes(plan.steps) == [(A, {'Env': None, 'env': 'prod'})]
-    assert [each[1:] for each in repair.foresee(plan)] == [
+    assert [each[1:] for each in repair.expected_outcomes(plan)] == [
         (True, None),
         *[(False, "the policies disagree on 'owner'")] * 2,
         (False, None),

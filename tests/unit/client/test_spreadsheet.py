@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from nova_tags import client
 from nova_tags.client import cells, spreadsheet
-from nova_tags.model import errors
 
 WEB, DB = (f'{digit * 8}-1111-4111-8111-{digit * 12}' for digit in 'ab')
 CLEAN = [
@@ -58,14 +57,15 @@ def test_any_tags_survive_an_export_that_is_opened_and_saved(tags, name, delimit
     'text',
     [
         *('+4420', "'+4420", '007', '=1+1', '@a', '-a', '#N/A', '', ' a', '\t=1'),
-        *('1e5', '1.10', '5%', '1/2', '2026-03-01', 'Mar-1', '9:30 PM', 'true', 'WAHR'),
+        *('1e5', '1.10', '5%', '1/2', '2026-03-01', 'Mar-1', '9:30 PM', 'true'),
+        *('MARCH1', '1. Okt', 'Okt 2026'),
     ],
 )
 def test_what_a_spreadsheet_would_convert_is_quoted(text):
     assert cells.write(text) == f"'{text}"
 
 
-@pytest.mark.parametrize('text', ['prod', 'web1', "o'brien", 'a=b', 'v1.10'])
+@pytest.mark.parametrize('text', ['prod', 'web1', 'web-1', "o'brien", 'a=b', 'v1.10'])
 def test_plain_text_is_written_plainly(text):
     assert cells.write(text) == text
 
@@ -118,7 +118,7 @@ def test_a_file_means_the_same_however_it_was_saved(content):
     ids=range(9),
 )
 def test_a_bad_file_is_refused_with_the_cause(content, message):
-    with pytest.raises(errors.InvalidInput, match=message):
+    with pytest.raises(client.InvalidInput, match=message):
         spreadsheet.read(content)
 
 

@@ -4,12 +4,13 @@ import pytest
 import requests
 
 from nova_tags import client
+from nova_tags.model import protocol
 
 
 def answer(status, **headers):
     made = requests.Response()
     made.status_code, made._content = status, b'{}'
-    made.headers.update({client.MARK_HEADER: '1', **headers})
+    made.headers.update({protocol.MARK_HEADER: '1', **headers})
     return made
 
 

@@ -1,8 +1,8 @@
 import csv
 
-from tests.functional.commands.support import rows, tag, undo_id
+from tests.in_process.commands.support import PORT, rows, tag, undo_id
+from tests.support.cloud import unique
 
-PORT = 'network-interface'
 AWKWARD = {
     'phone': '+4420',
     'quoted': "'+4420",
@@ -66,3 +66,15 @@ def test_export_edit_import_and_undo(project, tmp_path):
     assert now() == [kept | {'env': 'prod'}, AWKWARD]
     tag(project, 'undo', undo_id(imported))
     assert now() == [AWKWARD, {}]
+
+
+def test_an_admin_exports_and_imports_every_project(cloud, project, tmp_path):
+    key = unique()
+    port = project.create(PORT, {key: 'old'})
+    exported = tag(cloud.admin, 'export', '-', '--all-projects', '--match-tag-key', key)
+    assert project.project_id in exported.stdout
+    path = tmp_path / 'tags.csv'
+    path.write_text(exported.stdout.replace('old', 'new'), encoding='utf-8')
+    assert 'See --all-projects' in tag(cloud.admin, 'import', path, status=1).stderr
+    tag(cloud.admin, 'import', path, '--all-projects')
+    assert project.tags.get(PORT, port) == {key: 'new'}

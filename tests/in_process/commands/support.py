@@ -1,9 +1,13 @@
 import json
 import re
 
+from tests.in_process.commands.shell import openstack
+
+PORT = 'network-interface'
+
 
 def tag(user, *arguments, status=0):
-    return user.openstack('ec2', 'tag', *arguments, status=status)
+    return openstack(user, 'ec2', 'tag', *arguments, status=status)
 
 
 def table(user, *arguments, status=0):
@@ -18,3 +22,11 @@ def rows(result, *columns):
 def undo_id(result):
     (found,) = re.findall(r': openstack ec2 tag undo (\S+)', result.stderr)
     return found
+
+
+def ports(user, *tag_sets):
+    return [user.create(PORT, tags) for tags in tag_sets]
+
+
+def tags_of(user, made):
+    return [user.tags.get(PORT, port) for port in made]

@@ -1,7 +1,6 @@
-from tests.functional.commands.support import rows, table, tag, undo_id
+from tests.in_process.commands.support import PORT, rows, table, tag, undo_id
 from tests.support.cloud import unique
 
-PORT = 'network-interface'
 POLICY = """\
 mode: enforce
 resource_types: [port]
