@@ -100,6 +100,8 @@ def _readings(text: str, now: datetime.datetime) -> set[Span]:
     # dateutil reads UTC+2 as POSIX does, as two hours behind.
     if re.search('(utc|gmt|z)[+-]', text):
         return set()
+    # It would read the month 03.2026 as a fraction.
+    text = re.sub(r'^(\d+)\.(\d+)$', r'\1/\2', text)
     spans = {_read(text, now, dayfirst=False)}
     # After a year comes the month.
     if not re.search(r'^\d{4}|\b\d{4}[-/.]\d', text):
