@@ -38,45 +38,36 @@ from heat_plugins.resources.tagged_types import TAGGED_TYPES
 from heat_plugins.tagging.mixin import TagsMixin
 from nova_tags.model import heat
 
-AWS_POLICY = 'AWS::AutoScaling::ScalingPolicy'
-NATIVE_POLICY = 'OS::Heat::ScalingPolicy'
-AWS_GROUP = 'AWS::AutoScaling::AutoScalingGroup'
-INSTANCE = 'AWS::EC2::Instance'
-INSTANCE_GROUP = 'OS::Heat::InstanceGroup'
-NATIVE_GROUP = 'OS::Heat::AutoScalingGroup'
-RESOURCE_CHAIN = 'OS::Heat::ResourceChain'
-RESOURCE_GROUP = 'OS::Heat::ResourceGroup'
-
 # The class that each feature adds to each type. The first feature's methods run first.
 _FEATURES: dict[str, dict[str, type]] = {
     'tags': {
         **dict.fromkeys(TAGGED_TYPES, TagsMixin),
-        AWS_GROUP: group_tags.InstanceGroupTags,
-        AWS_POLICY: scaling_policies.ResetOldFailures,
-        INSTANCE_GROUP: group_tags.InstanceGroupTags,
-        NATIVE_GROUP: group_tags.NativeScalingGroupTags,
-        NATIVE_POLICY: scaling_policies.ResetOldFailures,
-        RESOURCE_CHAIN: group_tags.GroupTags,
-        RESOURCE_GROUP: group_tags.NativeGroupTags,
-        'AWS::EC2::InternetGateway': internet_gateway.InternetGateway,
+        heat.AWS_GROUP: group_tags.InstanceGroupTags,
+        heat.AWS_POLICY: scaling_policies.ResetOldFailures,
+        heat.INSTANCE_GROUP: group_tags.InstanceGroupTags,
+        heat.NATIVE_GROUP: group_tags.NativeScalingGroupTags,
+        heat.NATIVE_POLICY: scaling_policies.ResetOldFailures,
+        heat.RESOURCE_CHAIN: group_tags.GroupTags,
+        heat.RESOURCE_GROUP: group_tags.NativeGroupTags,
+        heat.INTERNET_GATEWAY: internet_gateway.InternetGateway,
         'OS::Heat::Stack': remote_stack.RemoteStack,
         heat.AUTOMATIC_TAGS_TYPE: automatic_tags.AutomaticTags,
     },
     'zones': {
-        AWS_GROUP: group_zones.GroupZones,
-        INSTANCE: instance.Instance,
-        INSTANCE_GROUP: group_zones.GroupZones,
+        heat.AWS_GROUP: group_zones.GroupZones,
+        heat.INSTANCE: instance.Instance,
+        heat.INSTANCE_GROUP: group_zones.GroupZones,
     },
     'index': {
-        NATIVE_GROUP: group_parents.ScalingGroup,
-        RESOURCE_CHAIN: group_parents.ResourceChain,
-        RESOURCE_GROUP: resource_groups.ResourceGroup,
+        heat.NATIVE_GROUP: group_parents.ScalingGroup,
+        heat.RESOURCE_CHAIN: group_parents.ResourceChain,
+        heat.RESOURCE_GROUP: resource_groups.ResourceGroup,
     },
     'references': {
-        AWS_GROUP: group_references.GroupReferences,
-        INSTANCE_GROUP: group_references.GroupReferences,
-        AWS_POLICY: scaling_policies.GroupReference,
-        NATIVE_POLICY: scaling_policies.GroupReference,
+        heat.AWS_GROUP: group_references.GroupReferences,
+        heat.INSTANCE_GROUP: group_references.GroupReferences,
+        heat.AWS_POLICY: scaling_policies.GroupReference,
+        heat.NATIVE_POLICY: scaling_policies.GroupReference,
         'AWS::CloudFormation::WaitCondition': wait_conditions.AWSWaitCondition,
         'AWS::ElasticLoadBalancing::LoadBalancer': load_balancer.LoadBalancer,
         'AWS::IAM::AccessKey': iam.AccessKey,
@@ -94,16 +85,16 @@ _FEATURES: dict[str, dict[str, type]] = {
 # The classes that go below the features' mixins.
 _BASES: dict[str, tuple[type, ...]] = {
     **{name: (row.base_class,) for name, row in TAGGED_TYPES.items()},
-    AWS_GROUP: (scaling_groups.ReportFailedScaling, aws_group.AutoScalingGroup),
-    AWS_POLICY: (aws_policy.AWSScalingPolicy,),
-    INSTANCE_GROUP: (instance_group.InstanceGroup,),
-    NATIVE_GROUP: (
+    heat.AWS_GROUP: (scaling_groups.ReportFailedScaling, aws_group.AutoScalingGroup),
+    heat.AWS_POLICY: (aws_policy.AWSScalingPolicy,),
+    heat.INSTANCE_GROUP: (instance_group.InstanceGroup,),
+    heat.NATIVE_GROUP: (
         scaling_groups.ReportFailedScaling,
         autoscaling_group.AutoScalingResourceGroup,
     ),
-    NATIVE_POLICY: (scaling_policy.AutoScalingPolicy,),
-    RESOURCE_CHAIN: (resource_chain.ResourceChain,),
-    RESOURCE_GROUP: (resource_group.ResourceGroup,),
+    heat.NATIVE_POLICY: (scaling_policy.AutoScalingPolicy,),
+    heat.RESOURCE_CHAIN: (resource_chain.ResourceChain,),
+    heat.RESOURCE_GROUP: (resource_group.ResourceGroup,),
 }
 
 

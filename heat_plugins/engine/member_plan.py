@@ -28,7 +28,7 @@ class MemberPlan:
         plan = (template.t.get(_SECTION) or {}).get(_NAME, {}) if template else {}
         # Any nested template can have Mappings, so it must not get to choose the keys.
         asked = plan.get('Tags', {}).get('Ref', [])
-        ref_keys = [key for key in heat.SCALING_GROUP_KEYS if key in asked]
+        ref_keys = [key for key in heat.METERING_KEYS[heat.AWS_GROUP] if key in asked]
         fallback_zones = plan.get('Fallback', {}).get('Zones', [])
         return cls(plan.get('Zones', {}), ref_keys, fallback_zones)
 

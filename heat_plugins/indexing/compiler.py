@@ -9,38 +9,18 @@ from typing import Any, TypeVar
 from heat.engine import function
 
 from heat_plugins.indexing import nodes
-from heat_plugins.indexing.scope import IndexFailure, Scope, mentions
+from heat_plugins.indexing.scope import IndexFailure, Scope
+from nova_tags.model import heat_functions
+from nova_tags.model.heat_functions import mentions
 
-_IF = ('if', 'Fn::If')
-_ATTRIBUTE = ('get_attr', 'Fn::GetAtt')
 _TAKING_PLAIN_TEXT = ('Fn::Split', 'Fn::MemberListToMap')
-_BOOLEAN = ('not', 'and', 'or', 'Fn::Not', 'Fn::And', 'Fn::Or')
-# Functions that replace placeholders: where these are, and where the text is.
-_REPLACING: dict[str, tuple[Any, Any]] = {
-    'str_replace': ('params', 'template'),
-    'str_replace_strict': ('params', 'template'),
-    'str_replace_vstrict': ('params', 'template'),
-    'repeat': ('for_each', 'template'),
-    'Fn::Replace': (0, 1),
-}
 
 N = TypeVar('N', bound=nodes.Node)
 L = TypeVar('L', bound=nodes.Lookup)
 
 
-def inline_conditions(template: Any, condition: Any) -> Any:
-    """Put their definitions in place of the names in a condition."""
-    named = template.t.get(template.CONDITIONS) or {}
-    if isinstance(condition, str) and condition in named:
-        return inline_conditions(template, named[condition])
-    if isinstance(condition, list):
-        return [inline_conditions(template, part) for part in condition]
-    if isinstance(condition, Mapping):
-        return {
-            name: inline_conditions(template, args) if name in _BOOLEAN else args
-            for name, args in condition.items()
-        }
-    return condition
+def conditions_of(template: Any) -> Mapping[str, Any]:
+    return template.t.get(template.CONDITIONS) or {}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,14 +37,9 @@ class Compiler:
 
     def depends_on_index(self, snippet: Any) -> bool:
         """Tell whether any function in the snippet mentions a variable."""
-        if call := self._call(snippet):
-            name, args = call
-            if name in _IF and isinstance(args, list) and args:
-                args = [self._inlined(args[0]), *args[1:]]
-            return mentions(args, self.variables) or self.depends_on_index(args)
-        parts = snippet.values() if isinstance(snippet, Mapping) else snippet
-        return isinstance(snippet, Mapping | list) and any(
-            map(self.depends_on_index, parts)
+        conditions = conditions_of(self.definition.t)
+        return heat_functions.reads_index(
+            snippet, self.variables, conditions, self._functions
         )
 
     def compile(self, snippet: Any) -> Any:
@@ -99,14 +74,16 @@ class Compiler:
 
     def _function(self, name: str, args: Any) -> Any:
         is_list = isinstance(args, list) and len(args) > 0
-        if name in _IF and is_list:
+        if name in heat_functions.IF and is_list:
             return self._choice(name, args)
-        if name in _REPLACING:
+        if name in heat_functions.REPLACEMENTS:
             return self._replacing(name, args)
-        target = args[0] if is_list and name in _ATTRIBUTE else args
-        if name in ('get_resource', 'Ref', *_ATTRIBUTE) and self._names_resources(
-            name, target
-        ):
+        target = args[0] if is_list and name in heat_functions.GET_ATTRIBUTE else args
+        takes_resource = name in (
+            *heat_functions.GET_RESOURCE,
+            *heat_functions.GET_ATTRIBUTE,
+        )
+        if takes_resource and self._names_resources(name, target):
             raise IndexFailure(
                 reason=f'The index cannot be part of the resource name "{target}": '
                 f'Heat works out dependencies before members exist. Put those '
@@ -115,9 +92,9 @@ class Compiler:
             )
         if name == 'get_resource':
             return self.definition.t.parse(self.definition, {name: args})
-        if name in _ATTRIBUTE and is_list:
+        if name in heat_functions.GET_ATTRIBUTE and is_list:
             return self._lookup(nodes.Attribute, name, args)
-        if name in ('get_param', 'Ref') and mentions(args, self.variables):
+        if name in heat_functions.GET_PARAMETER and mentions(args, self.variables):
             parameter = self._lookup(nodes.Parameter, name, args)
             parameter.written = args
             return parameter
@@ -142,7 +119,12 @@ class Compiler:
         return node
 
     def _choice(self, name: str, args: list[Any]) -> Any:
-        condition, *branches = [self._inlined(args[0]), *args[1:], ...][:3]
+        conditions = conditions_of(self.definition.t)
+        condition = heat_functions.inline_conditions(args[0], conditions)
+        # Ellipsis is Heat's mark for a branch that is left out.
+        if_true = args[1] if len(args) > 1 else ...
+        if_false = args[2] if len(args) > 2 else ...
+        branches = [if_true, if_false]
         if not mentions(condition, self.variables):
             # Heat takes the same branch for all, and never looks at the other.
             taken = self.definition.t.parse(self.definition, {name: [args[0], 0, 1]})
@@ -153,12 +135,9 @@ class Compiler:
             nodes.Choice, name, [compiled, *map(in_branch.compile, branches)]
         )
 
-    def _inlined(self, condition: Any) -> Any:
-        return inline_conditions(self.definition.t, condition)
-
     def _replacing(self, name: str, args: Any) -> Any:
         """Let placeholders see the text as they do on stock Heat, then fill it in."""
-        keys_at, text_at = _REPLACING[name]
+        keys_at, text_at = heat_functions.REPLACEMENTS[name]
         placeholders = args[keys_at] if isinstance(args[keys_at], Mapping) else {}
         compiled = self._parts(args)
         if shadowed := set(self.variables).intersection(placeholders):
@@ -186,22 +165,18 @@ class Compiler:
         return any(map(pattern.fullmatch, self.definition.all_rsrc_names()))
 
     def _describe(self, collection: Any) -> str:
-        name, args = self._call(collection) or ('', None)
-        if name not in ('get_param', 'Ref'):
-            return 'The list or map given to Fn::Select'
-        return f'The parameter "{args[0] if isinstance(args, list) else args}"'
+        call = self._call(collection)
+        if call and call.name in heat_functions.GET_PARAMETER:
+            return f'The parameter "{heat_functions.first_argument(call.args)}"'
+        return 'The list or map given to Fn::Select'
 
     @property
     def _functions(self) -> Mapping[str, Any]:
         template = self.definition.t
         return template.condition_functions if self.in_condition else template.functions
 
-    def _call(self, snippet: Any) -> tuple[str, Any] | None:
-        if isinstance(snippet, Mapping) and len(snippet) == 1:
-            ((name, args),) = snippet.items()
-            if name in self._functions:
-                return name, args
-        return None
+    def _call(self, snippet: Any) -> heat_functions.Call | None:
+        return heat_functions.as_call(snippet, self._functions)
 
     def _but(self, **changes: Any) -> 'Compiler':
         return dataclasses.replace(self, **changes)

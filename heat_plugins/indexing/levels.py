@@ -13,10 +13,10 @@ from heat.engine.resources.openstack.heat.resource_chain import ResourceChain
 from heat.engine.resources.openstack.heat.resource_group import ResourceGroup
 
 from heat_plugins.engine import stacks
-from heat_plugins.indexing.compiler import inline_conditions
-from heat_plugins.indexing.scope import mentions
+from heat_plugins.indexing.compiler import conditions_of
+from nova_tags.model import heat_functions
+from nova_tags.model.heat_functions import mentions
 
-DEFAULT_VARIABLE = '%index%'
 FUNCTION_ERRORS = (exception.HeatException, ValueError, TypeError, LookupError)
 CLASSES = (ResourceGroup, AutoScalingResourceGroup, ResourceChain)
 
@@ -89,7 +89,8 @@ def taken(snippet: Any, variables: Collection[str] = ()) -> Any:
 
 
 def condition_of(choice: Any) -> Any:
-    return inline_conditions(choice.template, choice.args[0])
+    conditions = conditions_of(choice.template)
+    return heat_functions.inline_conditions(choice.args[0], conditions)
 
 
 def at(snippet: Any, path: Path, variables: Collection[str] = ()) -> Any:
@@ -112,7 +113,10 @@ def _includes(classes: Iterable[Any], stock_class: type) -> bool:
 
 
 def _variable(properties: Mapping[str, Any]) -> str:
-    return str(_resolved(properties.get(ResourceGroup.INDEX_VAR)) or DEFAULT_VARIABLE)
+    return str(
+        _resolved(properties.get(ResourceGroup.INDEX_VAR))
+        or heat_functions.DEFAULT_INDEX_VARIABLE
+    )
 
 
 def _resolved(snippet: Any) -> Any:

@@ -1,7 +1,7 @@
 """A group's ``resource_def``, resolved for each member."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from heat.common import exception
@@ -19,6 +19,7 @@ from heat_plugins.indexing.scope import (
     resolve,
     unparse,
 )
+from nova_tags.model import heat_functions
 
 
 class Members(function.Function):
@@ -96,10 +97,10 @@ def compiled(kind: type[M], properties: Any, scope: Scope) -> M | None:
     if not isinstance(properties, Mapping):
         return None
     parsed = properties.get(ResourceGroup.RESOURCE_DEF)
-    some_function = next(_functions(parsed), None)
-    if isinstance(parsed, Members) or not some_function or not some_function.stack:
+    first_function = _first_function(parsed)
+    if isinstance(parsed, Members) or not first_function or not first_function.stack:
         return None
-    definition, written = some_function.stack, unparse(parsed)
+    definition, written = first_function.stack, unparse(parsed)
     all_variables = tuple(
         levels.variables_of(levels.find(ResourceGroup, properties, definition))
     )
@@ -224,9 +225,8 @@ def _shared(scope: Scope, member: Any, variable: str) -> Resolved | None:
     return None
 
 
-def _functions(snippet: Any) -> Iterator[function.Function]:
-    if isinstance(snippet, function.Function):
-        yield snippet
-    elif isinstance(snippet, Mapping | list):
-        for each in snippet.values() if isinstance(snippet, Mapping) else snippet:
-            yield from _functions(each)
+def _first_function(parsed: Any) -> function.Function | None:
+    for part in heat_functions.walk(parsed):
+        if isinstance(part, function.Function):
+            return part
+    return None

@@ -14,9 +14,15 @@ from heat.engine.resources.openstack.heat.resource_group import ResourceGroup
 
 from heat_plugins.engine import events, nesting, private, stacks
 from heat_plugins.indexing import levels
-from heat_plugins.indexing.scope import mentions, unparse
+from heat_plugins.indexing.scope import unparse
+from nova_tags.model import heat_functions
+from nova_tags.model.heat_functions import mentions
 
-_LOOKUPS = ('get_param', 'get_attr', 'Ref', 'Fn::GetAtt', 'Fn::FindInMap')
+_LOOKUPS = (
+    *heat_functions.GET_PARAMETER,
+    *heat_functions.GET_ATTRIBUTE,
+    'Fn::FindInMap',
+)
 _LONGEST_QUOTE = 120
 
 
@@ -47,7 +53,10 @@ def warn(stack: Any, action: str, definition_from: Any) -> None:
 
 def find(stack: Any) -> Iterator[Problem]:
     text = str(stack.t.t)
-    if levels.DEFAULT_VARIABLE not in text and ResourceGroup.INDEX_VAR not in text:
+    if (
+        heat_functions.DEFAULT_INDEX_VARIABLE not in text
+        and ResourceGroup.INDEX_VAR not in text
+    ):
         return
     for name in sorted(stack.defn.enabled_rsrc_names()):
         yield from _in_resource(stack.defn, name)
@@ -59,7 +68,7 @@ def _in_resource(stack_definition: Any, name: str) -> Iterator[Problem]:
     kind = levels.class_of(definition.resource_type, stack_definition, name)
     found = levels.find(kind, properties, stack_definition)
     variables = {
-        levels.DEFAULT_VARIABLE,
+        heat_functions.DEFAULT_INDEX_VARIABLE,
         *levels.variables_of(found),
         *_declared_variables(unparse(properties)),
     }
@@ -143,7 +152,7 @@ def _arguments(call: Any) -> Any:
 
 
 def _declared_variables(written: Any) -> Iterator[str]:
-    for part in _parts(written):
+    for part in heat_functions.walk(written):
         variable = isinstance(part, Mapping) and part.get(ResourceGroup.INDEX_VAR)
         if (
             variable
@@ -162,17 +171,9 @@ def _is_stored(stack: Any, root: Any, call: Any) -> bool:
     for name in stored.t.files:
         # A file need not be a template.
         with contextlib.suppress(exception.HeatException, ValueError, TypeError):
-            if call in _parts(template_format.parse(stored.t.files[name])):
+            if call in heat_functions.walk(template_format.parse(stored.t.files[name])):
                 return True
     return False
-
-
-def _parts(written: Any) -> Iterator[Any]:
-    """Yield a snippet and all that it contains."""
-    yield written
-    if isinstance(written, Mapping | list):
-        for part in written.values() if isinstance(written, Mapping) else written:
-            yield from _parts(part)
 
 
 def _quoted(call: Any) -> str:

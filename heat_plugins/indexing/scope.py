@@ -103,18 +103,6 @@ class Scope:
         return self.cache['resource', name]
 
 
-def mentions(snippet: Any, variables: Collection[str]) -> bool:
-    if isinstance(snippet, str):
-        return any(variable in snippet for variable in variables)
-    if isinstance(snippet, Mapping):
-        return any(
-            mentions(part, variables) for item in snippet.items() for part in item
-        )
-    return isinstance(snippet, list) and any(
-        mentions(each, variables) for each in snippet
-    )
-
-
 def resolve(snippet: Any) -> Any:
     """Resolve a compiled snippet, which holds only plain lists and dictionaries.
 

@@ -5,10 +5,10 @@ from typing import Any
 from heat.engine import attributes, resource
 
 from heat_plugins.references import resolver
+from nova_tags.model import heat
 
-ARN = 'Arn'
 SCHEMA = {
-    ARN: attributes.Schema(
+    heat.ARN: attributes.Schema(
         'A reference to this resource that works in any stack of the project.',
         type=attributes.Schema.STRING,
     )
@@ -18,5 +18,7 @@ SCHEMA = {
 class HasArn(resource.Resource):
     def _resolve_attribute(self, name: str) -> Any:
         return (
-            resolver.portable(self) if name == ARN else super()._resolve_attribute(name)
+            resolver.portable(self)
+            if name == heat.ARN
+            else super()._resolve_attribute(name)
         )

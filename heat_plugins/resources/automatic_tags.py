@@ -3,13 +3,14 @@
 from heat.engine import attributes, resource
 
 from heat_plugins.tagging import api, automatic
+from nova_tags.model import protocol
 
 _KEYS_BY_ATTRIBUTE = {
-    'stack_name': automatic.STACK_NAME,
-    'stack_id': automatic.STACK_ID,
-    'root_stack_name': automatic.ROOT_STACK_NAME,
-    'root_stack_id': automatic.ROOT_STACK_ID,
-    'group_name': automatic.GROUP_NAME,
+    'stack_name': protocol.STACK_NAME,
+    'stack_id': protocol.STACK_ID,
+    'root_stack_name': protocol.ROOT_STACK_NAME,
+    'root_stack_id': protocol.ROOT_STACK_ID,
+    'group_name': protocol.GROUP_NAME,
 }
 
 

@@ -13,23 +13,24 @@ from heat_plugins.engine import events, stacks
 from heat_plugins.references import resolver
 from heat_plugins.resources import load_balancer
 
-_LAUNCH = resolver.Reference(
-    'LaunchConfigurationName',
-    launch_config.LaunchConfiguration,
-    'a launch configuration',
-)
-_BALANCER = resolver.Reference(
-    'LoadBalancerNames',
-    load_balancer.LoadBalancer,
-    'a load balancer',
-    resolver.CHANGE,
-    has_logical_ref=True,
-)
 # In the hidden template: a member as another stack's configuration last defined it.
 _SECTION, _LAST_KNOWN = 'Mappings', 'NovaTagsLaunch'
 
 
 class GroupReferences(stack_resource.StackResource):
+    launch_reference = resolver.Reference(
+        'LaunchConfigurationName',
+        launch_config.LaunchConfiguration,
+        'a launch configuration',
+    )
+    balancer_reference = resolver.Reference(
+        'LoadBalancerNames',
+        load_balancer.LoadBalancer,
+        'a load balancer',
+        resolver.CHANGE,
+        has_logical_ref=True,
+    )
+
     def validate(self) -> Any:
         if stacks.has_real_values(self.stack):
             self._balancers()
@@ -39,8 +40,8 @@ class GroupReferences(stack_resource.StackResource):
         return super().validate()
 
     def _launch_is_unknown(self) -> bool:
-        written = self.properties.data.get(_LAUNCH.property_name)
-        name = self.properties[_LAUNCH.property_name]
+        written = self.properties.data.get(self.launch_reference.property_name)
+        name = self.properties[self.launch_reference.property_name]
         if written is None or (name and self.stack.resource_by_refid(name)):
             return False
         waits = any(function.dependencies(written))
@@ -51,10 +52,10 @@ class GroupReferences(stack_resource.StackResource):
             super().validate_launchconfig()
 
     def _launch_elsewhere(self) -> dict[str, Any]:
-        name = self.properties[_LAUNCH.property_name]
+        name = self.properties[self.launch_reference.property_name]
         if not name or self.stack.resource_by_refid(name):
             return {}
-        return {name: _LAUNCH.resolve(self, name)}
+        return {name: self.launch_reference.resolve(self, name)}
 
     def _get_conf_properties(self) -> Any:
         with resolver.in_reach(self, self._launch_elsewhere()):
@@ -83,7 +84,7 @@ class GroupReferences(stack_resource.StackResource):
 
     def _create_template(self, *args: Any, **kwargs: Any) -> Any:
         template = super()._create_template(*args, **kwargs)
-        name = self.properties[_LAUNCH.property_name]
+        name = self.properties[self.launch_reference.property_name]
         if name and not self.stack.resource_by_refid(name):
             known = self._latest_definition.render_hot()
             template.t.setdefault(_SECTION, {})[_LAST_KNOWN] = {'Member': known}
@@ -107,13 +108,14 @@ class GroupReferences(stack_resource.StackResource):
             events.warn(self, f'new members get the last known configuration. {error}')
         return super().handle_check()
 
-    def _balancer_references(self) -> list[str]:
-        given = self.properties[_BALANCER.property_name] or []
+    def _cross_stack_balancer_names(self) -> list[str]:
+        given = self.properties[self.balancer_reference.property_name] or []
         return [str(each) for each in given if each and each not in self.stack]
 
     def _balancers(self) -> dict[str, Any]:
         return {
-            each: _BALANCER.resolve(self, each) for each in self._balancer_references()
+            each: self.balancer_reference.resolve(self, each)
+            for each in self._cross_stack_balancer_names()
         }
 
     def _for_update(self, balancer: Any) -> Any:
@@ -131,8 +133,8 @@ class GroupReferences(stack_resource.StackResource):
             super()._lb_reload(*args, **kwargs)
 
     def handle_delete(self) -> Any:
-        for reference in self._balancer_references():
-            if balancer := _BALANCER.find(self, reference):
+        for reference in self._cross_stack_balancer_names():
+            if balancer := self.balancer_reference.find(self, reference):
                 problem = f'the members are still listed in {reference}'
                 with events.warn_on_error(self, problem):
                     lbutils.reconfigure_loadbalancers([self._for_update(balancer)], [])

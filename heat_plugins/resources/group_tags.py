@@ -11,18 +11,16 @@ from heat.objects import stack as stack_objects
 from heat_plugins.engine import events, nesting, private, stacks
 from heat_plugins.resources import scaling_groups
 from heat_plugins.tagging import (
-    automatic,
     desired,
     mixin,
     no_value,
-    policies,
     schemas,
     validation,
 )
-from nova_tags.model import heat
+from nova_tags.model import errors, heat, heat_tags, protocol
 
 _NAME_ATTRIBUTE = attributes.Schema(
-    f"The value of its members' tag {automatic.GROUP_NAME}.",
+    f"The value of its members' tag {protocol.GROUP_NAME}.",
     type=attributes.Schema.STRING,
 )
 
@@ -39,7 +37,7 @@ class GroupTags(stack_resource.StackResource):
         after = no_value.remove(after, self.tags_property)
         return super().update(after, *args, **kwargs)
 
-    def known_tags(self) -> desired.Pairs:
+    def known_tags(self) -> heat_tags.Pairs:
         if not self.tags_property:
             return []
         return desired.known_pairs(self, self.tags_property)
@@ -69,7 +67,7 @@ class GroupTags(stack_resource.StackResource):
             one_member.validate()
         except exception.StackValidationFailed as error:
             # Stock Heat takes an empty group whatever else is wrong with its member.
-            if error.error == policies.ERROR:
+            if error.error == errors.PolicyViolation.reason:
                 path = [self.stack.t.RESOURCES, self.name]
                 raise exception.StackValidationFailed(error, path) from None
 
@@ -96,10 +94,12 @@ class NativeGroupTags(GroupTags):
 
 class NativeScalingGroupTags(NativeGroupTags):
     properties_schema = NativeGroupTags.properties_schema
-    attributes_schema = {'group_name': _NAME_ATTRIBUTE}
+    attributes_schema = {heat.NATIVE_GROUP_NAME: _NAME_ATTRIBUTE}
 
     def get_attribute(self, key: str, *path: Any) -> Any:
-        return _name(self) if key == 'group_name' else super().get_attribute(key, *path)
+        if key == heat.NATIVE_GROUP_NAME:
+            return _group_name(self)
+        return super().get_attribute(key, *path)
 
 
 class InstanceGroupTags(GroupTags, scaling_groups.PlanMembers):
@@ -107,40 +107,40 @@ class InstanceGroupTags(GroupTags, scaling_groups.PlanMembers):
 
     tags_property = heat.AWS_TAGS
     properties_schema = {tags_property: schemas.INSTANCE_GROUP_TAGS}
-    attributes_schema = {'GroupName': _NAME_ATTRIBUTE}
+    attributes_schema = {heat.AWS_GROUP_NAME: _NAME_ATTRIBUTE}
 
-    def known_tags(self) -> desired.Pairs:
-        known = super().known_tags()
-        given = [key for key, _ in known]
-        return [(key, '') for key in self._metering_keys if key not in given] + known
+    def known_tags(self) -> heat_tags.Pairs:
+        return heat_tags.with_metering_keys(super().known_tags(), self._metering_keys)
 
     def plan_members(self, plan: Any, members: dict[str, Any]) -> None:
         super().plan_members(plan, members)
         plan.ref_keys = self._ref_keys()
 
     def _resolve_attribute(self, name: str) -> Any:
-        return _name(self) if name == 'GroupName' else super()._resolve_attribute(name)
+        if name == heat.AWS_GROUP_NAME:
+            return _group_name(self)
+        return super()._resolve_attribute(name)
 
     @property
     def _metering_keys(self) -> tuple[str, ...]:
         if stacks.is_a(self, aws.AutoScalingGroup):
-            return heat.SCALING_GROUP_KEYS
-        return heat.INSTANCE_GROUP_KEYS
+            return heat.METERING_KEYS[heat.AWS_GROUP]
+        return heat.METERING_KEYS[heat.INSTANCE_GROUP]
 
     def _propagated_tags(self) -> list[dict[str, Any]]:
         return [
-            {schemas.KEY: tag[schemas.KEY], schemas.VALUE: tag[schemas.VALUE]}
+            {heat.KEY: tag[heat.KEY], heat.VALUE: tag[heat.VALUE]}
             for tag in self.properties.get(self.TAGS) or []
-            if tag.get(schemas.PROPAGATE_AT_LAUNCH, True)
+            if tag.get(heat.PROPAGATE_AT_LAUNCH, True)
         ]
 
     def _ref_keys(self) -> list[str]:
-        given = [tag[schemas.KEY] for tag in self._propagated_tags()]
+        given = [tag[heat.KEY] for tag in self._propagated_tags()]
         return [key for key in self._metering_keys if key not in given]
 
     def _tags(self) -> list[dict[str, Any]]:
         ref = self.FnGetRefId()
-        added = [{schemas.KEY: key, schemas.VALUE: ref} for key in self._ref_keys()]
+        added = [{heat.KEY: key, heat.VALUE: ref} for key in self._ref_keys()]
         return self._propagated_tags() + added
 
     def _create_template(
@@ -157,7 +157,7 @@ class InstanceGroupTags(GroupTags, scaling_groups.PlanMembers):
         return template
 
 
-def _name(group: stack_resource.StackResource) -> str | None:
+def _group_name(group: stack_resource.StackResource) -> str | None:
     members = group.resource_id and stack_objects.Stack.get_by_id(
         group.context, group.resource_id, eager_load=False
     )

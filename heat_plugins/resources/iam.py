@@ -65,13 +65,16 @@ class AccessPolicy(portable.HasArn, access_policy.AccessPolicy):
         return _all_allow(self.stack, json.loads(policy_names), resource_name)
 
 
-_POLICY = resolver.Reference(
-    'Policies', AccessPolicy, 'an access policy', resolver.CHANGE, has_logical_ref=True
-)
-
-
 class User(stock.User):
     """A user in Heat's Keystone domain, whose policies and keys may be elsewhere."""
+
+    policy_reference = resolver.Reference(
+        'Policies',
+        AccessPolicy,
+        'an access policy',
+        resolver.CHANGE,
+        has_logical_ref=True,
+    )
 
     def __init__(self, name: str, definition: Any, stack: Any) -> None:
         super().__init__(name, definition, stack)
@@ -86,7 +89,7 @@ class User(stock.User):
         is_new = stacks.stored_row(self) is None
         if is_known and is_new and stacks.has_real_values(self.stack):
             for reference in self._references():
-                _POLICY.resolve(self, reference)
+                self.policy_reference.resolve(self, reference)
         return result
 
     def _policies(self) -> list[str]:
@@ -102,13 +105,15 @@ class User(stock.User):
         ]
 
     def _policies_elsewhere(self) -> list[AccessPolicy]:
-        policies = [_POLICY.resolve(self, each) for each in self._references()]
+        policies = [
+            self.policy_reference.resolve(self, each) for each in self._references()
+        ]
         for value, policy in zip(self._references(), policies, strict=True):
             if (
                 len(policies) < len(self._policies())
                 or policy.stack.id != policies[0].stack.id
             ):
-                raise _POLICY.error(
+                raise self.policy_reference.error(
                     value,
                     "is not in the same stack as the user's other policies. Keystone "
                     "confines a user's keys to one stack",
@@ -172,7 +177,7 @@ class User(stock.User):
             super()._delete_user()
             return
         for each in self._references():
-            if policy := _POLICY.find(self, each):
+            if policy := self.policy_reference.find(self, each):
                 policy.data_delete(_GRANT + user_id)
         # Its project may be gone, so its name has to show that the user is ours.
         users = self.keystone().domain_admin_client.users
@@ -202,24 +207,25 @@ class User(stock.User):
         self.data_delete(_KEY + access_key)
 
 
-_USER = resolver.Reference('UserName', User, 'a user', resolver.CHANGE)
-
-
 class AccessKey(stock.AccessKey):
     """An EC2 key pair for a user, in this stack or another."""
+
+    user_reference = resolver.Reference('UserName', User, 'a user', resolver.CHANGE)
 
     def handle_create(self) -> None:
         if private.user_of(self):
             super().handle_create()
             return
-        key = _USER.resolve(self, self.properties[self.USER_NAME]).add_key()
+        key = self.user_reference.resolve(
+            self, self.properties[self.USER_NAME]
+        ).add_key()
         self.resource_id_set(key.access)
         self.data_set('secret_key', key.secret, redact=True)
 
     def handle_delete(self) -> None:
         if self.resource_id is None or private.user_of(self):
             super().handle_delete()
-        elif user := _USER.find(self, self.properties[self.USER_NAME]):
+        elif user := self.user_reference.find(self, self.properties[self.USER_NAME]):
             user.remove_key(self.resource_id)
 
     def _register_access_key(self) -> None:

@@ -22,6 +22,15 @@ class ResetOldFailures(resource.Resource):
 class GroupReference(resource.Resource):
     """Scales a group, in this stack or another, when it is signalled."""
 
+    @property
+    def group_reference(self) -> resolver.Reference:
+        return resolver.Reference(
+            self.AUTO_SCALING_GROUP_NAME,
+            autoscaling_group.AutoScalingGroup,
+            'a scaling group',
+            resolver.CHANGE,
+        )
+
     def handle_create(self) -> Any:
         self._group_elsewhere()
         return super().handle_create()
@@ -58,13 +67,7 @@ class GroupReference(resource.Resource):
         name = self._group_name
         if name in self.stack or self.stack.resource_by_refid(name):
             return None
-        reference = resolver.Reference(
-            self.AUTO_SCALING_GROUP_NAME,
-            autoscaling_group.AutoScalingGroup,
-            'a scaling group',
-            resolver.CHANGE,
-        )
-        group = reference.resolve(self, name)
+        group = self.group_reference.resolve(self, name)
         return None if group.stack is self.stack else group
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from heat.engine.resources.openstack.nova import server
 
-from nova_tags.client import api as client_api
+from nova_tags.model import protocol
 from nova_tags.model.rules import Option
 
 
@@ -27,5 +27,5 @@ class Server(server.Server):
         self.client().client.put(
             f'/servers/{self.resource_id}/tags',
             body={'tags': tags},
-            headers={client_api.OPTIONS_HEADER: Option.KEEP},
+            headers={protocol.OPTIONS_HEADER: Option.KEEP},
         )

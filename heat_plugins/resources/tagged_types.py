@@ -32,12 +32,12 @@ from nova_tags.model import heat
 
 
 def _instance_wants_guest_access(props: Any) -> bool:
-    options = props['MetadataOptions'] or {}
+    options = props[heat.AWS_GUEST_ACCESS] or {}
     return options.get(schemas.METADATA_TAGS) == 'enabled'
 
 
 def _server_wants_guest_access(props: Any) -> bool:
-    return bool(props['ec2_tags_guest_access'])
+    return bool(props[heat.NATIVE_GUEST_ACCESS])
 
 
 def _row(name: str, base_class: type, **more: Any) -> tuple[str, TaggedType]:
@@ -49,14 +49,14 @@ TAGGED_TYPES = dict(
     [
         _row('AWS::EC2::EIP', eip.ElasticIp),
         _row(
-            'AWS::EC2::Instance',
+            heat.INSTANCE,
             instance.Instance,
             other_properties={
-                'MetadataOptions': schemas.METADATA_OPTIONS,
-                'PropagateTagsToVolumeOnCreation': schemas.PROPAGATE_TO_VOLUMES,
+                heat.AWS_GUEST_ACCESS: schemas.METADATA_OPTIONS,
+                heat.AWS_PROPAGATION: schemas.PROPAGATE_TO_VOLUMES,
             },
             find_attached=attachment_lookup.of_instance,
-            propagation_property='PropagateTagsToVolumeOnCreation',
+            propagation_property=heat.AWS_PROPAGATION,
             metadata_api=metadata.ServerMetadata,
             wants_guest_access=_instance_wants_guest_access,
         ),
@@ -74,7 +74,7 @@ TAGGED_TYPES = dict(
             find_attached=attachment_lookup.of_route_table_association,
         ),
         _row('AWS::EC2::VPC', vpc.VPC, find_attached=attachment_lookup.of_vpc),
-        _row('AWS::EC2::Volume', volume.Volume, metadata_api=metadata.VolumeMetadata),
+        _row(heat.AWS_VOLUME, volume.Volume, metadata_api=metadata.VolumeMetadata),
         _row('OS::Cinder::Volume', cinder_volume.CinderVolume),
         _row('OS::Glance::WebImage', image.GlanceWebImage),
         _row('OS::Neutron::FloatingIP', floatingip.FloatingIP),
@@ -91,14 +91,14 @@ TAGGED_TYPES = dict(
         _row('OS::Neutron::Subnet', neutron_subnet.Subnet),
         _row('OS::Nova::FloatingIP', nova_floatingip.NovaFloatingIp),
         _row(
-            'OS::Nova::Server',
+            heat.SERVER,
             server.Server,
             other_properties={
-                'ec2_tags_guest_access': schemas.GUEST_ACCESS,
-                'propagate_ec2_tags_to_volumes': schemas.PROPAGATE_TO_VOLUMES,
+                heat.NATIVE_GUEST_ACCESS: schemas.GUEST_ACCESS,
+                heat.NATIVE_PROPAGATION: schemas.PROPAGATE_TO_VOLUMES,
             },
             find_attached=attachment_lookup.of_server,
-            propagation_property='propagate_ec2_tags_to_volumes',
+            propagation_property=heat.NATIVE_PROPAGATION,
             metadata_api=metadata.ServerMetadata,
             wants_guest_access=_server_wants_guest_access,
         ),

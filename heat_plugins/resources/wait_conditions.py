@@ -17,7 +17,7 @@ class _WaitsOnAnyHandle(resource.Resource):
     handle_class = base.BaseWaitConditionHandle
 
     @property
-    def _reference(self) -> resolver.Reference:
+    def handle_reference(self) -> resolver.Reference:
         # Waiting can make a handle collect its signals, which changes it.
         return resolver.Reference(
             self.HANDLE, self.handle_class, 'a wait condition handle', resolver.CHANGE
@@ -27,13 +27,13 @@ class _WaitsOnAnyHandle(resource.Resource):
         return private.handle_of(super())
 
     def _get_handle_resource(self) -> Any:
-        return self._own_handle() or self._reference.find(
+        return self._own_handle() or self.handle_reference.find(
             self, self.properties[self.HANDLE]
         )
 
     def _require_handle(self) -> None:
         if not self._own_handle():
-            self._reference.resolve(self, self.properties[self.HANDLE])
+            self.handle_reference.resolve(self, self.properties[self.HANDLE])
 
     def handle_create(self) -> Any:
         self._require_handle()

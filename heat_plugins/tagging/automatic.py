@@ -7,15 +7,16 @@ from heat.engine import resource
 from heat.objects import stack as stack_objects
 
 from heat_plugins.engine import nesting, stacks
-from nova_tags.model import rules
+from nova_tags.model import protocol, rules
 
-STACK_NAME = 'aws:cloudformation:stack-name'
-STACK_ID = 'aws:cloudformation:stack-id'
-LOGICAL_ID = 'aws:cloudformation:logical-id'
-GROUP_NAME = 'aws:autoscaling:groupName'
-ROOT_STACK_NAME = 'aws:cloudformation:root-stack-name'
-ROOT_STACK_ID = 'aws:cloudformation:root-stack-id'
-KEYS = (STACK_NAME, STACK_ID, LOGICAL_ID, GROUP_NAME, ROOT_STACK_NAME, ROOT_STACK_ID)
+KEYS = (
+    protocol.STACK_NAME,
+    protocol.STACK_ID,
+    protocol.LOGICAL_ID,
+    protocol.GROUP_NAME,
+    protocol.ROOT_STACK_NAME,
+    protocol.ROOT_STACK_ID,
+)
 
 
 def tags(subject: resource.Resource, region: str) -> dict[str, str]:
@@ -28,14 +29,14 @@ def tags(subject: resource.Resource, region: str) -> dict[str, str]:
         if stacks.is_a(parent_class, *nesting.GROUPS) and named_stack is link.child:
             named_stack, logical_id = link.parent, link.name
         if stacks.is_a(parent_class, nesting.SCALING_GROUP):
-            found.setdefault(GROUP_NAME, link.child.name)
+            found.setdefault(protocol.GROUP_NAME, link.child.name)
         root = link.parent
     found |= {
-        STACK_ID: _arn(named_stack, region),
-        STACK_NAME: named_stack.name,
-        LOGICAL_ID: logical_id,
-        ROOT_STACK_ID: _arn(root, region),
-        ROOT_STACK_NAME: root.name,
+        protocol.STACK_ID: _arn(named_stack, region),
+        protocol.STACK_NAME: named_stack.name,
+        protocol.LOGICAL_ID: logical_id,
+        protocol.ROOT_STACK_ID: _arn(root, region),
+        protocol.ROOT_STACK_NAME: root.name,
     }
     return {key: rules.UNSTORABLE.sub('\ufffd', value) for key, value in found.items()}
 

@@ -9,7 +9,7 @@ from heat_plugins import conf
 from heat_plugins.engine import events, previous_resources, stacks
 from heat_plugins.tagging import resource_tags, state, target
 from heat_plugins.tagging.desired import DesiredTags
-from nova_tags.model import errors, heat
+from nova_tags.model import errors, heat_tags
 from nova_tags.model.records import Tags
 
 
@@ -57,11 +57,6 @@ class VolumeMetadata(MetadataApi):
         self._volumes.delete_metadata(self._subject.resource_id, keys)
 
 
-def unfit_keys(tags: Tags) -> list[str]:
-    """Return the keys that should have a copy, but that Nova would refuse."""
-    return [key for key in tags if heat.is_unfit_metering_tag(key, tags[key])]
-
-
 class MetadataCopies(target.Target):
     write_problem = 'Tags could not be copied to metadata'
 
@@ -86,7 +81,7 @@ class MetadataCopies(target.Target):
             earlier = _keys_copied_earlier(self._subject)
             for key, value in desired.own.items():
                 is_expected = earlier is None or key in earlier
-                if is_expected and heat.fits_metadata(key, value):
+                if is_expected and heat_tags.fits_metadata(key, value):
                     copies[key] = value
         state.write(self._subject, state.METADATA, state.fingerprints(copies))
         return copies
@@ -135,12 +130,13 @@ class MetadataCopies(target.Target):
         return {
             key: value
             for key, value in desired.tags.items()
-            if copies_all or key.startswith(heat.METERING_PREFIX)
-            if heat.fits_metadata(key, value) and key not in self._template_metadata
+            if copies_all or heat_tags.is_metering_key(key)
+            if heat_tags.fits_metadata(key, value)
+            and key not in self._template_metadata
         }
 
     def _warn_of_unfit(self, desired: DesiredTags) -> None:
-        for key in unfit_keys(desired.tags):
+        for key in heat_tags.unfit_metering_keys(desired.tags):
             tag = errors.quoted(f'{key}={desired.tags[key]}')
             events.warn(
                 self._subject, f'the tag {tag} does not suit metadata, so is not copied'

@@ -6,9 +6,10 @@ from typing import Any
 from heat.engine import resource
 
 from heat_plugins.engine import events, nesting
-from heat_plugins.tagging import admission, drift, no_value, schemas, validation
+from heat_plugins.tagging import admission, drift, no_value, validation
 from heat_plugins.tagging.sync import TagSync
 from heat_plugins.tagging.tagged_type import TaggedType
+from nova_tags.model import heat
 
 Task = Generator[Any, None, None]
 
@@ -58,7 +59,7 @@ class TagsMixin(resource.Resource):
         if name := self.tagged_type.tags_property:
             # The stock handler puts what it finds here in metadata, or sends it to a
             # service that would refuse it.
-            entries = [{schemas.KEY: k, schemas.VALUE: v} for k, v in copies.items()]
+            entries = [{heat.KEY: k, heat.VALUE: v} for k, v in copies.items()]
             self.properties.data = {**given, name: entries}
             if not entries:
                 del self.properties.data[name]

@@ -6,6 +6,7 @@ from typing import Any
 from heat.engine import function
 
 from heat_plugins.engine import private
+from nova_tags.model import heat_functions
 
 # Heat's own mark for nothing.
 _NOTHING = ...
@@ -32,7 +33,7 @@ def _pruned(snippet: Any, in_list: bool = False) -> Any:
         branch = _pruned(snippet.parsed, in_list)
         return snippet if branch is snippet.parsed else branch
     if isinstance(snippet, function.Function):
-        is_no_value = (snippet.fn_name, snippet.args) == ('Ref', 'AWS::NoValue')
+        is_no_value = (snippet.fn_name, snippet.args) == heat_functions.NO_VALUE
         return _NOTHING if is_no_value else snippet
     if not isinstance(snippet, Mapping | list):
         # HOT's "if" needs its second branch before Wallaby, and that is then null.

@@ -16,9 +16,6 @@ from nova_tags.model import compliance, errors
 from nova_tags.model.policies import Policy
 from nova_tags.model.records import Tags
 
-# The name of the validation error, at whatever depth it arose.
-ERROR = errors.PolicyViolation.reason
-
 
 class _Reading(NamedTuple):
     request_id: str
@@ -105,4 +102,4 @@ def refuse(
         compliance.refuse(violations, f'the {resource_type}')
     except errors.PolicyViolation as error:
         path = [subject.stack.t.RESOURCES, subject.name]
-        raise exception.StackValidationFailed(ERROR, path, str(error)) from None
+        raise exception.StackValidationFailed(error.reason, path, str(error)) from None

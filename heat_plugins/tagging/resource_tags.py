@@ -7,7 +7,7 @@ from heat.engine import resource
 from heat_plugins.engine import events
 from heat_plugins.tagging import api, automatic, policies, state
 from nova_tags import client
-from nova_tags.model import errors, rules
+from nova_tags.model import errors, protocol, rules
 from nova_tags.model.records import Tags
 from nova_tags.model.rules import Option
 
@@ -65,7 +65,7 @@ class ResourceTags:
         if _names_another_stack(live, automatic_tags):
             self._warn(
                 f"the 'aws:' tags stay as they are: they name a stack that still "
-                f'exists, {live[automatic.STACK_ID]}'
+                f'exists, {live[protocol.STACK_ID]}'
             )
         else:
             wanted |= automatic_tags
@@ -191,6 +191,6 @@ def _without(tags: Tags, keys: Collection[str]) -> Tags:
 
 
 def _names_another_stack(live: Tags, automatic_tags: Tags) -> bool:
-    named = automatic.stack_uuid(live.get(automatic.STACK_ID, ''))
-    ours = automatic.stack_uuid(automatic_tags[automatic.STACK_ID])
+    named = automatic.stack_uuid(live.get(protocol.STACK_ID, ''))
+    ours = automatic.stack_uuid(automatic_tags[protocol.STACK_ID])
     return named not in ('', ours) and automatic.is_live(named)

@@ -4,7 +4,6 @@ from heat.engine import constraints, properties
 
 from nova_tags.model import heat
 
-KEY, VALUE, PROPAGATE_AT_LAUNCH = 'Key', 'Value', 'PropagateAtLaunch'
 METADATA_TAGS = 'InstanceMetadataTags'
 
 _Schema = properties.Schema
@@ -17,14 +16,14 @@ def _tag_list(**more_fields: properties.Schema) -> properties.Schema:
     # ANY, since Heat's STRING refuses 1.5 and turns true into "True".
     fields = {
         name: _Schema(_Schema.ANY, f"The tag's {name.lower()}.", required=True)
-        for name in (KEY, VALUE)
+        for name in (heat.KEY, heat.VALUE)
     }
     entry = _Schema(_Schema.MAP, schema={**fields, **more_fields})
     return _Schema(_Schema.LIST, 'EC2 tags.', schema=entry, update_allowed=True)
 
 
-def _tag_map(subject: str) -> properties.Schema:
-    description = f'{subject}, as a map of key to value.'
+def _tag_map(purpose: str) -> properties.Schema:
+    description = f'{purpose}, as a map of key to value.'
     return _Schema(_Schema.MAP, description, update_allowed=True)
 
 

@@ -10,13 +10,12 @@ import tenacity
 from keystoneauth1 import exceptions as keystone_exceptions
 from novaclient import exceptions as nova_exceptions
 
-from heat_plugins.tagging import api, policies
-from nova_tags.client import api as client_api
-from nova_tags.model import errors, rules
+from heat_plugins.tagging import api
+from nova_tags.model import errors, protocol, rules
 from nova_tags.model.records import Tags
 from nova_tags.model.rules import Option
 
-_PATH, _FIELD = '/servers', 'ec2_tags'
+_PATH = '/servers'
 
 
 class _Answer(NamedTuple):
@@ -32,10 +31,8 @@ class _Answer(NamedTuple):
     @property
     def reason(self) -> str | None:
         """Only the tag API's own refusals have a reason."""
-        with contextlib.suppress(AttributeError, ValueError):
-            (fault,) = self.body.values()
-            return fault.get('reason')
-        return None
+        fault = protocol.parse_fault(self.body)
+        return fault.reason if fault else None
 
     @property
     def refuses_service_token(self) -> bool:
@@ -47,16 +44,21 @@ class _Answer(NamedTuple):
         if self.response.ok:
             return False
         if self.reason:
-            return self.reason not in (policies.ERROR, errors.PartlyDone.reason)
+            return self.reason not in (
+                errors.PolicyViolation.reason,
+                errors.PartlyDone.reason,
+            )
         status = self.response.status_code
-        is_unknown_field = status == 400 and _FIELD in str(self.error)
+        is_unknown_field = status == 400 and protocol.SERVER_TAGS_FIELD in str(
+            self.error
+        )
         return is_unknown_field or status == 413
 
     @property
     def confirms_tags(self) -> bool:
         # Nova's v2.0 drops a field that it does not know.
         headers = self.response.headers
-        is_ours = client_api.MARK_HEADER in headers
+        is_ours = protocol.MARK_HEADER in headers
         return self.response.ok and is_ours and 'Warning' not in headers
 
 
@@ -115,14 +117,14 @@ class TaggingTransport:
             untagged = self._post_as_service(body)
         untagged = untagged or self._post(body)
         # If a policy needs the tags, the first answer has the real cause.
-        return answer if untagged.reason == policies.ERROR else untagged
+        return answer if untagged.reason == errors.PolicyViolation.reason else untagged
 
     def _post(self, body: Any, **more: Any) -> _Answer:
         return _Answer(*self._stock.post(_PATH, body=body, raise_exc=False, **more))
 
     def _post_as_service(self, body: Any) -> _Answer | None:
         """Return None if the service token is refused."""
-        headers = {client_api.OPTIONS_HEADER: ', '.join(self._options)}
+        headers = {protocol.OPTIONS_HEADER: ', '.join(self._options)}
         login = api.with_service_token(self._context)
         try:
             answer = self._post(body, headers=headers, auth=login)
@@ -146,4 +148,4 @@ class TaggingTransport:
 
 
 def _with_tags(body: Any, tags: Tags) -> Any:
-    return {**body, 'server': {**body['server'], _FIELD: tags}}
+    return {**body, 'server': {**body['server'], protocol.SERVER_TAGS_FIELD: tags}}

@@ -8,7 +8,7 @@ from heat.engine import api as heat_api
 from heat_plugins.engine import events
 from heat_plugins.engine.remote_parent import RemoteParent
 from heat_plugins.tagging import desired, policies, resource_tags
-from nova_tags.model import heat
+from nova_tags.model import errors, heat_tags
 
 # In the parameter_defaults of a template's environment: the tags that the stack had
 # before the template was applied. Heat stores the template and the stack's new tags
@@ -36,7 +36,8 @@ def validate_update(stack: Any, stored: Any) -> None:
     if refusals := _protected_changes(stored, stack):
         message = ' '.join(refusals.values())
         raise exception.StackValidationFailed(
-            policies.ERROR, message=f"The stack's tags are refused. {message}"
+            errors.PolicyViolation.reason,
+            message=f"The stack's tags are refused. {message}",
         )
 
 
@@ -89,5 +90,5 @@ def _protected_changes(old_stack: Any, new_stack: Any) -> dict[str, str]:
 
 
 def _key(label: str) -> str | None:
-    tag = heat.parse_stack_tag(label)
+    tag = heat_tags.parse_stack_tag(label)
     return tag.key if tag else None

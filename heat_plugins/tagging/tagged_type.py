@@ -9,7 +9,7 @@ from heat.engine import properties
 from heat_plugins.engine.member_plan import MemberPlan
 from heat_plugins.tagging import desired, metadata, schemas
 from heat_plugins.tagging.attachment_lookup import Lookup
-from nova_tags.model import heat
+from nova_tags.model import heat, heat_tags
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,7 +45,7 @@ class TaggedType:
         return bool(self.metadata_api) and self.tags_property == heat.AWS_TAGS
 
     def desired_tags(self, subject: Any, props: Any) -> desired.DesiredTags:
-        given = desired.pairs(props[self.tags_property]) if self.tags_property else []
+        given = heat_tags.pairs(props[self.tags_property]) if self.tags_property else []
         # A group's first members are defined before the group's Ref exists.
         for key in MemberPlan.for_member(subject).ref_keys:
             given.append((key, subject.stack.id or ''))

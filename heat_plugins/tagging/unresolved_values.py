@@ -9,28 +9,33 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from heat_plugins.engine import nesting
-from heat_plugins.tagging import schemas
+from nova_tags.model import heat, heat_functions
 
-_OF_RESOURCES = ('get_resource', 'get_attr', 'Fn::GetAtt', 'resource_facade')
-_OF_PARAMETERS = ('get_param', 'Ref')
-_PSEUDO = ('OS::stack_id', 'OS::stack_name', 'AWS::StackId', 'AWS::StackName')
-_TAGS = ('Tags', 'ec2_tags')
+_RESOURCE_FUNCTIONS = ('get_resource', 'resource_facade', *heat_functions.GET_ATTRIBUTE)
+_PSEUDO_PARAMETERS = (
+    'OS::stack_id',
+    'OS::stack_name',
+    'AWS::StackId',
+    'AWS::StackName',
+)
+_TAGS = (heat.AWS_TAGS, heat.NATIVE_TAGS)
 _AROUND_TAGS = ('properties', 'Properties', 'resource_properties')
 
 
 def tag_keys(subject: Any) -> set[str] | None:
     """Return the keys whose values are unknown, or None if even the keys are."""
-    late, keys = set(_PSEUDO), set()
+    unresolved_names, keys = set(_PSEUDO_PARAMETERS), set()
     for stack, name in nesting.named_path(subject):
         if not (stack.strict_validate or stack.nested_depth):
             # A template is being validated without its parameters.
-            late |= set(stack.parameters)
-        sources = {*late, *stack}
-        for key, value in _entries(stack.t.t[stack.t.RESOURCES][name]):
+            unresolved_names |= set(stack.parameters)
+        sources = {*unresolved_names, *stack}
+        for key, value in heat_functions.entries(stack.t.t[stack.t.RESOURCES][name]):
             if not _is_unresolved(value, sources):
                 continue
-            late.add(key)
-            if key in (*_TAGS, *_AROUND_TAGS) and _is_call(value, stack):
+            unresolved_names.add(key)
+            is_call = heat_functions.as_call(value, stack.t.functions) is not None
+            if key in (*_TAGS, *_AROUND_TAGS) and is_call:
                 return None
             for tag_key, tag_value in _pairs(value) if key in _TAGS else ():
                 if _is_unresolved(tag_value, sources):
@@ -40,29 +45,15 @@ def tag_keys(subject: Any) -> set[str] | None:
     return keys
 
 
-def _entries(snippet: Any) -> Iterator[tuple[Any, Any]]:
-    """Yield each key of each map in a snippet, with its value."""
-    if isinstance(snippet, Mapping):
-        yield from snippet.items()
-        snippet = list(snippet.values())
-    for each in snippet if isinstance(snippet, list) else ():
-        yield from _entries(each)
-
-
 def _is_unresolved(snippet: Any, sources: Collection[str]) -> bool:
-    for name, args in _entries(snippet):
-        source = args[0] if args and isinstance(args, list) else args
-        if name in _OF_RESOURCES or (
-            name in _OF_PARAMETERS
-            and (not isinstance(source, str) or source in sources)
-        ):
+    for name, args in heat_functions.entries(snippet):
+        if name in _RESOURCE_FUNCTIONS:
             return True
+        if name in heat_functions.GET_PARAMETER:
+            source = heat_functions.first_argument(args)
+            if not isinstance(source, str) or source in sources:
+                return True
     return False
-
-
-def _is_call(snippet: Any, stack: Any) -> bool:
-    is_single = isinstance(snippet, Mapping) and len(snippet) == 1
-    return is_single and next(iter(snippet)) in stack.t.functions
 
 
 def _pairs(tags: Any) -> Iterator[tuple[Any, Any]]:
@@ -70,5 +61,5 @@ def _pairs(tags: Any) -> Iterator[tuple[Any, Any]]:
     if isinstance(tags, Mapping):
         yield from tags.items()
     else:
-        for each in tags:
-            yield each.get(schemas.KEY) if isinstance(each, Mapping) else None, each
+        for entry in tags:
+            yield entry.get(heat.KEY) if isinstance(entry, Mapping) else None, entry

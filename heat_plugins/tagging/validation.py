@@ -8,19 +8,19 @@ from heat.engine.resources.openstack.heat import resource_group
 from heat.objects import resource as resource_objects
 
 from heat_plugins.engine import nesting, stacks
-from heat_plugins.tagging import api, desired, metadata, policies, unresolved_values
+from heat_plugins.tagging import api, desired, policies, unresolved_values
 from heat_plugins.tagging.tagged_type import TaggedType
 from nova_tags import client
-from nova_tags.model import errors
+from nova_tags.model import errors, heat_tags
 from nova_tags.model.records import Tags
 from nova_tags.model.rule_kinds.base import MISSING
 from nova_tags.model.text import normalize
 
 
-def validate_pairs(subject: Any, given: desired.Pairs) -> Tags:
+def validate_pairs(subject: Any, given: heat_tags.Pairs) -> Tags:
     """Return the tags that a template gives, unless one is invalid."""
     try:
-        return desired.parse(given)
+        return heat_tags.parse(given)
     except errors.TagError as error:
         raise _error(subject, 'Tag error', str(error)) from None
 
@@ -30,7 +30,7 @@ def validate_resource(subject: Any, tagged_type: TaggedType) -> None:
         return
     known = desired.known_pairs(subject, tagged_type.tags_property)
     own = validate_pairs(subject, known)
-    if tagged_type.metadata_api and (unfit := metadata.unfit_keys(own)):
+    if tagged_type.metadata_api and (unfit := heat_tags.unfit_metering_keys(own)):
         raise _error(
             subject,
             'Tag error',
@@ -109,7 +109,7 @@ def _validate_protected(
         live = api.TagApi(context).get(resource_type, row.physical_resource_id)
     for key, message in refusals.items():
         if key in live and live[key] != after.get(key):
-            raise _error(subject, policies.ERROR, message)
+            raise _error(subject, errors.PolicyViolation.reason, message)
 
 
 def _desired_before(subject: Any, tagged_type: TaggedType, row: Any) -> Tags | None:

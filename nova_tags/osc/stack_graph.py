@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 from urllib import parse
 
+from nova_tags.model import heat_functions
+
 WRITTEN, IMPLICIT, CROSS_STACK = 'template', 'implicit', 'cross-stack'
 
-_RESOURCE_FUNCTIONS = ('get_resource', 'get_attr', 'Ref', 'Fn::GetAtt')
-_PARAMETER_FUNCTIONS = ('get_param', 'Ref')
+_RESOURCE_FUNCTIONS = (*heat_functions.GET_RESOURCE, *heat_functions.GET_ATTRIBUTE)
 _ARN = re.compile(r'arn:openstack:heat::\w+:stacks/([^/]+)/([^/]+)/resources/([^/?]+)')
 _NAME_SUFFIX = re.compile(r'-[a-z0-9]{12}$')
 _EDGE_STYLES = {WRITTEN: 'solid', IMPLICIT: 'dashed', CROSS_STACK: 'bold'}
@@ -33,22 +34,23 @@ def dependencies(heat: Any, stack: Any) -> list[Dependency]:
     resources = heat.resources.list(stack.identifier)
     others = _OtherStacks(heat, stack.id)
     found = set()
-    for each in resources:
-        for dependent in each.required_by:
-            parts = _parts(definitions.get(dependent, {}))
+    for resource in resources:
+        name = resource.resource_name
+        for dependent in resource.required_by:
             through = [
-                n for n, part in parts if each.resource_name in _resources_in(n, part)
+                section
+                for section, content in _sections(definitions.get(dependent, {}))
+                if name in _resources_in(section, content)
             ]
             kind = WRITTEN if through else IMPLICIT
-            edge = dependent, each.resource_name, stack.stack_name
-            found.add(Dependency(*edge, kind, ', '.join(through)))
-        for name, part in _parts(definitions.get(each.resource_name, {})):
-            for text in _values_in(part, stack.parameters):
+            found.add(
+                Dependency(dependent, name, stack.stack_name, kind, ', '.join(through))
+            )
+        for section, content in _sections(definitions.get(name, {})):
+            for text in _values_in(content, stack.parameters):
                 for stack_name, target in others.named_by(text):
                     found.add(
-                        Dependency(
-                            each.resource_name, target, stack_name, CROSS_STACK, name
-                        )
+                        Dependency(name, target, stack_name, CROSS_STACK, section)
                     )
     return sorted(found)
 
@@ -79,14 +81,15 @@ class _OtherStacks:
         self._own_id = own_id
         self._by_text: dict[str, list[tuple[str, str]]] = {}
         for stack in heat.stacks.list(show_nested=True):
-            for each in (
-                heat.resources.list(stack.identifier) if stack.id != own_id else ()
-            ):
-                place = stack.stack_name, each.resource_name
-                for text in filter(
-                    None, [each.physical_resource_id, '{}-{}-*'.format(*place)]
-                ):
-                    self._by_text.setdefault(text, []).append(place)
+            if stack.id == own_id:
+                continue
+            for resource in heat.resources.list(stack.identifier):
+                location = stack.stack_name, resource.resource_name
+                # A physical name ends in a random suffix.
+                name_pattern = f'{stack.stack_name}-{resource.resource_name}-*'
+                self._by_text.setdefault(name_pattern, []).append(location)
+                if physical_id := resource.physical_resource_id:
+                    self._by_text.setdefault(physical_id, []).append(location)
 
     def named_by(self, text: str) -> list[tuple[str, str]]:
         # An ARN is shown even if its target is gone.
@@ -98,49 +101,39 @@ class _OtherStacks:
         )
 
 
-def _parts(definition: Mapping[str, Any]) -> list[tuple[str, Any]]:
+def _sections(definition: Mapping[str, Any]) -> list[tuple[str, Any]]:
     """Return each property, and each other section, of a resource's definition."""
-    parts: list[tuple[str, Any]] = []
+    sections: list[tuple[str, Any]] = []
     for section, content in definition.items():
         if section.lower() == 'properties' and isinstance(content, Mapping):
-            parts += content.items()
+            sections += content.items()
         elif section.lower() != 'type':
-            parts.append((section, content))
-    return parts
+            sections.append((section, content))
+    return sections
 
 
 def _resources_in(name: str, part: Any) -> set[str]:
     if name in ('depends_on', 'DependsOn'):
         return set(_texts(part))
-    return set(_arguments({name: part}, _RESOURCE_FUNCTIONS))
+    return set(_first_arguments({name: part}, _RESOURCE_FUNCTIONS))
 
 
 def _values_in(part: Any, parameters: Mapping[str, str]) -> Iterator[str]:
     yield from _texts(part)
-    for name in _arguments(part, _PARAMETER_FUNCTIONS):
+    for name in _first_arguments(part, heat_functions.GET_PARAMETER):
         # Heat's API gives every parameter as text, lists and maps included.
         value = str(parameters.get(name, ''))
-        yield from (each.strip() for each in value.split(','))
+        yield from (item.strip() for item in value.split(','))
         with contextlib.suppress(ValueError):
             yield from _texts(json.loads(value))
 
 
-def _arguments(snippet: Any, functions: tuple[str, ...]) -> Iterator[str]:
-    """Yield the first argument of each use of one of the functions."""
-    if isinstance(snippet, list):
-        for each in snippet:
-            yield from _arguments(each, functions)
-    elif isinstance(snippet, Mapping):
-        for key, value in snippet.items():
-            first = value[0] if isinstance(value, list) and value else value
-            if key in functions and isinstance(first, str):
-                yield first
-            yield from _arguments(value, functions)
+def _first_arguments(snippet: Any, functions: tuple[str, ...]) -> Iterator[str]:
+    """Yield the first argument of each call of one of the functions."""
+    for call in heat_functions.calls(snippet, functions):
+        if isinstance(argument := heat_functions.first_argument(call.args), str):
+            yield argument
 
 
-def _texts(snippet: Any) -> Iterator[str]:
-    if isinstance(snippet, str):
-        yield snippet
-    elif isinstance(snippet, list | Mapping):
-        for each in snippet.values() if isinstance(snippet, Mapping) else snippet:
-            yield from _texts(each)
+def _texts(snippet: Any) -> list[str]:
+    return [part for part in heat_functions.walk(snippet) if isinstance(part, str)]

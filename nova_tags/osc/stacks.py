@@ -11,6 +11,7 @@ from nova_tags import client
 from nova_tags.client import terminal
 from nova_tags.model import compliance
 from nova_tags.model.policies import Policy
+from nova_tags.model.scope import ALL_PROJECTS, Scope
 from nova_tags.osc import preflight, stack_graph
 
 
@@ -68,26 +69,32 @@ class Preflight(command.Lister):
         # Heat would answer anyone else with one project's stacks, and no error.
         if parsed_args.all_projects and 'admin' not in login.role_names:
             raise exceptions.CommandError('--all-projects needs the admin role')
-        project_id = None if parsed_args.all_projects else login.project_id
-        switches = (
-            [parsed_args.switch] if parsed_args.switch else preflight.switches(heat)
-        )
-        policies = []
-        if preflight.ON in switches:
-            policies = self._enforced_policies(parsed_args.all_projects)
-        columns = ['Stack', 'ID', 'Resource', 'Switch', 'Effect']
-        rows = [
-            (stack['stack_name'], stack['id'], *finding)
-            + ((stack.get('project'),) if parsed_args.all_projects else ())
-            for stack, finding in preflight.survey(heat, project_id, switches, policies)
-        ]
-        self._has_findings = bool(rows)
-        return columns + ['Project'] * parsed_args.all_projects, rows
+        scope = ALL_PROJECTS if parsed_args.all_projects else Scope(login.project_id)
+        if parsed_args.switch:
+            switches = [parsed_args.switch]
+        else:
+            switches = preflight.default_switches(heat)
+        policies = self._enforced_policies(scope) if preflight.ON in switches else []
 
-    def _enforced_policies(self, all_projects: bool) -> list[Policy]:
+        columns = ['Stack', 'ID', 'Resource', 'Switch', 'Effect']
+        if scope.is_all_projects:
+            columns.append('Project')
+        rows = []
+        for stack, finding in preflight.check_stacks(heat, scope, switches, policies):
+            row = [stack['stack_name'], stack['id'], *finding]
+            if scope.is_all_projects:
+                row.append(stack.get('project'))
+            rows.append(row)
+        self._has_findings = bool(rows)
+        return columns, rows
+
+    def _enforced_policies(self, scope: Scope) -> list[Policy]:
         clients: Any = self.app.client_manager
+        tag_client = client.Client(clients.sdk_connection.compute)
+        if scope.is_all_projects:
+            tag_client = tag_client.for_all_projects()
         try:
-            views = client.Client(clients.sdk_connection.compute).policies(all_projects)
+            views = tag_client.policies()
         except client.NotInstalled:
             return []
         return compliance.enforced(map(Policy.from_view, views))

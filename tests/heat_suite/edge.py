@@ -15,7 +15,7 @@ from heat.tests import fakes
 from heat.tests.openstack.nova import fakes as nova_fakes
 from keystoneauth1 import access, fixture, token_endpoint
 
-from nova_tags import client
+from nova_tags.model import protocol
 
 DEFAULT_NETWORK = {'id': 'default', 'name': 'default', 'subnets': ['s'], 'shared': True}
 ZONES = {
@@ -55,7 +55,7 @@ def _send(_, request, **options):
     response._content = json.dumps(_answer(request)).encode()
     response.status_code, response.request, response.url = 200, request, request.url
     response.headers.update({'Content-Type': 'application/json'})
-    response.headers[client.MARK_HEADER] = '1'
+    response.headers[protocol.MARK_HEADER] = '1'
     return response
 
 

@@ -4,6 +4,7 @@ import json
 
 from heatclient import exc
 
+from nova_tags.model.scope import Scope
 from nova_tags.osc import preflight
 from tests.support import stacks
 from tests.support.stacks import Stack, hot, resource
@@ -16,11 +17,11 @@ def test_an_admin_sees_into_the_files_of_another_projects_empty_group(cloud, pro
         hot({'group': stacks.resource_group(0, resource('member.yaml'))}),
         files={'member.yaml': member},
     )
-    ((found, finding),) = preflight.survey(
-        cloud.admin.heat, project.project_id, ['on', 'off']
+    ((found, finding),) = preflight.check_stacks(
+        cloud.admin.heat, Scope(project.project_id), ['on', 'off']
     )
     assert (found['id'], found['project']) == (stack.id, project.project_id)
-    assert finding[:2] == ('group/*/box', 'off')
+    assert (finding.resource, finding.switch) == ('group/*/box', 'off')
 
     listed = project.openstack('stack', 'preflight', '-f', 'json', status=1).stdout
     assert [each['ID'] for each in json.loads(listed)] == [stack.id]
@@ -33,7 +34,11 @@ def test_a_stack_that_cannot_be_read_is_reported(project, monkeypatch):
         raise exc.HTTPForbidden('Not for you')
 
     Stack(project, hot({}))
-    assert not list(preflight.survey(project.heat, project.project_id, ['on']))
+    assert not list(
+        preflight.check_stacks(project.heat, Scope(project.project_id), ['on'])
+    )
     monkeypatch.setattr(project.heat.stacks, 'template', forbidden)
-    ((_, finding),) = preflight.survey(project.heat, project.project_id, ['on'])
+    ((_, finding),) = preflight.check_stacks(
+        project.heat, Scope(project.project_id), ['on']
+    )
     assert finding == ('', 'either', 'It could not be read: ERROR: Not for you')

@@ -3,8 +3,8 @@
 import pytest
 
 from nova_tags.model.policies import Policy
-from nova_tags.osc.preflight import analysis
 from nova_tags.osc.preflight.template import Template
+from nova_tags.osc.preflight.template_checker import TemplateChecker
 from tests.support import stacks
 from tests.support.stacks import hot, instance, resource, resource_group, server
 
@@ -33,7 +33,7 @@ def findings(subject, switch, stack_tags=(), registry=None, **others):
     )
     values = {name: value for name, (_, value) in PARAMETERS.items()}
     template = Template(body, values, registry)
-    found = analysis.Analysis(template, stack_tags).of_resource(('it',), subject, 'it')
+    found = TemplateChecker(template, stack_tags).check_resource(('it',), subject, 'it')
     return [f'{e.resource}: {e.effect}' for e in set(found) if e.switch == switch]
 
 
@@ -253,6 +253,6 @@ def test_a_resource_that_breaks_an_enforced_policy_is_found(stack_tags, is_found
         'owner': {'required': True, 'default': '$user'},
     }
     policy = Policy('basics', None, {'projects': ['*'], 'keys': keys})
-    subject = analysis.Analysis(Template(hot({})), stack_tags, (), 'p', [policy])
-    found = list(subject.of_resource(('it',), server(), 'it'))
+    subject = TemplateChecker(Template(hot({})), stack_tags, (), 'p', [policy])
+    found = list(subject.check_resource(('it',), server(), 'it'))
     assert ["'basics'" in line.effect for line in found] == ([True] if is_found else [])

@@ -5,7 +5,7 @@ import pytest
 
 from heat_plugins.engine import nesting
 from heat_plugins.tagging import automatic
-from nova_tags.model import rules
+from nova_tags.model import protocol, rules
 from tests.support import engine
 
 PLAIN, SCALING = 'OS::Heat::None', 'OS::Heat::AutoScalingGroup'
@@ -63,16 +63,16 @@ def test_a_group_hides_its_stack_and_the_nearest_names_it(
 def test_a_parent_that_left_the_template_is_no_group():
     subject = within(SCALING)
     subject.stack.parent_resource_name = 'removed'
-    assert automatic.GROUP_NAME not in automatic.tags(subject, 'R')
+    assert protocol.GROUP_NAME not in automatic.tags(subject, 'R')
 
 
 def test_awkward_names_still_make_valid_tags():
     subject = within()
     subject.name, subject.stack.name = 'a\0b', 's' * 255
     tags = automatic.tags(subject, 'R')
-    assert tags[automatic.LOGICAL_ID] == 'a\ufffdb'
-    assert len(tags[automatic.STACK_ID]) == rules.MAX_VALUE_LENGTH
-    assert automatic.stack_uuid(tags[automatic.STACK_ID]) == 'id0'
+    assert tags[protocol.LOGICAL_ID] == 'a\ufffdb'
+    assert len(tags[protocol.STACK_ID]) == rules.MAX_VALUE_LENGTH
+    assert automatic.stack_uuid(tags[protocol.STACK_ID]) == 'id0'
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from heat.common import exception
 
 from heat_plugins.tagging import desired, validation
-from nova_tags.model import errors
+from nova_tags.model import errors, heat_tags
 from tests.support import engine
 
 
@@ -24,20 +24,20 @@ def in_stacks(subject):
 
 @pytest.mark.parametrize('given', [{'a': 1}, [{'Key': 'a', 'Value': 1}]])
 def test_both_schemas_give_pairs(given):
-    assert desired.pairs(given) == [('a', 1)]
+    assert heat_tags.pairs(given) == [('a', 1)]
 
 
 @pytest.mark.parametrize(
     ('value', 'text'), [(True, 'true'), (1.5, '1.5'), (0, '0'), (None, ''), (' ', ' ')]
 )
 def test_a_value_becomes_text_as_it_was_written(value, text):
-    assert desired.parse([(7, value)]) == {'7': text}
+    assert heat_tags.parse([(7, value)]) == {'7': text}
 
 
 def test_a_key_may_be_repeated_only_with_the_same_value():
-    assert desired.parse([('a', 1), ('a', '1')]) == {'a': '1'}
+    assert heat_tags.parse([('a', 1), ('a', '1')]) == {'a': '1'}
     with pytest.raises(errors.InvalidInput, match='given twice'):
-        desired.parse([('a', 1), ('a', 2)])
+        heat_tags.parse([('a', 1), ('a', 2)])
 
 
 def test_the_nearest_declaration_wins(in_stacks):

@@ -2,7 +2,7 @@ import pytest
 
 from heat_plugins.tagging import metadata
 from heat_plugins.tagging.desired import DesiredTags
-from nova_tags.model import heat
+from nova_tags.model import heat_tags
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def wanting(tags):
     ],
 )
 def test_what_nova_takes(key, value, fits):
-    assert heat.fits_metadata(key, value) is fits
+    assert heat_tags.fits_metadata(key, value) is fits
 
 
 def test_only_copies_are_changed_or_removed(copies, live):

@@ -7,9 +7,10 @@ import pytest
 from heat.engine import resource, resources, scheduler
 
 from heat_plugins import catalog
-from heat_plugins.tagging import api, automatic, mixin, policies
+from heat_plugins.tagging import api, mixin, policies
 from heat_plugins.tagging.tagged_type import TaggedType
 from nova_tags import client
+from nova_tags.model import protocol
 from tests.support import engine
 
 
@@ -59,7 +60,7 @@ def test_a_tagged_resource_is_built_at_heats_own_pace(tag_api, warnings, error):
     tag_api.update.side_effect = error
     assert create(Thing, ec2_tags={'env': 'prod'}).steps == create(Stock).steps
     (_, _, written, _), _ = tag_api.update.call_args
-    assert written['env'] == 'prod' and written[automatic.LOGICAL_ID] == 'it'
+    assert written['env'] == 'prod' and written[protocol.LOGICAL_ID] == 'it'
     assert len(warnings) == (1 if error else 0)
 
 

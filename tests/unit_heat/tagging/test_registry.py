@@ -1,5 +1,6 @@
 """Every type in Heat's registry is tagged, or is known to create nothing taggable."""
 
+import functools
 import inspect
 import re
 
@@ -20,6 +21,7 @@ EXEMPT = {
 }
 
 
+@functools.cache
 def stock_types():
     manager = plugin_manager.PluginManager(resources.__name__)
     mapping = plugin_manager.PluginMapping(['available_resource', 'resource'])
@@ -30,14 +32,15 @@ def stock_types():
     }
 
 
+@functools.cache
+def has_creating_method(stock_class):
+    methods = filter(inspect.isfunction, vars(stock_class).values())
+    return any(CREATES_TAGGABLE.search(inspect.getsource(method)) for method in methods)
+
+
 def creates_taggable(kind):
-    sources = [
-        inspect.getsource(method)
-        for base in kind.__mro__
-        for method in vars(base).values()
-        if inspect.isfunction(method) and base.__module__.startswith('heat.')
-    ]
-    return any(map(CREATES_TAGGABLE.search, sources))
+    bases = [base for base in kind.__mro__ if base.__module__.startswith('heat.')]
+    return any(map(has_creating_method, bases))
 
 
 def test_the_table_has_every_stock_type_that_creates_something_taggable():

@@ -3,9 +3,10 @@ import pytest
 from heat_plugins.tagging import api, automatic, policies, state
 from heat_plugins.tagging.resource_tags import ResourceTags
 from nova_tags import client
+from nova_tags.model import protocol
 from nova_tags.model.policies import Policy
 
-OWN = {automatic.STACK_ID: 'arn/ours', automatic.STACK_NAME: 'ours'}
+OWN = {protocol.STACK_ID: 'arn/ours', protocol.STACK_NAME: 'ours'}
 LOST, REFUSED = client.Unavailable('no answer'), client.Refused('no', 403)
 KEYS = {'env': {'values': ['prod']}, 'cc': {'protected': True}}
 POLICY = Policy('p', None, {'projects': ['*'], 'keys': KEYS})
@@ -68,7 +69,7 @@ def test_a_new_resource_takes_one_call_and_one_that_is_current_no_write(tags, cl
 
 
 def test_only_heats_own_keys_are_removed(tags, cloud):
-    cloud.tags |= {'theirs': 'x', automatic.GROUP_NAME: 'former'}
+    cloud.tags |= {'theirs': 'x', protocol.GROUP_NAME: 'former'}
     assert tags.write({'a': '9'}) == ['b']
     assert cloud.tags == {'a': '9', 'theirs': 'x', **OWN}
 
@@ -112,15 +113,15 @@ def test_a_forged_record_removes_no_reserved_key(tags, cloud, subject):
 
 
 def test_a_live_stacks_claim_stays_and_is_reported(tags, cloud, warnings):
-    cloud.tags = {automatic.STACK_ID: 'arn/live'}
+    cloud.tags = {protocol.STACK_ID: 'arn/live'}
     tags.write({'a': '1'})
     tags.release()
-    assert cloud.tags == {'a': '1', automatic.STACK_ID: 'arn/live'}
+    assert cloud.tags == {'a': '1', protocol.STACK_ID: 'arn/live'}
     assert 'still exists, arn/live' in warnings[0]
 
 
 def test_a_deleted_stacks_claim_is_taken_over(tags, cloud):
-    cloud.tags = {automatic.STACK_ID: 'arn/deleted'}
+    cloud.tags = {protocol.STACK_ID: 'arn/deleted'}
     tags.write({})
     assert cloud.tags == OWN
 
