@@ -105,22 +105,23 @@ def resource_mapping() -> dict[str, type]:
             for name, feature_class in by_type.items():
                 added[name].append(feature_class)
     return {
-        name: _join(name, *dict.fromkeys([*classes, *_BASES.get(name, ())]))
+        name: _build_class(name, *dict.fromkeys([*classes, *_BASES.get(name, ())]))
         for name, classes in added.items()
     }
 
 
 @functools.cache
-def _join(name: str, *classes: Any) -> type:
+def _build_class(name: str, *classes: Any) -> type:
     """Cached, since Heat replaces a resource whose class is another object."""
     *mixins, base = classes
     if not mixins:
         return base
     members = {
         '__doc__': base.__doc__,
-        'properties_schema': base.properties_schema | _own(mixins, 'properties_schema'),
+        'properties_schema': base.properties_schema
+        | _merged_schemas(mixins, 'properties_schema'),
         'attributes_schema': schemas.Attributes(
-            base.attributes_schema, _own(mixins, 'attributes_schema')
+            base.attributes_schema, _merged_schemas(mixins, 'attributes_schema')
         ),
     }
     if TagsMixin in mixins:
@@ -129,7 +130,7 @@ def _join(name: str, *classes: Any) -> type:
     return type(base.__name__, classes, members)
 
 
-def _own(mixins: list[type], schema_name: str) -> dict[str, Any]:
+def _merged_schemas(mixins: list[type], schema_name: str) -> dict[str, Any]:
     """Merge the schemas that the mixins declare themselves."""
     merged: dict[str, Any] = {}
     for mixin in reversed(mixins):

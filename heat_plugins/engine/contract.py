@@ -129,8 +129,8 @@ def _shape(stock: Any, name: str) -> str | None:
     if not callable(method := getattr(stock, name, None)):
         return ATTRIBUTE if name in attributes_set_by(stock.__init__) else None
     parameters = (
-        ''.join(str(each).partition('=')[:2])
-        for each in inspect.signature(method).parameters.values()
-        if each.name != 'self'
+        str(parameter) if parameter.default is parameter.empty else f'{name}='
+        for name, parameter in inspect.signature(method).parameters.items()
+        if name != 'self'
     )
     return f'({", ".join(parameters)})'

@@ -16,12 +16,12 @@ LOG = log.getLogger(__name__)
 WARNING = 'Warning: '
 
 
-def warn(subject: resource.Resource, message: str) -> None:
-    private.add_event(subject, WARNING + message)
+def warn(heat_resource: resource.Resource, message: str) -> None:
+    private.add_event(heat_resource, WARNING + message)
 
 
-def waiting(subject: resource.Resource, reason: str) -> None:
-    private.add_event(subject, f'Waiting: {reason}')
+def waiting(heat_resource: resource.Resource, reason: str) -> None:
+    private.add_event(heat_resource, f'Waiting: {reason}')
 
 
 def warn_stack(stack: Any, action: str, message: str, definition: Any = None) -> None:
@@ -55,15 +55,24 @@ def log_on_error(problem: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def ignore_expected(what: str, *expected: type[Exception]) -> Iterator[None]:
+    """Go on after an error that is no fault, and say so in the debug log."""
+    try:
+        yield
+    except expected as error:
+        LOG.debug('nova-tags: %s: %r', what, error)
+
+
+@contextlib.contextmanager
 def warn_on_error(
-    subject: resource.Resource, problem: str, advice: str = ''
+    heat_resource: resource.Resource, problem: str, advice: str = ''
 ) -> Iterator[None]:
     """Turn an exception into a warning event and a line in the log."""
     try:
         yield
     except Exception as error:
         log_error(problem, error)
-        warn(subject, f'{problem}: {str(error).rstrip(".")}. {advice}'.rstrip())
+        warn(heat_resource, f'{problem}: {str(error).rstrip(".")}. {advice}'.rstrip())
 
 
 @contextlib.contextmanager

@@ -74,11 +74,11 @@ def path(stack: Any) -> list[Any]:
     return [member for _, member in stack.object_path_in_stack()]
 
 
-def named_path(subject: Any) -> Iterator[tuple[Any, str]]:
-    """Yield each stack of the subject's path, with the resource name that leads on."""
-    stack_path = path(subject.stack)
+def named_path(heat_resource: Any) -> Iterator[tuple[Any, str]]:
+    """Yield each stack of the resource's path, with the resource name that leads on."""
+    stack_path = path(heat_resource.stack)
     names = [nested.parent_resource_name for nested in stack_path[1:]]
-    return zip(stack_path, [*names, subject.name], strict=True)
+    return zip(stack_path, [*names, heat_resource.name], strict=True)
 
 
 def links(stack: Any) -> Iterator[Link]:
@@ -100,7 +100,8 @@ def links(stack: Any) -> Iterator[Link]:
 
 def top(stack: Any) -> Any:
     """Return the stack that a user created."""
-    return [stack, *(link.parent for link in links(stack))][-1]
+    ancestors = [link.parent for link in links(stack)]
+    return ancestors[-1] if ancestors else stack
 
 
 def _remote_link(child: Any) -> Link | None:

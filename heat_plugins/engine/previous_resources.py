@@ -9,22 +9,22 @@ from heat_plugins.engine import nesting, stacks
 _ANY_MEMBER = None
 
 
-def find(subject: Any) -> Iterator[Any]:
+def find(heat_resource: Any) -> Iterator[Any]:
     """Yield their stored rows, the nearest first."""
-    for stack, names in _places(subject):
+    for stack, names in _search_paths(heat_resource):
         if stack.state != (stack.CREATE, stack.IN_PROGRESS):
-            for row in _rows_at(subject.context, stack.id, names):
-                if row.id != subject.id and row.physical_resource_id:
+            for row in _rows_at(heat_resource.context, stack.id, names):
+                if row.id != heat_resource.id and row.physical_resource_id:
                     yield row
 
 
-def _places(subject: Any) -> Iterator[tuple[Any, list[str | None]]]:
-    """Yield each stack around the subject, with the path from it to such resources."""
-    stack = subject.stack
+def _search_paths(heat_resource: Any) -> Iterator[tuple[Any, list[str | None]]]:
+    """Yield each stack around the resource, with the path from it to such resources."""
+    stack = heat_resource.stack
     top = nesting.top(stack)
     if top.state == (top.CREATE, top.IN_PROGRESS):
         return
-    names: list[str | None] = [subject.name]
+    names: list[str | None] = [heat_resource.name]
     for link in nesting.links(stack):
         if stacks.is_a(link.resource_class(), *nesting.GROUPS):
             names = [_ANY_MEMBER, *names[1:]]

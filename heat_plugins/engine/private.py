@@ -8,21 +8,21 @@ from typing import Any
 from heat.engine import resource, rsrc_defn
 
 
-def add_event(about: resource.Resource, reason: str) -> None:
-    about._add_event(about.action, about.status, reason)
+def add_event(heat_resource: resource.Resource, reason: str) -> None:
+    heat_resource._add_event(heat_resource.action, heat_resource.status, reason)
 
 
 def in_dependency_order(stack: Any) -> Iterable[resource.Resource]:
     return stack._explicit_dependencies()
 
 
-def load_row(subject: resource.Resource, row: Any) -> None:
-    subject._load_data(row)
+def load_row(heat_resource: resource.Resource, row: Any) -> None:
+    heat_resource._load_data(row)
 
 
-def has_loaded_data(subject: resource.Resource) -> bool:
+def has_loaded_data(heat_resource: resource.Resource) -> bool:
     """Unlike ``data()``, this never asks the database."""
-    return bool(subject._data)
+    return bool(heat_resource._data)
 
 
 def parsed_properties(definition: rsrc_defn.ResourceDefinition) -> Any:
@@ -74,7 +74,7 @@ def member_outputs(group: resource.Resource, template: Any) -> Iterable[Any]:
 
 def internal_ports(server: resource.Resource) -> list[str]:
     """Return the ports that Heat itself has made for a server or a container."""
-    return [each['id'] for each in server._data_get_ports()]
+    return [port['id'] for port in server._data_get_ports()]
 
 
 def handle_of(wait_condition: Any) -> Any:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from heat.engine import stack as heat_stack
+from heat.engine import stk_defn
 from heat.objects import resource as resource_objects
 from oslo_utils import uuidutils
 
@@ -38,13 +39,13 @@ def before_update(stack: Any) -> Any:
     return load(stack.context, stack_id) if stack_id else None
 
 
-def stored_row(subject: Any) -> Any:
+def stored_row(heat_resource: Any) -> Any:
     """Return the row of a resource whose update is being validated, or None."""
-    stack_id = stored_id(subject.stack)
+    stack_id = stored_id(heat_resource.stack)
     if stack_id is None:
         return None
     return resource_objects.Resource.get_by_name_and_stack(
-        subject.context, subject.name, stack_id
+        heat_resource.context, heat_resource.name, stack_id
     )
 
 
@@ -57,22 +58,35 @@ def stored_resource(stack: Any, name: str) -> Any:
     return found
 
 
-def stored_properties(subject: Any) -> Any:
+def stored_properties(heat_resource: Any) -> Any:
     """Return the properties as last applied. Their functions may no longer resolve."""
-    definition = subject.frozen_definition()
-    return definition.properties(subject.properties_schema, subject.context)
+    definition = heat_resource.frozen_definition()
+    return definition.properties(heat_resource.properties_schema, heat_resource.context)
+
+
+def load_dependencies(heat_resource: Any) -> None:
+    """Let a resource's functions see the ids and attributes of those that it needs."""
+    stack = heat_resource.stack
+    for name in heat_resource.t.required_resource_names() & set(stack):
+        stk_defn.update_resource_data(stack.defn, name, stack[name].node_data())
 
 
 def row_data(row: Any) -> dict[str, str]:
     return {entry.key: entry.value for entry in row.data or ()}
 
 
-def is_a(thing: Any, *stock_classes: type) -> bool:
+def is_a(resource_or_class: Any, *stock_classes: type) -> bool:
     """Tell whether a resource, or a class of them, derives from a stock class.
 
     Heat's loader runs its modules without registering them, so a stock class may exist
     twice, and ``isinstance`` cannot be trusted.
     """
     wanted = {(stock.__module__, stock.__name__) for stock in stock_classes}
-    kind = thing if isinstance(thing, type) else type(thing)
-    return any((base.__module__, base.__name__) in wanted for base in kind.__mro__)
+    resource_class = (
+        resource_or_class
+        if isinstance(resource_or_class, type)
+        else type(resource_or_class)
+    )
+    return any(
+        (base.__module__, base.__name__) in wanted for base in resource_class.__mro__
+    )

@@ -47,17 +47,19 @@ class Compiler:
             if not (self.in_function and mentions(snippet, self.variables)):
                 return snippet
             bare = self.in_condition and snippet in self.variables
-            return self._filled(nodes.Comparable if bare else nodes.Filled, snippet)
+            return self._substitution(
+                nodes.IndexInCondition if bare else nodes.Substitution, snippet
+            )
         if not (self.in_branch or self._varies(snippet)):
             template = self.definition.t
             parse = template.parse_condition if self.in_condition else template.parse
-            return self._node(nodes.Once, '', parse(self.definition, snippet))
+            return self._node(nodes.Invariant, '', parse(self.definition, snippet))
         if call := self._call(snippet):
-            return self._but(in_function=True)._function(*call)
+            return self._with(in_function=True)._function(*call)
         parts = self._parts(snippet)
         keys = list(snippet) if isinstance(snippet, Mapping) else []
         if self.in_function and mentions(keys, self.variables):
-            return self._filled(nodes.FilledKeys, parts)
+            return self._substitution(nodes.KeySubstitution, parts)
         return parts
 
     def _varies(self, snippet: Any) -> bool:
@@ -69,13 +71,13 @@ class Compiler:
         if isinstance(snippet, Mapping) and not self._call(snippet):
             return {key: self.compile(value) for key, value in snippet.items()}
         if isinstance(snippet, list):
-            return [self.compile(each) for each in snippet]
+            return [self.compile(item) for item in snippet]
         return self.compile(snippet)
 
     def _function(self, name: str, args: Any) -> Any:
         is_list = isinstance(args, list) and len(args) > 0
         if name in heat_functions.IF and is_list:
-            return self._choice(name, args)
+            return self._if(name, args)
         if name in heat_functions.REPLACEMENTS:
             return self._replacing(name, args)
         target = args[0] if is_list and name in heat_functions.GET_ATTRIBUTE else args
@@ -111,14 +113,14 @@ class Compiler:
             return call
         return stock(self.definition, name, self._parts(args))
 
-    def _lookup(self, kind: type[L], name: str, args: Any) -> L:
-        node = self._node(kind, name, self._parts(args))
+    def _lookup(self, node_class: type[L], name: str, args: Any) -> L:
+        node = self._node(node_class, name, self._parts(args))
         keys = reversed(args) if isinstance(args, list) else ()
         fixed = itertools.takewhile(lambda key: not self._varies(key), keys)
         node.optional = len(list(fixed))
         return node
 
-    def _choice(self, name: str, args: list[Any]) -> Any:
+    def _if(self, name: str, args: list[Any]) -> Any:
         conditions = conditions_of(self.definition.t)
         condition = heat_functions.inline_conditions(args[0], conditions)
         # Ellipsis is Heat's mark for a branch that is left out.
@@ -129,11 +131,9 @@ class Compiler:
             # Heat takes the same branch for all, and never looks at the other.
             taken = self.definition.t.parse(self.definition, {name: [args[0], 0, 1]})
             return self.compile(branches[function.resolve(taken)])
-        compiled = self._but(in_condition=True).compile(condition)
-        in_branch = self._but(in_branch=True)
-        return self._node(
-            nodes.Choice, name, [compiled, *map(in_branch.compile, branches)]
-        )
+        compiled = self._with(in_condition=True).compile(condition)
+        in_branch = self._with(in_branch=True)
+        return self._node(nodes.If, name, [compiled, *map(in_branch.compile, branches)])
 
     def _replacing(self, name: str, args: Any) -> Any:
         """Let placeholders see the text as they do on stock Heat, then fill it in."""
@@ -142,15 +142,19 @@ class Compiler:
         compiled = self._parts(args)
         if shadowed := set(self.variables).intersection(placeholders):
             # The template uses the same word for a placeholder of its own.
-            others = tuple(each for each in self.variables if each not in shadowed)
-            compiled[text_at] = self._but(variables=others).compile(args[text_at])
+            others = tuple(
+                variable for variable in self.variables if variable not in shadowed
+            )
+            compiled[text_at] = self._with(variables=others).compile(args[text_at])
             compiled[keys_at] = self._parts(placeholders)
         elif mentions(list(placeholders), self.variables):
-            compiled[text_at] = self._filled(nodes.Filled, compiled[text_at])
+            compiled[text_at] = self._substitution(
+                nodes.Substitution, compiled[text_at]
+            )
         else:
-            compiled[text_at] = self._but(in_function=False).compile(args[text_at])
-        return self._filled(
-            nodes.Filled, self._functions[name](self.definition, name, compiled)
+            compiled[text_at] = self._with(in_function=False).compile(args[text_at])
+        return self._substitution(
+            nodes.Substitution, self._functions[name](self.definition, name, compiled)
         )
 
     def _names_resources(self, function_name: str, target: Any) -> bool:
@@ -178,13 +182,15 @@ class Compiler:
     def _call(self, snippet: Any) -> heat_functions.Call | None:
         return heat_functions.as_call(snippet, self._functions)
 
-    def _but(self, **changes: Any) -> 'Compiler':
+    def _with(self, **changes: Any) -> 'Compiler':
         return dataclasses.replace(self, **changes)
 
-    def _node(self, kind: type[N], name: str, args: Any) -> N:
-        return kind(self.scope, self.definition, name, args)
+    def _node(self, node_class: type[N], name: str, args: Any) -> N:
+        return node_class(self.scope, self.definition, name, args)
 
-    def _filled(self, kind: type[nodes.Filled], args: Any) -> nodes.Filled:
-        node = self._node(kind, '', args)
+    def _substitution(
+        self, node_class: type[nodes.Substitution], args: Any
+    ) -> nodes.Substitution:
+        node = self._node(node_class, '', args)
         node.variables = self.variables
         return node

@@ -37,13 +37,16 @@ class Level(NamedTuple):
 
 
 def find(
-    kind: Any, properties: Any, definition: Any, outer_variables: Collection[str] = ()
+    resource_class: Any,
+    properties: Any,
+    definition: Any,
+    outer_variables: Collection[str] = (),
 ) -> list[Level]:
     """Return a resource's own level and those inside it, the outermost first."""
     found: list[Level] = []
-    classes, variables = [kind], [*outer_variables]
+    classes, variables = [resource_class], [*outer_variables]
     path: Path = ()
-    while isinstance(properties := taken(properties, variables), Mapping):
+    while isinstance(properties := chosen_branch(properties, variables), Mapping):
         step: Path
         if _includes(classes, ResourceGroup):
             variables.append(_variable(properties))
@@ -60,9 +63,9 @@ def find(
         if step == IN_CHAIN:
             types = _resolved(properties.get(ResourceChain.RESOURCES)) or []
         else:
-            types = [at(properties, (step[0], 'type'), variables)]
+            types = [part_at(properties, (step[0], 'type'), variables)]
         classes = [class_of(type_name, definition) for type_name in types]
-        properties, path = at(properties, step, variables), path + step
+        properties, path = part_at(properties, step, variables), path + step
     return found
 
 
@@ -79,7 +82,7 @@ def class_of(type_name: Any, definition: Any, resource_name: str | None = None) 
     return None
 
 
-def taken(snippet: Any, variables: Collection[str] = ()) -> Any:
+def chosen_branch(snippet: Any, variables: Collection[str] = ()) -> Any:
     """Look through an ``if`` to the branch that Heat took, unless an index decides."""
     while isinstance(snippet, function.Macro):
         if variables and mentions(condition_of(snippet), variables):
@@ -93,23 +96,23 @@ def condition_of(choice: Any) -> Any:
     return heat_functions.inline_conditions(choice.args[0], conditions)
 
 
-def at(snippet: Any, path: Path, variables: Collection[str] = ()) -> Any:
+def part_at(snippet: Any, path: Path, variables: Collection[str] = ()) -> Any:
     """Return the part of a snippet at a path, or None."""
     for key in path:
-        snippet = taken(snippet, variables)
+        snippet = chosen_branch(snippet, variables)
         snippet = snippet.get(key) if isinstance(snippet, Mapping) else None
-    return taken(snippet, variables)
+    return chosen_branch(snippet, variables)
 
 
 def update_policy_at(snippet: Any, path: Path) -> Any:
     """Return the update policy of the group whose properties are at a path."""
     if path[-2:] != IN_SCALING_GROUP:
         return None
-    return at(snippet, (*path[:-1], 'update_policy'))
+    return part_at(snippet, (*path[:-1], 'update_policy'))
 
 
 def _includes(classes: Iterable[Any], stock_class: type) -> bool:
-    return any(stacks.is_a(kind, stock_class) for kind in classes)
+    return any(stacks.is_a(resource_class, stock_class) for resource_class in classes)
 
 
 def _variable(properties: Mapping[str, Any]) -> str:

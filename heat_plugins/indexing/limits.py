@@ -19,7 +19,8 @@ class TooMany(exception.HeatException):
 
 
 def check(asked: int) -> None:
-    if _UNLIMITED != (limit := cfg.CONF.max_resources_per_stack) < asked:
+    limit = cfg.CONF.max_resources_per_stack
+    if limit != _UNLIMITED and asked > limit:
         raise TooMany(asked=asked, limit=limit)
 
 

@@ -13,7 +13,7 @@ from heat_plugins.indexing.scope import IndexFailure, Resolved, substitute
 # inner one's resource_def. A scaling group, whose members keep their definitions when
 # the plugin is off, and a chain put it in the group's own metadata, which stock Heat
 # ignores, and leave resource_def as stock Heat has it.
-MARK = 'nova_tags:members'
+METADATA_KEY = 'nova_tags:members'
 # In a definition for which an entry was missing: the reason.
 FAILURE = 'failure'
 
@@ -33,30 +33,30 @@ class PrecomputedMembers:
             raise IndexFailure(reason=self.by_index[index][FAILURE])
         return self.by_index[index]
 
-    def as_on_stock(self) -> Resolved | None:
+    def stock_definition(self) -> Resolved | None:
         return self.shared
 
 
-def to_group(
+def precomputed_for(
     definition: Any, resource_def: Resolved, variable: str
 ) -> PrecomputedMembers | None:
     """Return what was handed to a group, given its resolved ``resource_def``."""
-    if (by_index := mark_of(definition)) is not None:
+    if (by_index := read(definition)) is not None:
         return PrecomputedMembers(by_index, variable, resource_def)
-    if (by_index := (resource_def.get('metadata') or {}).get(MARK)) is not None:
+    if (by_index := (resource_def.get('metadata') or {}).get(METADATA_KEY)) is not None:
         return PrecomputedMembers(by_index, variable, None)
     return None
 
 
-def mark_of(definition: Any) -> ByIndex | None:
+def read(definition: Any) -> ByIndex | None:
     metadata = definition.render_hot().get('metadata')
-    return metadata.get(MARK) if isinstance(metadata, dict) else None
+    return metadata.get(METADATA_KEY) if isinstance(metadata, dict) else None
 
 
-def marked(definition: Any, by_index: ByIndex | None) -> Any:
+def attach(definition: Any, by_index: ByIndex | None) -> Any:
     if not by_index:
         return definition
-    return definition.freeze(metadata={**definition.metadata(), MARK: by_index})
+    return definition.freeze(metadata={**definition.metadata(), METADATA_KEY: by_index})
 
 
 def differ(one: ByIndex | None, other: ByIndex | None) -> bool:
@@ -66,7 +66,7 @@ def differ(one: ByIndex | None, other: ByIndex | None) -> bool:
     return any(one[index] != other[index] for index in one.keys() & other.keys())
 
 
-def is_needless(by_index: ByIndex, shared: Resolved | None, variable: str) -> bool:
+def match_stock(by_index: ByIndex, shared: Resolved | None, variable: str) -> bool:
     """Tell whether stock Heat makes the same members from the shared definition."""
 
     def finished(resolved: Resolved, index: str) -> Resolved:

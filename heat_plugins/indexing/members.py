@@ -8,7 +8,7 @@ from heat.common import exception
 from heat.engine import function
 from heat.engine.resources.openstack.heat.resource_group import ResourceGroup
 
-from heat_plugins.engine import private, stacks
+from heat_plugins.engine import events, private, stacks
 from heat_plugins.indexing import levels, limits, member_definitions, names, nodes
 from heat_plugins.indexing.compiler import Compiler
 from heat_plugins.indexing.levels import FUNCTION_ERRORS
@@ -40,7 +40,7 @@ class Members(function.Function):
         return dict, (self._written,)
 
     def validate(self) -> None:
-        with self.scope.at(self.variable, '0', strict=False):
+        with self.scope.with_index(self.variable, '0', strict=False):
             super().validate()
 
     def result(self) -> Resolved:
@@ -62,7 +62,7 @@ class Members(function.Function):
     def resolve(self, index: str, strict: bool) -> Resolved:
         return _resolve(self.scope, self.args, self.variable, index, strict)
 
-    def as_on_stock(self) -> Resolved | None:
+    def stock_definition(self) -> Resolved | None:
         """Return the one definition that stock Heat gives all members, if it can."""
         self.scope.is_stock = True
         try:
@@ -75,7 +75,9 @@ class Members(function.Function):
         self.start_pass()
         strict = stacks.has_real_values(self.scope.stack)
         with self.scope.sampling(limits.validation_allowance()):
-            self.scope.each(indexes, lambda index: self.resolve(index, strict))
+            self.scope.resolve_members(
+                indexes, lambda index: self.resolve(index, strict)
+            )
 
 
 M = TypeVar('M', bound=Members)
@@ -83,7 +85,7 @@ M = TypeVar('M', bound=Members)
 
 def indexed(definition: Any, stack: Any) -> Any:
     """Return a group's definition with ``Members`` in it, if it needs that."""
-    properties = levels.taken(private.parsed_properties(definition))
+    properties = levels.chosen_branch(private.parsed_properties(definition))
     members = compiled(Members, properties, Scope(stack, (definition.name,)))
     if members is None:
         return definition
@@ -92,7 +94,7 @@ def indexed(definition: Any, stack: Any) -> Any:
     )
 
 
-def compiled(kind: type[M], properties: Any, scope: Scope) -> M | None:
+def compiled(members_class: type[M], properties: Any, scope: Scope) -> M | None:
     """Compile the ``resource_def`` in a group's properties, if it needs an index."""
     if not isinstance(properties, Mapping):
         return None
@@ -107,10 +109,11 @@ def compiled(kind: type[M], properties: Any, scope: Scope) -> M | None:
     if not Compiler(scope, definition, all_variables).depends_on_index(written):
         return None
     try:
-        return kind(Compiler(scope, definition, all_variables[:1]), parsed)
+        return members_class(Compiler(scope, definition, all_variables[:1]), parsed)
     except FUNCTION_ERRORS as error:
         # Stock Heat may have accepted it, and a stored stack has to load.
         if scope.stack.id is not None:
+            events.log_error('A group is loaded without its index variable', error)
             return None
         raise invalid(scope.stack, scope.path[0], error) from error
 
@@ -130,10 +133,14 @@ class _InnerGroup(nodes.Node):
     def result(self) -> Resolved:
         others, member, update_policy = self.args
         properties = function.resolve(others)
-        definition = self._def(properties, member, function.resolve(update_policy))
+        definition = self._resource_def(
+            properties, member, function.resolve(update_policy)
+        )
         return {**properties, ResourceGroup.RESOURCE_DEF: definition}
 
-    def _def(self, properties: Resolved, member: Any, update_policy: Any) -> Resolved:
+    def _resource_def(
+        self, properties: Resolved, member: Any, update_policy: Any
+    ) -> Resolved:
         scope, strict = self.scope, self.scope.strict
         if scope.is_stock:
             return _resolve(scope, member, self.variable, None, strict=False)
@@ -141,10 +148,10 @@ class _InnerGroup(nodes.Node):
         indexes = names.in_use(properties, removed, update_policy)
         # A pass that leaves out an outer index makes no members.
         has_all_indexes = set(filter(None, self.outer_levels)) <= scope.indexes.keys()
-        count_in = scope.count_in if has_all_indexes else limits.check
-        count_in(indexes.count + indexes.spare)
+        add_to_total = scope.add_to_total if has_all_indexes else limits.check
+        add_to_total(indexes.count + indexes.spare)
 
-        def one(index: str) -> Resolved | None:
+        def resolve_member(index: str) -> Resolved | None:
             try:
                 return _resolve(scope, member, self.variable, index, strict)
             except IndexFailure:
@@ -153,13 +160,15 @@ class _InnerGroup(nodes.Node):
                     return None
                 raise
 
-        members = scope.each(indexes, one)
+        members = scope.resolve_members(indexes, resolve_member)
         shared = _shared(scope, member, self.variable)
-        if shared and member_definitions.is_needless(members, shared, self.variable):
+        if shared and member_definitions.match_stock(members, shared, self.variable):
             return shared
         return {
-            'type': next((each['type'] for each in members.values()), 'OS::Heat::None'),
-            'metadata': {member_definitions.MARK: members},
+            'type': next(
+                (resolved['type'] for resolved in members.values()), 'OS::Heat::None'
+            ),
+            'metadata': {member_definitions.METADATA_KEY: members},
         }
 
 
@@ -168,14 +177,16 @@ def _compile(
 ) -> Any:
     """Compile a parsed ``resource_def``, and those of the groups inside it."""
     definition, variables = compiler.definition, compiler.variables
-    kind = levels.class_of(levels.at(member, ('type',), variables), definition)
-    properties = levels.at(member, ('properties',), variables)
-    for level in levels.find(kind, properties, definition, variables):
+    resource_class = levels.class_of(
+        levels.part_at(member, ('type',), variables), definition
+    )
+    properties = levels.part_at(member, ('properties',), variables)
+    for level in levels.find(resource_class, properties, definition, variables):
         # The outer group's index fills every use of a variable that two groups share.
         if level.variable is None or level.variable in variables:
             outer_levels += (None,)
             continue
-        others = dict(levels.at(properties, level.path))
+        others = dict(levels.part_at(properties, level.path))
         inner_member = others.pop(ResourceGroup.RESOURCE_DEF, None)
         if inner_member is None:
             break
@@ -198,7 +209,7 @@ def _compile_around(
     if not path:
         return node
     compiled_parts = {}
-    for key, part in levels.taken(snippet).items():
+    for key, part in levels.chosen_branch(snippet).items():
         if key == path[0]:
             compiled_parts[key] = _compile_around(compiler, part, path[1:], node)
         else:
@@ -210,7 +221,7 @@ def _resolve(
     scope: Scope, member: Any, variable: str, index: str | None, strict: bool
 ) -> Resolved:
     try:
-        with scope.at(variable, index, strict):
+        with scope.with_index(variable, index, strict):
             return resolve(member)
     except limits.TooMany:
         raise

@@ -23,7 +23,7 @@ _LOOKUPS = (
     *heat_functions.GET_ATTRIBUTE,
     'Fn::FindInMap',
 )
-_LONGEST_QUOTE = 120
+_MAX_QUOTE_LENGTH = 120
 
 
 class Problem(NamedTuple):
@@ -65,8 +65,8 @@ def find(stack: Any) -> Iterator[Problem]:
 def _in_resource(stack_definition: Any, name: str) -> Iterator[Problem]:
     definition = stack_definition.resource_definition(name)
     properties = private.parsed_properties(definition)
-    kind = levels.class_of(definition.resource_type, stack_definition, name)
-    found = levels.find(kind, properties, stack_definition)
+    resource_class = levels.class_of(definition.resource_type, stack_definition, name)
+    found = levels.find(resource_class, properties, stack_definition)
     variables = {
         heat_functions.DEFAULT_INDEX_VARIABLE,
         *levels.variables_of(found),
@@ -89,26 +89,27 @@ def _why_missing(
     variable: str, path: levels.Path, found: list[levels.Level]
 ) -> str | None:
     """Say why the variable has no single meaning at a path, if it has none."""
-    around = [
-        level.variable
-        for level in found
-        if path[: len(level.path)] == level.path
-        if not level.variable or path[len(level.path) :][:1] == levels.IN_GROUP[:1]
-    ]
+    around = [level.variable for level in found if _encloses(level, path)]
     if variable not in around:
         return (
             'it is not in the resource_def of an OS::Heat::ResourceGroup with that '
             'index variable, so its result is empty or wrong. Scaling groups and '
             'chains have no index, and a nested template must get it as a parameter'
         )
-    first = around.index(variable)
-    last = len(around) - 1 - around[::-1].index(variable)
-    if None in around[first:last]:
+    positions = [depth for depth, name in enumerate(around) if name == variable]
+    between = around[positions[0] : positions[-1]]
+    if None in between:
         return (
             'two groups around it have that index variable, so it gets the outer '
             "group's index. Give one of the groups its own index_var"
         )
     return None
+
+
+def _encloses(level: levels.Level, path: levels.Path) -> bool:
+    """A group's variable has a value only within its ``resource_def``."""
+    prefix = (*level.path, ResourceGroup.RESOURCE_DEF) if level.variable else level.path
+    return path[: len(prefix)] == prefix
 
 
 def _reads(call: Any, variable: str) -> bool:
@@ -132,7 +133,7 @@ def _calls(
     snippet: Any, path: levels.Path, variables: set[str]
 ) -> Iterator[tuple[Any, levels.Path]]:
     """Yield each function with its path, but not from a branch that nobody takes."""
-    snippet = levels.taken(snippet, variables)
+    snippet = levels.chosen_branch(snippet, variables)
     if isinstance(snippet, function.Function):
         yield snippet, path
         yield from _calls(_arguments(snippet), (*path, snippet.fn_name), variables)
@@ -178,4 +179,4 @@ def _is_stored(stack: Any, root: Any, call: Any) -> bool:
 
 def _quoted(call: Any) -> str:
     text = json.dumps(call, default=str)
-    return text if len(text) <= _LONGEST_QUOTE else f'{text[:_LONGEST_QUOTE]}...'
+    return text if len(text) <= _MAX_QUOTE_LENGTH else f'{text[:_MAX_QUOTE_LENGTH]}...'

@@ -32,8 +32,8 @@ class Indexes:
     skipped: frozenset[str]
 
     def __iter__(self) -> Iterator[str]:
-        every = map(str, itertools.count())
-        free = itertools.filterfalse(self.skipped.__contains__, every)
+        all_indexes = map(str, itertools.count())
+        free = (index for index in all_indexes if index not in self.skipped)
         return itertools.islice(free, self.count + self.spare)
 
 
@@ -41,7 +41,9 @@ def removed(context: Any, stack_id: str | None, path: Sequence[str | None]) -> R
     """Follow names down nested stacks to a group, which may not exist yet."""
     stack_ids, rows = [stack_id], []
     for name in path:
-        rows = [row for each in stack_ids for row in _rows(context, each, name)]
+        rows = [
+            row for parent_id in stack_ids for row in _rows(context, parent_id, name)
+        ]
         stack_ids = [row.physical_resource_id for row in rows]
     found = frozenset(
         index
@@ -70,11 +72,11 @@ def in_use(
     A member that is removed by its physical id gives way to a spare one.
     """
     entries = frozenset(
-        str(each)
+        str(entry)
         for policy in properties.get('removal_policies') or []
-        for each in policy.get('resource_list') or []
+        for entry in policy.get('resource_list') or []
     )
-    spare = sum(not each.isdecimal() for each in entries)
+    spare = sum(not entry.isdecimal() for entry in entries)
     if properties.get('removal_policies_mode') != 'update':
         spare += len(known.maybe - entries)
         entries |= known.surely

@@ -23,12 +23,12 @@ class NestedGroup(members.Members):
 
     def result(self) -> Resolved:
         self.start_pass()
-        return self.as_on_stock() or super().result()
+        return self.stock_definition() or super().result()
 
     def indexes(self, outer_properties: Any) -> names.Indexes:
         resolved = {self.path[0]: outer_properties[self.path[0]]}
         return names.in_use(
-            levels.at(resolved, self.path),
+            levels.part_at(resolved, self.path),
             self.removed(),
             levels.update_policy_at(resolved, self.path),
         )
@@ -40,13 +40,17 @@ class NestedGroup(members.Members):
         self.start_pass()
         indexes = self.indexes(outer_properties)
         limits.check(indexes.count + indexes.spare)
-        found = self.scope.each(indexes, lambda index: self._entry(index, strict))
-        if member_definitions.is_needless(found, self.as_on_stock(), self.variable):
+        found = self.scope.resolve_members(
+            indexes, lambda index: self._entry(index, strict)
+        )
+        if member_definitions.match_stock(
+            found, self.stock_definition(), self.variable
+        ):
             return None
         return found
 
     def _entry(self, index: str, strict: bool) -> Resolved | None:
-        """Whether a missing entry is an error is for the group to say, in its time."""
+        """Record a missing entry, so that the group itself can fail or go on."""
         try:
             return self.resolve(index, strict)
         except IndexFailure as failure:
@@ -56,16 +60,18 @@ class NestedGroup(members.Members):
         return None
 
 
-def indexed(kind: type, definition: Any, stack: Any) -> Any:
+def indexed(resource_class: type, definition: Any, stack: Any) -> Any:
     """Return the outer resource's definition, with a ``NestedGroup`` if needed."""
     properties = private.parsed_properties(definition)
-    found = levels.find(kind, properties, stack.defn)
-    depth = next((n for n, level in enumerate(found) if level.variable), None)
+    found = levels.find(resource_class, properties, stack.defn)
+    depth = next(
+        (position for position, level in enumerate(found) if level.variable), None
+    )
     if depth is None:
         return definition
     path = found[depth].path
     scope = Scope(stack, (definition.name, *[names.ANY_MEMBER] * depth))
-    nested = members.compiled(NestedGroup, levels.at(properties, path), scope)
+    nested = members.compiled(NestedGroup, levels.part_at(properties, path), scope)
     if nested is None:
         return definition
     nested.path = path
@@ -74,18 +80,18 @@ def indexed(kind: type, definition: Any, stack: Any) -> Any:
 
 
 def find_in(properties: Any) -> NestedGroup | None:
-    while isinstance(properties := levels.taken(properties), Mapping):
+    while isinstance(properties := levels.chosen_branch(properties), Mapping):
         found = properties.get(ResourceGroup.RESOURCE_DEF)
         if isinstance(found, NestedGroup):
             return found
         is_chain = levels.IN_CHAIN[0] in properties
         step = levels.IN_CHAIN if is_chain else levels.IN_SCALING_GROUP
-        properties = levels.at(properties, step)
+        properties = levels.part_at(properties, step)
     return None
 
 
 def _with(snippet: Any, path: levels.Path, value: Any) -> Any:
     if not path:
         return value
-    snippet = levels.taken(snippet)
+    snippet = levels.chosen_branch(snippet)
     return {**snippet, path[0]: _with(snippet[path[0]], path[1:], value)}

@@ -18,7 +18,7 @@ class Node(function.Function):
         self.scope = scope
 
 
-class Once(Node):
+class Invariant(Node):
     """Is the same for every member, and so is resolved for the first only."""
 
     def result(self) -> Any:
@@ -32,26 +32,30 @@ class Once(Node):
         return self.scope.cache[id(self)]
 
 
-class Filled(Node):
+class Substitution(Node):
     """Its argument's result, with the indexes put into all text, keys included."""
 
     variables: Collection[str] = ()
 
     def result(self) -> Any:
-        return self._fill(resolve(self.args))
+        return self._substitute(resolve(self.args))
 
-    def _fill(self, value: Any) -> Any:
+    def _substitute(self, value: Any) -> Any:
         if isinstance(value, str):
-            return self.scope.fill(value, self.variables)
+            return self.scope.substitute_indexes(value, self.variables)
         if isinstance(value, Mapping):
-            return {self._fill(key): self._fill(each) for key, each in value.items()}
-        return list(map(self._fill, value)) if isinstance(value, list) else value
+            return {
+                self._substitute(key): self._substitute(part)
+                for key, part in value.items()
+            }
+        return list(map(self._substitute, value)) if isinstance(value, list) else value
 
 
-class FilledKeys(Filled):
+class KeySubstitution(Substitution):
     def result(self) -> Any:
         return {
-            self._fill(k): value for k, value in function.resolve(self.args).items()
+            self._substitute(key): value
+            for key, value in function.resolve(self.args).items()
         }
 
 
@@ -62,14 +66,14 @@ class _Digits(str):
     __hash__ = str.__hash__
 
 
-class Comparable(Filled):
+class IndexInCondition(Substitution):
     """An index in a condition, where it equals both 0 and '0'."""
 
     def result(self) -> Any:
         return _Digits(super().result())
 
 
-class Choice(Node):
+class If(Node):
     """``if``, whose arguments are the condition and the two branches."""
 
     def result(self) -> Any:
@@ -95,6 +99,9 @@ class Lookup(Node):
     # How many of the last keys do not depend on it. They are as optional as in Heat.
     optional = 0
 
+    def _is_optional(self, position: int, path: Sequence[Any]) -> bool:
+        return position >= len(path) - self.optional
+
 
 class Parameter(Lookup):
     """``get_param`` or ``Ref``."""
@@ -111,9 +118,9 @@ class Parameter(Lookup):
             return self.scope.missing('The list of parameters', name)
         if value is None:
             return None
-        for place, key in enumerate(path, -len(path)):
+        for position, key in enumerate(path):
             if (value := _entry(value, key)) is _ABSENT:
-                if -place <= self.optional:
+                if self._is_optional(position, path):
                     return ''
                 return self.scope.missing(f'The parameter "{name}"', key)
         return value
@@ -156,14 +163,12 @@ class Selection(Call):
     collection_name = ''
 
     def result(self) -> Any:
-        key, collection = (function.resolve(each) for each in self.args)
+        key, collection = (function.resolve(argument) for argument in self.args)
         if isinstance(collection, list | Mapping):
             found = _entry(collection, key)
-            return (
-                self.scope.missing(self.collection_name, key)
-                if found is _ABSENT
-                else found
-            )
+            if found is _ABSENT:
+                return self.scope.missing(self.collection_name, key)
+            return found
         # Text that holds JSON, or something not resolved yet.
         found = super().result()
         if found == '' and collection:
@@ -186,11 +191,12 @@ class Attribute(Lookup):
         if (value := target.FnGetAtt(*path)) is not None:
             return value
         # Heat also answers None for a path that leads nowhere, or to a list by '0'.
-        value = target.FnGetAtt(path[0])
-        for place, key in enumerate(path[1:], 1 - len(path)):
+        attribute, *keys = path
+        value = target.FnGetAtt(attribute)
+        for position, key in enumerate(keys):
             if value is not None and (value := _entry(value, key)) is _ABSENT:
-                if -place > self.optional:
-                    self.scope.missing(f'The attribute "{path[0]}" of "{name}"', key)
+                if not self._is_optional(position, keys):
+                    self.scope.missing(f'The attribute "{attribute}" of "{name}"', key)
                 return None
         return value
 

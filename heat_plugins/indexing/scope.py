@@ -40,7 +40,9 @@ class Scope:
         return self._stack()
 
     @contextlib.contextmanager
-    def at(self, variable: str, index: str | None, strict: bool) -> Iterator[None]:
+    def with_index(
+        self, variable: str, index: str | None, strict: bool
+    ) -> Iterator[None]:
         before = self.indexes, self.strict
         if index is not None:
             self.indexes = {**self.indexes, variable: index}
@@ -58,7 +60,7 @@ class Scope:
         finally:
             self._allowance = before
 
-    def each(
+    def resolve_members(
         self, indexes: Iterable[str], resolve: Callable[[str], Resolved | None]
     ) -> dict[str, Resolved]:
         """Resolve a group's members. A sample keeps only the first result."""
@@ -71,14 +73,14 @@ class Scope:
                 break
         return found
 
-    def count_in(self, size: int) -> None:
+    def add_to_total(self, size: int) -> None:
         """Add the inner group at these indexes to the pass's total, once."""
         if (key := ('size', *self.indexes.items())) not in self.cache:
             self.cache[key] = size
             self.cache['total'] = self.cache.get('total', 0) + size
         limits.check(self.cache['total'])
 
-    def fill(self, text: str, variables: Collection[str]) -> str:
+    def substitute_indexes(self, text: str, variables: Collection[str]) -> str:
         for variable, index in self.indexes.items():
             if variable in variables:
                 text = text.replace(variable, index)
@@ -109,13 +111,17 @@ def resolve(snippet: Any) -> Any:
     Heat's own function tests each part against abstract classes, and this runs for
     every member. Ellipsis is Heat's mark for an ``if`` that gives nothing.
     """
-    kind = type(snippet)
-    if kind is str:
+    snippet_type = type(snippet)
+    if snippet_type is str:
         return snippet
-    if kind is dict:
-        return {k: v for k, part in snippet.items() if (v := resolve(part)) is not ...}
-    if kind is list:
-        return [v for part in snippet if (v := resolve(part)) is not ...]
+    if snippet_type is dict:
+        return {
+            key: value
+            for key, part in snippet.items()
+            if (value := resolve(part)) is not ...
+        }
+    if snippet_type is list:
+        return [value for part in snippet if (value := resolve(part)) is not ...]
     return snippet.result() if isinstance(snippet, function.Function) else snippet
 
 
@@ -124,9 +130,9 @@ def substitute(value: Any, variable: str, index: str) -> Any:
     if isinstance(value, str):
         return value.replace(variable, index)
     if isinstance(value, dict):
-        return {key: substitute(each, variable, index) for key, each in value.items()}
+        return {key: substitute(part, variable, index) for key, part in value.items()}
     if isinstance(value, list | tuple):
-        return [substitute(each, variable, index) for each in value]
+        return [substitute(item, variable, index) for item in value]
     return value
 
 
@@ -136,4 +142,4 @@ def unparse(snippet: Any) -> Any:
         return {snippet.fn_name: unparse(snippet.args)}
     if isinstance(snippet, Mapping):
         return {key: unparse(value) for key, value in snippet.items()}
-    return [unparse(each) for each in snippet] if isinstance(snippet, list) else snippet
+    return [unparse(item) for item in snippet] if isinstance(snippet, list) else snippet

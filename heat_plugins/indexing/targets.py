@@ -15,9 +15,9 @@ class ReadByIndex(stack_resource.StackResource):
     """
 
     def get_attribute(self, key: str, *path: Any) -> Any:
-        kind, _, rest = key.partition('.')
+        prefix, _, rest = key.partition('.')
         member = rest.partition('.')[0]
-        if kind == 'resource' and not member.isdecimal() and self._is_indexed(member):
+        if prefix == 'resource' and not member.isdecimal() and self._is_indexed(member):
             return None
         return super().get_attribute(key, *path)
 
@@ -25,8 +25,10 @@ class ReadByIndex(stack_resource.StackResource):
         stack = self.stack.defn
         for name in stack.enabled_rsrc_names():
             definition = stack.resource_definition(name)
-            kind = levels.class_of(definition.resource_type, stack, name)
-            found = levels.find(kind, private.parsed_properties(definition), stack)
+            resource_class = levels.class_of(definition.resource_type, stack, name)
+            found = levels.find(
+                resource_class, private.parsed_properties(definition), stack
+            )
             if any(variable in member for variable in levels.variables_of(found)):
                 return True
         return False

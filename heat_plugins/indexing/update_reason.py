@@ -12,8 +12,8 @@ from heat_plugins.engine import nesting
 
 
 class UpdateReason(enum.Enum):
-    # The only one on which members get real values in place of stock Heat's, and on
-    # which a missing entry is an error.
+    # Only a user's request gives members real values in place of stock Heat's, and
+    # makes a missing entry an error.
     REQUEST = enum.auto()
     SIGNAL = enum.auto()
     RESTORE = enum.auto()
@@ -24,16 +24,16 @@ def of(stack: Any) -> UpdateReason:
     if nesting.is_scaling(stack):
         return UpdateReason.SIGNAL
     # To the stacks nested in it, either is a plain update.
-    for _, each in stack.object_path_in_stack():
-        if each.state == (each.RESTORE, each.IN_PROGRESS):
+    for _, ancestor in stack.object_path_in_stack():
+        if ancestor.state == (ancestor.RESTORE, ancestor.IN_PROGRESS):
             return UpdateReason.RESTORE
-        if each.state == (each.ROLLBACK, each.IN_PROGRESS):
+        if ancestor.state == (ancestor.ROLLBACK, ancestor.IN_PROGRESS):
             return UpdateReason.ROLLBACK
     return UpdateReason.REQUEST
 
 
 def earlier_definitions(group: Any, reason: UpdateReason) -> dict[str, Any]:
-    """Return the members' definitions that have a say in their next ones."""
+    """Return the members' definitions that their next ones depend on."""
     if reason is UpdateReason.REQUEST or group.resource_id is None:
         return {}
     found = dict(grouputils.get_member_definitions(group, include_failed=True))
@@ -52,7 +52,7 @@ def keeping_stock_values(earlier: Any, on_stock: Any, real: Any) -> Any:
         return earlier
     parts = earlier.render_hot(), on_stock.render_hot(), real.render_hot()
     kept = _kept(*parts)
-    if properties := _kept(*(each.get('properties', {}) for each in parts)):
+    if properties := _kept(*(rendered.get('properties', {}) for rendered in parts)):
         kept['properties'] = properties
     return rsrc_defn.ResourceDefinition(
         real.name, kept['type'], kept.get('properties'), kept.get('metadata')
@@ -62,5 +62,9 @@ def keeping_stock_values(earlier: Any, on_stock: Any, real: Any) -> Any:
 def _kept(
     earlier: Mapping[str, Any], on_stock: Mapping[str, Any], real: Mapping[str, Any]
 ) -> dict[str, Any]:
-    same = {k: v for k, v in earlier.items() if k in on_stock and on_stock[k] == v}
+    same = {
+        key: value
+        for key, value in earlier.items()
+        if key in on_stock and on_stock[key] == value
+    }
     return {**real, **same}

@@ -27,7 +27,9 @@ def find(instance: Any) -> str:
 
 def choose(instance: Any) -> str:
     name = conf.settings.default_network
-    named = _usable(instance, name=name) or _usable(instance, id=name) if name else []
+    named = []
+    if name:
+        named = _usable(instance, name=name) or _usable(instance, id=name)
     candidates = _nearest(named, instance.stack.tenant_id) or _usable(instance)
     if len(candidates) == 1:
         return candidates[0]['id']

@@ -14,26 +14,28 @@ FALLBACK_USED = 'zone_fallback'
 ANY_ZONE = ''
 
 
-def available(subject: resource.Resource) -> list[str] | None:
+def available(heat_resource: resource.Resource) -> list[str] | None:
     """Return None if Nova will not tell. Stock Heat never asks, so that is no error."""
-    with events.warn_on_error(subject, 'the availability zones could not be listed'):
-        listed = subject.client('nova').availability_zones.list(detailed=False)
+    with events.warn_on_error(
+        heat_resource, 'the availability zones could not be listed'
+    ):
+        listed = heat_resource.client('nova').availability_zones.list(detailed=False)
         return sorted(zone.zoneName for zone in listed if zone.zoneState['available'])
     return None
 
 
-def is_placement_failure(subject: resource.Resource, error: Exception) -> bool:
+def is_placement_failure(heat_resource: resource.Resource, error: Exception) -> bool:
     """Tell whether a server that failed to build may succeed in another zone."""
     if isinstance(error, exception.ResourceInError):
         return True
-    is_refused = subject.client_plugin('nova').is_bad_request(error)
+    is_refused = heat_resource.client_plugin('nova').is_bad_request(error)
     return is_refused and 'availability zone' in str(error).replace('_', ' ').lower()
 
 
-def of_server(subject: resource.Resource, server_id: str | None) -> str | None:
+def of_server(heat_resource: resource.Resource, server_id: str | None) -> str | None:
     if server_id:
-        with subject.client_plugin('nova').ignore_not_found:
-            server = subject.client('nova').servers.get(server_id)
+        with heat_resource.client_plugin('nova').ignore_not_found:
+            server = heat_resource.client('nova').servers.get(server_id)
             return getattr(server, 'OS-EXT-AZ:availability_zone', None) or None
     return None
 
@@ -60,7 +62,7 @@ def fallbacks(
     return [*ordered, ANY_ZONE] if set(cloud_zones) - set(zones) else ordered
 
 
-def thin_out(
+def members_to_keep(
     placed: Mapping[str, str | None], size: int, zones: Sequence[str]
 ) -> list[str]:
     """Return the members that stay, of those given with the oldest first.

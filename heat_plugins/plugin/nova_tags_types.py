@@ -43,7 +43,7 @@ def _checked_types() -> dict[str, type]:
     return types
 
 
-def _show_in_api(kind: Any, report: str) -> None:
+def _show_in_api(resource_class: Any, report: str) -> None:
     # A copy, since most of Heat's types share one status.
-    kind.support_status = copy.copy(kind.support_status)
-    kind.support_status.message = report
+    resource_class.support_status = copy.copy(resource_class.support_status)
+    resource_class.support_status.message = report

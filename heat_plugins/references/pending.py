@@ -1,4 +1,4 @@
-"""What other stacks are still making. Heat orders work only within one stack."""
+"""What other stacks have yet to create. Heat orders work only within one stack."""
 
 import contextlib
 import functools
@@ -8,44 +8,41 @@ from typing import Any
 from heat.common import context as heat_context
 from heat.common import exception
 from heat.engine import stack as heat_stack
-from heat.engine import stk_defn, template
+from heat.engine import template
 
-from heat_plugins.engine import stacks
+from heat_plugins.engine import events, stacks
 from heat_plugins.references import resolver
 
+# A stack may be deleted, or hold a template that fails, while it is being read.
+_READ_ERRORS = (exception.HeatException, ValueError, TypeError)
 
-def described(
-    subject: Any, kind: type, property_name: str, values: Collection[str]
+
+def describe_unfinished(
+    heat_resource: Any, stock_class: type, property_name: str, values: Collection[str]
 ) -> str | None:
-    """Name an unfinished resource of a kind whose property has one of the values."""
-    for row in resolver.busy_stacks(subject):
-        # A stack may be deleted, or hold a template that fails, while we look.
-        with contextlib.suppress(exception.HeatException, ValueError, TypeError):
-            if not any(
-                stacks.is_a(each, kind) for each in _classes_in(row.raw_template_id)
-            ):
+    """Name an unfinished resource of a class whose property has one of the values."""
+    for row in resolver.other_stacks_in_progress(heat_resource):
+        with events.ignore_expected(f'The stack {row.id} was not read', *_READ_ERRORS):
+            classes = _classes_in(row.raw_template_id)
+            if not any(stacks.is_a(found, stock_class) for found in classes):
                 continue
-            stack = heat_stack.Stack.load(subject.context, stack_id=row.id)
-            for each in stack.values():
-                if stacks.is_a(each, kind) and _is_unfinished(each):
-                    for name in each.t.required_resource_names() & set(stack):
-                        stk_defn.update_resource_data(
-                            stack.defn, name, stack[name].node_data()
-                        )
-                    if each.properties[property_name] in values:
-                        return (
-                            f'the {each.type()} "{each.name}" of stack "{stack.name}"'
-                        )
+            stack = heat_stack.Stack.load(heat_resource.context, stack_id=row.id)
+            for candidate in stack.values():
+                if stacks.is_a(candidate, stock_class) and _is_unfinished(candidate):
+                    stacks.load_dependencies(candidate)
+                    if candidate.properties[property_name] in values:
+                        return resolver.describe(candidate)
     return None
 
 
-def _is_unfinished(each: Any) -> bool:
-    return each.action == each.INIT or each.state == (each.CREATE, each.IN_PROGRESS)
+def _is_unfinished(candidate: Any) -> bool:
+    is_being_created = candidate.state == (candidate.CREATE, candidate.IN_PROGRESS)
+    return candidate.action == candidate.INIT or is_being_created
 
 
 @functools.lru_cache(maxsize=1024)
 def _classes_in(template_id: int) -> frozenset[type]:
-    """Spare every port of a large stack the loading of every other large stack."""
+    """Cached, so that each port of a large stack need not load every other stack."""
     stored = template.Template.load(heat_context.get_admin_context(), template_id)
     found = set()
     for name, written in stored[stored.RESOURCES].items():

@@ -15,7 +15,7 @@ from heat.engine import stack as heat_stack
 from heat.objects import resource as resource_objects
 from heat.objects import stack as stack_objects
 
-from heat_plugins.engine import stacks
+from heat_plugins.engine import events, stacks
 
 # Rules of Heat's policy, by scope and action.
 READ = ('resource', 'show')
@@ -23,7 +23,7 @@ CHANGE = ('stacks', 'update')
 
 # In a resource's data, before a property and a logical name: the ARN that it meant.
 _TARGET = 'reference:'
-_REQUESTED_STATES = [(action, 'IN_PROGRESS') for action in ('CREATE', 'UPDATE')]
+_REQUESTED_STATES = (('CREATE', 'IN_PROGRESS'), ('UPDATE', 'IN_PROGRESS'))
 
 _PHYSICAL_NAME = re.compile(r'(.{3,242})-[a-z0-9]{12}')
 
@@ -36,7 +36,7 @@ class BadReference(ValueError):
         super().__init__(f'{property_name} "{value.partition("?")[0]}" {problem}')
 
 
-class _Place(NamedTuple):
+class _Location(NamedTuple):
     stack_id: str
     name: str
 
@@ -53,64 +53,69 @@ class Reference:
     # Whether the target's Ref is only its logical name, which other stacks may use too.
     has_logical_ref: bool = False
 
-    def resolve(self, subject: Any, value: str) -> Any:
-        if self.has_logical_ref and not _addressed(value):
-            return self._resolve_logical_name(subject, value)
-        found = list(_named_by(subject, value))
-        suitable = [each for each in found if stacks.is_a(each, self.target_class)]
+    def resolve(self, heat_resource: Any, value: str) -> Any:
+        if self.has_logical_ref and not _parse_arn(value):
+            return self._resolve_logical_name(heat_resource, value)
+        found = list(_targets_named_by(heat_resource, value))
+        suitable = [
+            target for target in found if stacks.is_a(target, self.target_class)
+        ]
         if len(suitable) == 1:
-            return self._authorized(subject, value, suitable[0])
+            return self._authorized(heat_resource, value, suitable[0])
         if suitable:
-            raise self.error(value, f'is ambiguous: it fits {_listed(suitable)}')
+            raise self.error(value, f'is ambiguous: it fits {_describe_all(suitable)}')
         if found:
-            raise self.error(value, f'is not {self.noun}: it is {_listed(found)}')
+            raise self.error(value, f'is not {self.noun}: it is {_describe_all(found)}')
         raise self.error(
             value,
             f'is not {self.noun} in this project: it does not exist, or was deleted or '
             f'replaced',
         )
 
-    def _resolve_logical_name(self, subject: Any, name: str) -> Any:
+    def _resolve_logical_name(self, heat_resource: Any, name: str) -> Any:
         """Remember the target, so that no later resource of that name displaces it."""
         key = f'{_TARGET}{self.property_name}:{name}'
-        arn = _stored_data(subject).get(key)
-        if arn and _addressed(arn) and (target := self.find(subject, arn)):
+        arn = _stored_data(heat_resource).get(key)
+        if arn and _parse_arn(arn) and (target := self.find(heat_resource, arn)):
             return target
         # Only a user's create or update may choose a target.
-        if subject.id is not None and subject.state not in _REQUESTED_STATES:
+        if (
+            heat_resource.id is not None
+            and heat_resource.state not in _REQUESTED_STATES
+        ):
             raise self.error(name, f'is not {self.noun} any longer: it was deleted')
         found = [
             target
-            for target in _with_logical_name(subject, name)
+            for target in _with_logical_name(heat_resource, name)
             if stacks.is_a(target, self.target_class)
         ]
         if len(found) != 1:
             problem = f'is not the name of {self.noun} in this project'
             if found:
-                problem = f'is ambiguous: it fits {_listed(found)}'
+                problem = f'is ambiguous: it fits {_describe_all(found)}'
             raise self.error(name, f"{problem}. Pass the target's Arn attribute")
-        target = self._authorized(subject, name, found[0])
-        if subject.id is not None:
-            subject.data_set(key, portable(target))
+        target = self._authorized(heat_resource, name, found[0])
+        if heat_resource.id is not None:
+            heat_resource.data_set(key, arn_of(target))
         return target
 
-    def _authorized(self, subject: Any, value: str, target: Any) -> Any:
-        if not _allowed(subject, self.access):
+    def _authorized(self, heat_resource: Any, value: str, target: Any) -> Any:
+        if not _allowed(heat_resource, self.access):
             rule = ':'.join(self.access)
             raise self.error(value, f'is out of reach: policy does not allow {rule}')
         return target
 
-    def find(self, subject: Any, value: str) -> Any:
+    def find(self, heat_resource: Any, value: str) -> Any:
         """Return None in place of an error, for steps that must not depend on it."""
-        with contextlib.suppress(BadReference):
-            return self.resolve(subject, value)
+        with events.ignore_expected('A reference leads nowhere', BadReference):
+            return self.resolve(heat_resource, value)
         return None
 
     def error(self, value: str, problem: str) -> BadReference:
         return BadReference(self.property_name, value, problem)
 
 
-def portable(target: Any) -> str:
+def arn_of(target: Any) -> str:
     """Return a reference to a resource whose ``Ref`` is only its logical name."""
     return target.identifier().arn()
 
@@ -129,37 +134,41 @@ def with_stored_credentials(target: Any) -> Any:
 
 def name_in_stack(stack: Any, value: str) -> str | None:
     """Return the logical name that a reference means, if it stays within the stack."""
-    place = _addressed(value)
-    name = place.name if place and place.stack_id == stack.id else value
+    location = _parse_arn(value)
+    name = location.name if location and location.stack_id == stack.id else value
     return name if name in stack else None
 
 
-def busy_stacks(subject: Any) -> list[Any]:
-    """Return the rows of the stacks in progress that are no part of the subject's."""
-    if not _allowed(subject, READ):
+def other_stacks_in_progress(heat_resource: Any) -> list[Any]:
+    """Return the rows of the stacks in progress that are no part of the resource's."""
+    if not _allowed(heat_resource, READ):
         return []
-    rows = {row.id: row for row in _stack_rows(subject, status='IN_PROGRESS')}
-    own = subject.stack.root_stack_id()
-    return [row for row in rows.values() if _root(subject, row, rows) != own]
+    rows = {row.id: row for row in _stack_rows(heat_resource, status='IN_PROGRESS')}
+    own = heat_resource.stack.root_stack_id()
+    return [row for row in rows.values() if _root_id(heat_resource, row, rows) != own]
 
 
-def is_from_another_stack(subject: Any, physical_id: str) -> bool:
-    own = subject.stack.root_stack_id()
+def is_from_another_stack(heat_resource: Any, physical_id: str) -> bool:
+    own = heat_resource.stack.root_stack_id()
     return any(
-        each.stack.root_stack_id() != own for each in _named_by(subject, physical_id)
+        target.stack.root_stack_id() != own
+        for target in _targets_named_by(heat_resource, physical_id)
     )
 
 
 @contextlib.contextmanager
-def in_reach(subject: Any, targets: Mapping[str, Any]) -> Iterator[None]:
-    """Let the subject's stock code find these targets as if they were in its stack."""
-    own = subject.stack
-    # A resource holds its stack weakly.
-    subject.stack = _view = _StackView(own, targets)
+def as_if_in_own_stack(
+    heat_resource: Any, targets: Mapping[str, Any]
+) -> Iterator[None]:
+    """Let the resource's stock code find these targets as if they were in its stack."""
+    own = heat_resource.stack
+    # A resource holds its stack weakly, so this variable keeps the view alive.
+    view = _StackView(own, targets)
+    heat_resource.stack = view
     try:
         yield
     finally:
-        subject.stack = own
+        heat_resource.stack = own
 
 
 class _StackView:
@@ -177,9 +186,9 @@ class _StackView:
         return self._targets.get(refid) or self._stack.resource_by_refid(refid)
 
 
-def _allowed(subject: Any, rule: tuple[str, str]) -> bool:
-    context, (scope, action) = subject.context, rule
-    target = {'project_id': subject.stack.tenant_id}
+def _allowed(heat_resource: Any, rule: tuple[str, str]) -> bool:
+    context, (scope, action) = heat_resource.context, rule
+    target = {'project_id': heat_resource.stack.tenant_id}
     with contextlib.suppress(exception.Forbidden):
         return context.policy.enforce(
             context, action, scope, target, is_registered_policy=True
@@ -187,35 +196,43 @@ def _allowed(subject: Any, rule: tuple[str, str]) -> bool:
     return False
 
 
-def _named_by(subject: Any, value: str) -> Iterator[Any]:
-    addressed = _addressed(value)
-    for place in {addressed} if addressed else _places(subject, value):
-        if (target := _load(subject, place)) and value in (
+def _targets_named_by(heat_resource: Any, value: str) -> Iterator[Any]:
+    location_in_arn = _parse_arn(value)
+    locations = (
+        {location_in_arn}
+        if location_in_arn
+        else _possible_locations(heat_resource, value)
+    )
+    for location in locations:
+        target = _load(heat_resource, location)
+        if target and value in (
             target.resource_id,
-            portable(target),
+            arn_of(target),
             target.FnGetRefId(),
         ):
             yield target
 
 
-def _with_logical_name(subject: Any, name: str) -> Iterator[Any]:
-    for stack_row in _stack_rows(subject):
+def _with_logical_name(heat_resource: Any, name: str) -> Iterator[Any]:
+    for stack_row in _stack_rows(heat_resource):
         has_the_name = resource_objects.Resource.get_by_name_and_stack(
-            subject.context, name, stack_row.id
+            heat_resource.context, name, stack_row.id
         )
-        if has_the_name and (target := _load(subject, _Place(stack_row.id, name))):
+        if has_the_name and (
+            target := _load(heat_resource, _Location(stack_row.id, name))
+        ):
             yield target
 
 
-def _stored_data(subject: Any) -> Mapping[str, str]:
+def _stored_data(heat_resource: Any) -> Mapping[str, str]:
     """An update is validated on a copy of the resource that has no data."""
-    if subject.id is not None:
-        return subject.data()
-    row = stacks.stored_row(subject)
+    if heat_resource.id is not None:
+        return heat_resource.data()
+    row = stacks.stored_row(heat_resource)
     return stacks.row_data(row) if row else {}
 
 
-def _addressed(value: str) -> _Place | None:
+def _parse_arn(value: str) -> _Location | None:
     """Read an ARN, or a signed URL, which holds one."""
     for parse in (
         identifier.ResourceIdentifier.from_arn,
@@ -223,50 +240,55 @@ def _addressed(value: str) -> _Place | None:
     ):
         with contextlib.suppress(ValueError, IndexError):
             found = parse(value)
-            return _Place(found.stack_id, found.resource_name)
+            return _Location(found.stack_id, found.resource_name)
     return None
 
 
-def _places(subject: Any, value: str) -> set[_Place]:
+def _possible_locations(heat_resource: Any, value: str) -> set[_Location]:
     """Return where a physical name, STACK-RESOURCE-SUFFIX, or a physical id may be."""
     rows = resource_objects.Resource.get_all_by_physical_resource_id(
-        subject.context, value
+        heat_resource.context, value
     )
-    places = {_Place(row.stack_id, row.name) for row in rows}
+    places = {_Location(row.stack_id, row.name) for row in rows}
     if not places and (found := _PHYSICAL_NAME.fullmatch(value)):
-        both = found[1]
-        stack_names = [both[: dash.start()] for dash in re.finditer('-', both)]
-        for row in _stack_rows(subject, name=stack_names) if stack_names else ():
-            places.add(_Place(row.id, both.removeprefix(f'{row.name}-')))
+        stack_and_resource = found[1]
+        stack_names = [
+            stack_and_resource[: dash.start()]
+            for dash in re.finditer('-', stack_and_resource)
+        ]
+        for row in _stack_rows(heat_resource, name=stack_names) if stack_names else ():
+            places.add(
+                _Location(row.id, stack_and_resource.removeprefix(f'{row.name}-'))
+            )
     return places
 
 
-def _stack_rows(subject: Any, **filters: Any) -> list[Any]:
-    filters['tenant'] = subject.stack.tenant_id
+def _stack_rows(heat_resource: Any, **filters: Any) -> list[Any]:
+    filters['tenant'] = heat_resource.stack.tenant_id
     return list(
-        stack_objects.Stack.get_all(subject.context, filters=filters, show_nested=True)
+        stack_objects.Stack.get_all(
+            heat_resource.context, filters=filters, show_nested=True
+        )
     )
 
 
-def _root(subject: Any, row: Any, known: Mapping[str, Any]) -> str:
+def _root_id(heat_resource: Any, row: Any, known: Mapping[str, Any]) -> str:
     while row.owner_id in known:
         row = known[row.owner_id]
-    return (
-        stack_objects.Stack.get_root_id(subject.context, row.id)
-        if row.owner_id
-        else row.id
-    )
+    if row.owner_id:
+        return stack_objects.Stack.get_root_id(heat_resource.context, row.id)
+    return row.id
 
 
-def _load(subject: Any, place: _Place) -> Any:
-    if place.stack_id == subject.stack.id:
-        stack = subject.stack
+def _load(heat_resource: Any, location: _Location) -> Any:
+    if location.stack_id == heat_resource.stack.id:
+        stack = heat_resource.stack
     else:
-        row = stack_objects.Stack.get_by_id(subject.context, place.stack_id)
-        if row is None or row.deleted_at or row.tenant != subject.stack.tenant_id:
+        row = stack_objects.Stack.get_by_id(heat_resource.context, location.stack_id)
+        if row is None or row.deleted_at or row.tenant != heat_resource.stack.tenant_id:
             return None
-        stack = heat_stack.Stack.load(subject.context, stack=row)
-    return _resource_in(stack, place.name)
+        stack = heat_stack.Stack.load(heat_resource.context, stack=row)
+    return _resource_in(stack, location.name)
 
 
 def _resource_in(stack: Any, name: str) -> Any:
@@ -280,7 +302,9 @@ def _resource_in(stack: Any, name: str) -> Any:
     return target
 
 
-def _listed(targets: list[Any]) -> str:
-    return ' and '.join(
-        sorted(f'the {t.type()} "{t.name}" of stack "{t.stack.name}"' for t in targets)
-    )
+def describe(target: Any) -> str:
+    return f'the {target.type()} "{target.name}" of stack "{target.stack.name}"'
+
+
+def _describe_all(targets: list[Any]) -> str:
+    return ' and '.join(sorted(map(describe, targets)))

@@ -58,7 +58,9 @@ class _ExplicitActions(resource.Resource):
         for list_name, name in list(self._bare_names(explicit)):
             attribute = self._url_attribute(list_name, name)
             url = stacks.stored_resource(self.stack, name).FnGetAtt(attribute)
-            explicit[list_name] = [url if e == name else e for e in explicit[list_name]]
+            explicit[list_name] = [
+                url if action == name else action for action in explicit[list_name]
+            ]
             events.warn(
                 self,
                 f'"{name}" in {list_name} works only within this stack. '
@@ -73,7 +75,11 @@ def resource_mapping() -> dict[str, type]:
     for module in (alarm, composite_alarm, gnocchi):
         stock.update(module.resource_mapping())
     return {
-        name: type(each.__name__, (_ExplicitActions, each), {'__doc__': each.__doc__})
-        for name, each in stock.items()
-        if stacks.is_a(each, alarm_base.BaseAlarm)
+        name: type(
+            stock_class.__name__,
+            (_ExplicitActions, stock_class),
+            {'__doc__': stock_class.__doc__},
+        )
+        for name, stock_class in stock.items()
+        if stacks.is_a(stock_class, alarm_base.BaseAlarm)
     }

@@ -7,7 +7,6 @@ import contextlib
 from typing import Any
 
 from heat.common import grouputils
-from heat.engine import stk_defn
 from heat.engine.resources.openstack.heat import resource_chain
 
 from heat_plugins.engine import events, private, stacks
@@ -37,7 +36,7 @@ class _GroupParent(targets.ReadByIndex):
         after = nested_groups.indexed(type(self), after, self.stack)
         return super().update(after, *args, **kwargs)
 
-    def least_size(self) -> int:
+    def minimum_size(self) -> int:
         raise NotImplementedError
 
     @property
@@ -46,10 +45,10 @@ class _GroupParent(targets.ReadByIndex):
 
     def validate_nested_stack(self) -> None:
         try:
-            limits.check(self.least_size())
+            limits.check(self.minimum_size())
             if nested := self._nested_group:
                 indexes = nested.indexes(self.properties)
-                limits.check(max(self.least_size(), 1) * indexes.count)
+                limits.check(max(self.minimum_size(), 1) * indexes.count)
                 if not indexes.spare:
                     nested.check(indexes)
         except (scope.IndexFailure, limits.TooMany) as error:
@@ -62,20 +61,18 @@ class _GroupParent(targets.ReadByIndex):
             return super().get_nested_parameters_stack()
 
     def _sampling(self) -> contextlib.AbstractContextManager[None]:
-        return (
-            self._nested_group.scope.sampling()
-            if self._nested_group
-            else contextlib.nullcontext()
-        )
+        if nested := self._nested_group:
+            return nested.scope.sampling()
+        return contextlib.nullcontext()
 
     def handle_create(self) -> Any:
-        limits.check(self.least_size())
+        limits.check(self.minimum_size())
         return super().handle_create()
 
     def handle_update(self, json_snippet: Any, tmpl_diff: Any, prop_diff: Any) -> Any:
         self._incoming = json_snippet
         self.properties = json_snippet.properties(self.properties_schema, self.context)
-        limits.check(self.least_size())
+        limits.check(self.minimum_size())
         return super().handle_update(
             json_snippet, tmpl_diff, self.changes(prop_diff or {})
         )
@@ -88,7 +85,7 @@ class _GroupParent(targets.ReadByIndex):
     ) -> member_definitions.ByIndex | None:
         if nested is None:
             # A scaling group or a chain further out may have worked them out.
-            return member_definitions.mark_of(self._incoming or self.t)
+            return member_definitions.read(self._incoming or self.t)
         try:
             return nested.by_index(self.properties, stacks.has_real_values(self.stack))
         except limits.TooMany as error:
@@ -106,7 +103,7 @@ class _GroupParent(targets.ReadByIndex):
 
 
 class ScalingGroup(_GroupParent):
-    def least_size(self) -> int:
+    def minimum_size(self) -> int:
         given = self.properties
         return given[self.DESIRED_CAPACITY] or given[self.MIN_SIZE] or 0
 
@@ -117,21 +114,19 @@ class ScalingGroup(_GroupParent):
         written = private.parsed_properties(self.t)
         if is_frozen and (nested := nested_groups.find_in(written)):
             return self._for_signal(definition, nested)
-        return member_definitions.marked(definition, self._by_index(self._nested_group))
+        return member_definitions.attach(definition, self._by_index(self._nested_group))
 
     def _for_signal(self, definition: Any, nested: nested_groups.NestedGroup) -> Any:
         """Copy a sibling. If none has real values, work them out."""
         for _, sibling in reversed(grouputils.get_member_definitions(self)):
-            by_index = member_definitions.mark_of(sibling)
-            if by_index and sibling == member_definitions.marked(definition, by_index):
+            by_index = member_definitions.read(sibling)
+            if by_index and sibling == member_definitions.attach(definition, by_index):
                 return sibling
-        stored = levels.at(self.properties.data, (*nested.path, 'resource_def'))
+        stored = levels.part_at(self.properties.data, (*nested.path, 'resource_def'))
         try:
-            for name in self.t.required_resource_names() & set(self.stack):
-                data = self.stack[name].node_data()
-                stk_defn.update_resource_data(self.stack.defn, name, data)
+            stacks.load_dependencies(self)
             if nested.result() == stored:
-                return member_definitions.marked(definition, self._by_index(nested))
+                return member_definitions.attach(definition, self._by_index(nested))
             self._warn_of_no_index('Their inputs have changed since the last update')
         except levels.FUNCTION_ERRORS as error:
             self._warn_of_no_index(error)
@@ -140,18 +135,16 @@ class ScalingGroup(_GroupParent):
     def changes(self, prop_diff: Any) -> Any:
         """Heat compared what stock Heat hands down, but not what each index gets."""
         had_nested = nested_groups.find_in(private.parsed_properties(self.t))
-        has_marks = any(
-            map(member_definitions.mark_of, [self.t, self._incoming or self.t])
-        )
-        if self.RESOURCE in prop_diff or not (
-            self._nested_group or had_nested or has_marks
-        ):
+        definitions = self.t, self._incoming or self.t
+        has_precomputed = any(map(member_definitions.read, definitions))
+        uses_index = self._nested_group or had_nested or has_precomputed
+        if self.RESOURCE in prop_diff or not uses_index:
             return prop_diff
         if (reason := update_reason.of(self.stack)) is UpdateReason.SIGNAL:
             return prop_diff
         wanted = self._by_index(self._nested_group)
         for _, member in grouputils.get_member_definitions(self, include_failed=True):
-            had = member_definitions.mark_of(member)
+            had = member_definitions.read(member)
             if (had or reason is UpdateReason.REQUEST) and member_definitions.differ(
                 had, wanted
             ):
@@ -162,7 +155,7 @@ class ScalingGroup(_GroupParent):
 class ResourceChain(_GroupParent, resource_chain.ResourceChain):
     """Resources of several types, made with the same properties."""
 
-    def least_size(self) -> int:
+    def minimum_size(self) -> int:
         return len(self.properties[self.RESOURCES] or ())
 
     def _build_resource_definition(
@@ -173,4 +166,4 @@ class ResourceChain(_GroupParent, resource_chain.ResourceChain):
         )
         if not stacks.is_a(levels.class_of(resource_type, self.stack), *levels.CLASSES):
             return definition
-        return member_definitions.marked(definition, self._by_index(self._nested_group))
+        return member_definitions.attach(definition, self._by_index(self._nested_group))

@@ -48,17 +48,17 @@ class GroupReferences(stack_resource.StackResource):
         return waits or not stacks.has_real_values(self.stack)
 
     def validate_launchconfig(self) -> None:
-        if not self._launch_elsewhere():
+        if not self._cross_stack_launch_config():
             super().validate_launchconfig()
 
-    def _launch_elsewhere(self) -> dict[str, Any]:
+    def _cross_stack_launch_config(self) -> dict[str, Any]:
         name = self.properties[self.launch_reference.property_name]
         if not name or self.stack.resource_by_refid(name):
             return {}
         return {name: self.launch_reference.resolve(self, name)}
 
     def _get_conf_properties(self) -> Any:
-        with resolver.in_reach(self, self._launch_elsewhere()):
+        with resolver.as_if_in_own_stack(self, self._cross_stack_launch_config()):
             return super()._get_conf_properties()
 
     def _get_resource_definition(self) -> Any:
@@ -69,7 +69,7 @@ class GroupReferences(stack_resource.StackResource):
 
     def _member_definition(self, stock: Callable[[], Any]) -> Any:
         try:
-            elsewhere = self._launch_elsewhere()
+            cross_stack = self._cross_stack_launch_config()
         except resolver.BadReference as error:
             # An update that a user asked for can be refused, and put right.
             if self.status == self.IN_PROGRESS or not (known := self._last_known()):
@@ -77,10 +77,11 @@ class GroupReferences(stack_resource.StackResource):
             events.warn(self, f'going on with the last known configuration. {error}')
             return known
         definition = stock()
-        for launch in elsewhere.values():
-            # Its functions cannot be resolved from here, but their results are stored.
-            return definition.freeze(metadata=launch.metadata_get())
-        return definition
+        if not cross_stack:
+            return definition
+        (launch,) = cross_stack.values()
+        # Its functions cannot be resolved from here, but their results are stored.
+        return definition.freeze(metadata=launch.metadata_get())
 
     def _create_template(self, *args: Any, **kwargs: Any) -> Any:
         template = super()._create_template(*args, **kwargs)
@@ -98,11 +99,14 @@ class GroupReferences(stack_resource.StackResource):
                 None, member['type'], member.get('properties'), member.get('metadata')
             )
         members = grouputils.get_member_definitions(self)
-        return members[-1][1] if members else None
+        if not members:
+            return None
+        _, newest = members[-1]
+        return newest
 
     def handle_check(self) -> Any:
         try:
-            self._launch_elsewhere()
+            self._cross_stack_launch_config()
         except resolver.BadReference as error:
             # No failure, which would stop the group from scaling.
             events.warn(self, f'new members get the last known configuration. {error}')
@@ -110,12 +114,12 @@ class GroupReferences(stack_resource.StackResource):
 
     def _cross_stack_balancer_names(self) -> list[str]:
         given = self.properties[self.balancer_reference.property_name] or []
-        return [str(each) for each in given if each and each not in self.stack]
+        return [str(name) for name in given if name and name not in self.stack]
 
     def _balancers(self) -> dict[str, Any]:
         return {
-            each: self.balancer_reference.resolve(self, each)
-            for each in self._cross_stack_balancer_names()
+            name: self.balancer_reference.resolve(self, name)
+            for name in self._cross_stack_balancer_names()
         }
 
     def _for_update(self, balancer: Any) -> Any:
@@ -129,7 +133,7 @@ class GroupReferences(stack_resource.StackResource):
             reference: self._for_update(balancer)
             for reference, balancer in self._balancers().items()
         }
-        with resolver.in_reach(self, balancers):
+        with resolver.as_if_in_own_stack(self, balancers):
             super()._lb_reload(*args, **kwargs)
 
     def handle_delete(self) -> Any:

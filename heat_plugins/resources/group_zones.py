@@ -62,13 +62,13 @@ class GroupZones(PlanMembers):
         """Choose again which members stay. Heat lets the failed go, then the oldest."""
         rows = self._member_rows()
         size = len(members_in(template))
-        sound = {name for name, row in rows.items() if row.status != self.FAILED}
-        if len(sound) <= size or not self._usable_zones:
+        healthy = {name for name, row in rows.items() if row.status != self.FAILED}
+        if len(healthy) <= size or not self._usable_zones:
             return
         plan = MemberPlan.of(self._old_template())
         members = dict(grouputils.get_member_definitions(self))
         placed = {name: self._zone_of(rows[name], plan) for name in members}
-        staying = zones.thin_out(placed, size, self._usable_zones)
+        staying = zones.members_to_keep(placed, size, self._usable_zones)
         if len(staying) == size and set(staying) != members_in(template).keys():
             template.remove_all_resources()
             for name in staying:

@@ -17,8 +17,8 @@ from heat.engine.resources.aws.iam import user as stock
 from heat.engine.resources.openstack.heat import access_policy
 from keystoneauth1 import exceptions as keystone_exceptions
 
-from heat_plugins.engine import private, schemas, stacks
-from heat_plugins.references import portable, resolver
+from heat_plugins.engine import events, private, schemas, stacks
+from heat_plugins.references import arn_attribute, resolver
 
 # In a policy's data, before a user's id: the names of all of that user's policies.
 _GRANT = 'user:'
@@ -26,9 +26,16 @@ _GRANT = 'user:'
 _KEY = 'key:'
 
 
-def _entries(subject: Any, prefix: str) -> dict[str, str]:
-    data = subject.data().items()
-    return {k.removeprefix(prefix): v for k, v in data if k.startswith(prefix)}
+def _entries(heat_resource: Any, prefix: str) -> dict[str, str]:
+    data = heat_resource.data().items()
+    return {
+        key.removeprefix(prefix): value for key, value in data if key.startswith(prefix)
+    }
+
+
+def _ignore_missing_policy() -> contextlib.AbstractContextManager[None]:
+    """Without its policies' stack a user has no project, and so no keys."""
+    return events.ignore_expected('The user has no keys left', resolver.BadReference)
 
 
 def _all_allow(stack: Any, policy_names: list[Any], resource_name: str) -> bool:
@@ -40,15 +47,13 @@ def _all_allow(stack: Any, policy_names: list[Any], resource_name: str) -> bool:
     )
 
 
-class AccessPolicy(portable.HasArn, access_policy.AccessPolicy):
+class AccessPolicy(arn_attribute.HasArn, access_policy.AccessPolicy):
     """The resources of this stack that users, of any stack, may describe."""
 
-    attributes_schema = schemas.Attributes({}, portable.SCHEMA)
+    attributes_schema = schemas.Attributes({}, arn_attribute.SCHEMA)
     properties_schema = copy.deepcopy(access_policy.AccessPolicy.properties_schema)
     # A replacement would not know the users in other stacks.
-    properties_schema[
-        access_policy.AccessPolicy.ALLOWED_RESOURCES
-    ].update_allowed = True
+    properties_schema['AllowedResources'].update_allowed = True
 
     def __init__(self, name: str, definition: Any, stack: Any) -> None:
         super().__init__(name, definition, stack)
@@ -97,16 +102,19 @@ class User(stock.User):
         with self.frozen_properties():
             given = self.properties[self.POLICIES] or []
         # Stock Heat skips AWS's inline policies, which are maps.
-        return [each for each in given if isinstance(each, str)]
+        return [policy for policy in given if isinstance(policy, str)]
 
     def _references(self) -> list[str]:
         return [
-            p for p in self._policies() if not resolver.name_in_stack(self.stack, p)
+            policy
+            for policy in self._policies()
+            if not resolver.name_in_stack(self.stack, policy)
         ]
 
-    def _policies_elsewhere(self) -> list[AccessPolicy]:
+    def _cross_stack_policies(self) -> list[AccessPolicy]:
         policies = [
-            self.policy_reference.resolve(self, each) for each in self._references()
+            self.policy_reference.resolve(self, reference)
+            for reference in self._references()
         ]
         for value, policy in zip(self._references(), policies, strict=True):
             if (
@@ -121,22 +129,26 @@ class User(stock.User):
         return policies
 
     def _validate_policies(self, policies: Any) -> bool:
-        names = (resolver.name_in_stack(self.stack, each) for each in self._policies())
+        names = (
+            resolver.name_in_stack(self.stack, policy) for policy in self._policies()
+        )
         return super()._validate_policies(list(filter(None, names)))
 
     def access_allowed(self, resource_name: str) -> bool:
-        names = [resolver.name_in_stack(self.stack, each) for each in self._policies()]
+        names = [
+            resolver.name_in_stack(self.stack, policy) for policy in self._policies()
+        ]
         return _all_allow(self.stack, names, resource_name)
 
     @contextlib.contextmanager
-    def at_home(self) -> Iterator[str]:
+    def _in_policy_project(self) -> Iterator[str]:
         """Have the stock code work in the project of the policies' stack.
 
         That is looked up each time: adoption could forge it in the resource's data.
         """
         stack = self.stack
         own = stack.stack_user_project_id
-        if not (policies := self._policies_elsewhere()):
+        if not (policies := self._cross_stack_policies()):
             yield own
             return
         stack.stack_user_project_id = policies[0].stack.stack_user_project_id
@@ -146,29 +158,29 @@ class User(stock.User):
             stack.stack_user_project_id = own
 
     def handle_create(self) -> None:
-        with self.at_home():
+        with self._in_policy_project():
             super().handle_create()
-        policies = self._policies_elsewhere()
+        policies = self._cross_stack_policies()
         for policy in policies:
             policy.data_set(
-                _GRANT + self.resource_id, json.dumps([p.name for p in policies])
+                _GRANT + self.resource_id,
+                json.dumps([granted.name for granted in policies]),
             )
 
     def handle_suspend(self) -> None:
-        with self.at_home():
+        with self._in_policy_project():
             super().handle_suspend()
 
     def handle_resume(self) -> None:
-        with self.at_home():
+        with self._in_policy_project():
             super().handle_resume()
 
     def _create_keypair(self) -> Any:
-        with self.at_home():
+        with self._in_policy_project():
             return super()._create_keypair()
 
     def _delete_keypair(self) -> None:
-        # Without its policies' stack a user has no project, and so no keys.
-        with contextlib.suppress(resolver.BadReference), self.at_home():
+        with _ignore_missing_policy(), self._in_policy_project():
             super()._delete_keypair()
 
     def _delete_user(self) -> None:
@@ -176,8 +188,8 @@ class User(stock.User):
         if not (user_id and self._references()):
             super()._delete_user()
             return
-        for each in self._references():
-            if policy := self.policy_reference.find(self, each):
+        for reference in self._references():
+            if policy := self.policy_reference.find(self, reference):
                 policy.data_delete(_GRANT + user_id)
         # Its project may be gone, so its name has to show that the user is ours.
         users = self.keystone().domain_admin_client.users
@@ -188,7 +200,7 @@ class User(stock.User):
 
     def add_key(self) -> Any:
         """Make a key for another stack. Stock Heat keeps only one for each user."""
-        with self.at_home() as project_id:
+        with self._in_policy_project() as project_id:
             key = self.keystone().create_stack_domain_user_keypair(
                 user_id=private.user_id(self), project_id=project_id
             )
@@ -198,7 +210,7 @@ class User(stock.User):
     def remove_key(self, access_key: str) -> None:
         if not (credential_id := _entries(self, _KEY).get(access_key)):
             return
-        with contextlib.suppress(resolver.BadReference), self.at_home() as project_id:
+        with _ignore_missing_policy(), self._in_policy_project() as project_id:
             self.keystone().delete_stack_domain_user_keypair(
                 user_id=private.user_id(self),
                 project_id=project_id,

@@ -94,19 +94,24 @@ class Instance(instance.Instance):
             self.data_delete(_PORT)
 
     def check_update_complete(self, updaters: Any) -> bool:
-        return super().check_update_complete(updaters) and self._delete_old_ports()
+        is_complete = super().check_update_complete(updaters)
+        if is_complete:
+            self._delete_old_ports()
+        return is_complete
 
     def check_delete_complete(self, server_id: str | None) -> bool:
-        return super().check_delete_complete(server_id) and self._delete_old_ports()
+        is_complete = super().check_delete_complete(server_id)
+        if is_complete:
+            self._delete_old_ports()
+        return is_complete
 
     @property
     def _old_ports(self) -> list[str]:
         return self.data().get(_OLD_PORTS, '').split()
 
-    def _delete_old_ports(self) -> bool:
+    def _delete_old_ports(self) -> None:
         if ports := self._old_ports:
             for port in ports:
                 with self.client_plugin('neutron').ignore_not_found:
                     self.client('neutron').delete_port(port)
             self.data_delete(_OLD_PORTS)
-        return True

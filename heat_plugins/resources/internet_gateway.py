@@ -24,12 +24,12 @@ class InternetGateway(internet_gateway.InternetGateway):
         return super().update(no_value.remove(after, self.TAGS), *args, **kwargs)
 
     def handle_create(self) -> None:
-        self._warn_of(self.properties[self.TAGS])
+        self._warn_if_given(self.properties[self.TAGS])
         super().handle_create()
 
     def handle_update(self, json_snippet: Any, tmpl_diff: Any, prop_diff: Any) -> None:
-        self._warn_of(prop_diff.get(self.TAGS))
+        self._warn_if_given(prop_diff.get(self.TAGS))
 
-    def _warn_of(self, tags: Any) -> None:
+    def _warn_if_given(self, tags: Any) -> None:
         if tags:
             events.warn(self, 'Tags has no effect, as no resource stands behind this')

@@ -6,17 +6,17 @@ from heat.engine import function
 from heat.engine.resources.aws.lb import loadbalancer
 
 from heat_plugins.engine import schemas
-from heat_plugins.references import portable
+from heat_plugins.references import arn_attribute
 
 # In the resource's data, followed by a group's UUID: that group's members.
 _MEMBERS = 'members:'
 
 
-class LoadBalancer(portable.HasArn, loadbalancer.LoadBalancer):
+class LoadBalancer(arn_attribute.HasArn, loadbalancer.LoadBalancer):
     """A load balancer that groups in other stacks can keep their members in."""
 
     attributes_schema = schemas.Attributes(
-        loadbalancer.LoadBalancer.attributes_schema, portable.SCHEMA
+        loadbalancer.LoadBalancer.attributes_schema, arn_attribute.SCHEMA
     )
 
     # The group on whose behalf the next update lists its Instances.
@@ -28,22 +28,27 @@ class LoadBalancer(portable.HasArn, loadbalancer.LoadBalancer):
         listed = given.get(self.INSTANCES) or []
         if self.updated_by:
             earlier = self._members_of_groups()
-            self._note(self.updated_by, listed)
+            self._record_members(self.updated_by, listed)
             with self.frozen_properties():
                 listed = [
-                    e for e in self.properties[self.INSTANCES] or [] if e not in earlier
+                    server_id
+                    for server_id in self.properties[self.INSTANCES] or []
+                    if server_id not in earlier
                 ]
         if (members := self._members_of_groups()) or self.updated_by:
-            everyone = list(dict.fromkeys(listed + members))
-            after = after.freeze(properties={**given, self.INSTANCES: everyone})
+            all_members = list(dict.fromkeys(listed + members))
+            after = after.freeze(properties={**given, self.INSTANCES: all_members})
         return super().update(after, *args, **kwargs)
 
-    def _note(self, group: str, members: list[str]) -> None:
+    def _record_members(self, group: str, members: list[str]) -> None:
         if members:
             self.data_set(_MEMBERS + group, ' '.join(members))
         else:
             self.data_delete(_MEMBERS + group)
 
     def _members_of_groups(self) -> list[str]:
-        lists = (v for k, v in sorted(self.data().items()) if k.startswith(_MEMBERS))
-        return ' '.join(lists).split()
+        members = []
+        for key, ids in sorted(self.data().items()):
+            if key.startswith(_MEMBERS):
+                members += ids.split()
+        return members

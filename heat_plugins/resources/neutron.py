@@ -26,20 +26,20 @@ class NotReady(exception.HeatException):
     msg_fmt = 'Gave up after %(seconds)s s: %(reason)s'
 
 
-class _Obstacle(NamedTuple):
+class _Blocker(NamedTuple):
     reason: str
     # Otherwise the resource may be usable without, as it was on stock Heat.
     fatal: bool = True
 
 
-_Look = Callable[[], _Obstacle | None]
+_Check = Callable[[], _Blocker | None]
 
 
-class _Waits(resource.Resource):
+class _WaitsForOtherStacks(resource.Resource):
     # The property that, when it is set or changed, may need something to wait for.
     waits_on: str
 
-    def obstacle(self, value: Any) -> _Obstacle | None:
+    def find_blocker(self, value: Any) -> _Blocker | None:
         raise NotImplementedError
 
     def action_handler_task(
@@ -49,17 +49,17 @@ class _Waits(resource.Resource):
             given = self.properties if action == self.CREATE else args[-1]
             if value := given.get(self.waits_on):
                 yield from self._wait_for(
-                    self.waits_on, functools.partial(self.obstacle, value)
+                    self.waits_on, functools.partial(self.find_blocker, value)
                 )
         yield from super().action_handler_task(action, args, action_prefix)
 
-    def _wait_for(self, name: str, look: _Look) -> Generator[int, None, None]:
+    def _wait_for(self, name: str, check: _Check) -> Generator[int, None, None]:
         seconds = conf.settings.cross_stack_wait
         deadline, reported = time.monotonic() + seconds, False
-        while obstacle := self._try(look):
-            reason = f'{name} {obstacle.reason}'
+        while blocker := self._run_check(check):
+            reason = f'{name} {blocker.reason}'
             if time.monotonic() >= deadline:
-                if obstacle.fatal:
+                if blocker.fatal:
                     raise NotReady(seconds=seconds, reason=reason)
                 events.warn(self, f'going on after {seconds} s, though {reason}')
                 return
@@ -68,28 +68,28 @@ class _Waits(resource.Resource):
                 reported = True
             yield _POLL_STEPS
 
-    def _try(self, look: _Look) -> _Obstacle | None:
+    def _run_check(self, check: _Check) -> _Blocker | None:
         # Stock Heat does not look, so this must not be what fails the resource.
         with events.warn_on_error(self, 'could not look for other stacks to wait for'):
-            return look()
+            return check()
         return None
 
-    def _subnets_to_come(self, network_id: str) -> _Obstacle | None:
+    def _pending_subnets(self, network_id: str) -> _Blocker | None:
         network = self.client().show_network(network_id)['network']
         names = {network_id, network['name']} - {''}
-        if awaited := pending.described(
+        if awaited := pending.describe_unfinished(
             self, subnet.Subnet, subnet.Subnet.NETWORK, names
         ):
-            return _Obstacle(
-                f'"{network_id}" still lacks {awaited}', not network['subnets']
+            return _Blocker(
+                f'"{network_id}" still lacks {awaited}', fatal=not network['subnets']
             )
         if not network['subnets'] and resolver.is_from_another_stack(self, network_id):
             # The stack that will add one may not have started.
-            return _Obstacle(f'"{network_id}" has no subnet', fatal=False)
+            return _Blocker(f'"{network_id}" has no subnet', fatal=False)
         return None
 
 
-class _NamesSubnets(_Waits):
+class _WaitsForNamedSubnets(_WaitsForOtherStacks):
     """Heat looks a subnet's name up before it starts on the resource, so wait first."""
 
     subnets_property: str
@@ -101,7 +101,7 @@ class _NamesSubnets(_Waits):
     def validate(self) -> Any:
         given = self.properties.data
         with events.log_on_error('Subnets of other stacks could not be looked for'):
-            if self._named_subnet_to_come(self.t):
+            if self._pending_named_subnet(self.t):
                 # It is validated once the wait is over.
                 self.properties.data = dict(given)
                 del self.properties.data[self.subnets_property]
@@ -119,37 +119,45 @@ class _NamesSubnets(_Waits):
         yield from super().update(after, *args, **kwargs)
 
     def _wait_for_named(self, definition: Any) -> Generator[int, None, None]:
-        look = functools.partial(self._named_subnet_to_come, definition)
-        return self._wait_for(self.subnets_property, look)
+        check = functools.partial(self._pending_named_subnet, definition)
+        return self._wait_for(self.subnets_property, check)
 
-    def _named_subnet_to_come(self, definition: Any) -> _Obstacle | None:
+    def _pending_named_subnet(self, definition: Any) -> _Blocker | None:
         written = private.parsed_properties(definition) or {}
         entries = self.fixed_ips(function.resolve(written.get(self.subnets_property)))
         for entry in entries if isinstance(entries, list) else ():
             name = entry.get('subnet') if isinstance(entry, Mapping) else None
             if not name or uuidutils.is_uuid_like(name):
                 continue
-            awaited = pending.described(self, subnet.Subnet, subnet.Subnet.NAME, [name])
+            awaited = pending.describe_unfinished(
+                self, subnet.Subnet, subnet.Subnet.NAME, [name]
+            )
             if awaited and not self.client().list_subnets(name=name)['subnets']:
                 # At the end, Heat's own lookup fails the resource.
-                return _Obstacle(f'names "{name}", which is to be {awaited}', False)
+                return _Blocker(
+                    f'names "{name}", which is to be {awaited}', fatal=False
+                )
         return None
 
 
-class _WaitsForRouter(_Waits):
+class _WaitsForRouter(_WaitsForOtherStacks):
     waits_on = 'port_id'
 
-    def obstacle(self, value: str) -> _Obstacle | None:
-        if not resolver.busy_stacks(self):
+    def find_blocker(self, value: str) -> _Blocker | None:
+        if not resolver.other_stacks_in_progress(self):
             return None
         addresses = self.client().show_port(value)['port']['fixed_ips']
         subnets = {address['subnet_id'] for address in addresses}
-        kind = router.RouterInterface
-        awaited = pending.described(self, kind, kind.SUBNET, subnets)
+        interface = router.RouterInterface
+        awaited = pending.describe_unfinished(
+            self, interface, interface.SUBNET, subnets
+        )
         if not awaited or any(map(self._has_router, subnets)):
             return None
         # A router that the project cannot see may serve it. If not, Neutron refuses.
-        return _Obstacle(f'"{value}" is on a subnet that still lacks {awaited}', False)
+        return _Blocker(
+            f'"{value}" is on a subnet that still lacks {awaited}', fatal=False
+        )
 
     def _has_router(self, subnet_id: str) -> bool:
         ports = self.client().list_ports(
@@ -160,19 +168,19 @@ class _WaitsForRouter(_Waits):
         return bool(ports['ports'])
 
 
-class Port(_NamesSubnets, port.Port):
+class Port(_WaitsForNamedSubnets, port.Port):
     """A Neutron port, made once its network has its subnets."""
 
     waits_on = port.Port.NETWORK
     subnets_property = port.Port.FIXED_IPS
 
-    def obstacle(self, value: str) -> _Obstacle | None:
-        return (
-            None if self.properties[self.NO_FIXED_IPS] else self._subnets_to_come(value)
-        )
+    def find_blocker(self, value: str) -> _Blocker | None:
+        if self.properties[self.NO_FIXED_IPS]:
+            return None
+        return self._pending_subnets(value)
 
 
-class Router(_NamesSubnets, router.Router):
+class Router(_WaitsForNamedSubnets, router.Router):
     """A Neutron router, whose gateway is set once its network has its subnets."""
 
     waits_on = subnets_property = router.Router.EXTERNAL_GATEWAY
@@ -180,20 +188,22 @@ class Router(_NamesSubnets, router.Router):
     def fixed_ips(self, value: Any) -> Any:
         return value and value.get(self.EXTERNAL_GATEWAY_FIXED_IPS)
 
-    def obstacle(self, value: dict[str, Any]) -> _Obstacle | None:
-        return self._subnets_to_come(value[self.EXTERNAL_GATEWAY_NETWORK])
+    def find_blocker(self, value: dict[str, Any]) -> _Blocker | None:
+        return self._pending_subnets(value[self.EXTERNAL_GATEWAY_NETWORK])
 
 
-class RouterGateway(_Waits, router.RouterGateway):
+class RouterGateway(_WaitsForOtherStacks, router.RouterGateway):
     """A router's gateway, set once the subnets and the router's interfaces exist."""
 
     waits_on = router.RouterGateway.NETWORK
 
-    def obstacle(self, value: str) -> _Obstacle | None:
-        kind, router_id = router.RouterInterface, self.properties[self.ROUTER_ID]
-        if awaited := pending.described(self, kind, kind.ROUTER, {router_id}):
-            return _Obstacle(f'"{value}" is for a router that still lacks {awaited}')
-        return self._subnets_to_come(value)
+    def find_blocker(self, value: str) -> _Blocker | None:
+        interface, router_id = router.RouterInterface, self.properties[self.ROUTER_ID]
+        if awaited := pending.describe_unfinished(
+            self, interface, interface.ROUTER, {router_id}
+        ):
+            return _Blocker(f'"{value}" is for a router that still lacks {awaited}')
+        return self._pending_subnets(value)
 
 
 class FloatingIP(_WaitsForRouter, floatingip.FloatingIP):

@@ -23,16 +23,16 @@ class RemoteStack(remote_stack.RemoteStack):
 class _StackManager:
     """Stands in for heatclient's, to which the stock type passes a fixed request."""
 
-    def __init__(self, stock: Any, subject: RemoteStack) -> None:
+    def __init__(self, stock: Any, heat_resource: RemoteStack) -> None:
         self._stock = stock
-        self._subject = subject
+        self._resource = heat_resource
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stock, name)
 
     def validate(self, **request: Any) -> Any:
         with events.log_on_error('Tags could not be passed to the stack'):
-            if validation.stored_row(self._subject):
+            if validation.stored_row(self._resource):
                 request = self._with_parent(request)
         return self._stock.validate(**request)
 
@@ -43,10 +43,12 @@ class _StackManager:
         return self._stock.update(**self._with_parent(request))
 
     def _with_parent(self, request: dict[str, Any]) -> dict[str, Any]:
-        subject = self._subject
+        heat_resource = self._resource
         environment = copy.deepcopy(request['environment'])
         with events.log_on_error('Tags could not be passed to the stack'):
-            tags = desired.for_resource(subject, []).tags
-            parent = RemoteParent(subject.stack.id or '', subject.name, tags)
+            tags = desired.for_resource(heat_resource, []).tags
+            parent = RemoteParent(
+                heat_resource.stack.id or '', heat_resource.name, tags
+            )
             parent.add_to(environment['parameter_defaults'])
         return {**request, 'environment': environment}

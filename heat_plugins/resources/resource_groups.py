@@ -33,7 +33,9 @@ class _PerMember(NamedTuple):
     def definition(self, index: str, resolved: scope.Resolved) -> Any:
         if properties := resolved.get('properties'):
             kept = {
-                k: v for k, v in properties.items() if self.keep_nulls or v is not None
+                name: value
+                for name, value in properties.items()
+                if self.keep_nulls or value is not None
             }
             properties = scope.substitute(kept, self.source.variable, index)
         return rsrc_defn.ResourceDefinition(
@@ -89,10 +91,9 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
                 with self._sampling(indexes):
                     super().validate_nested_stack()
             elif self.get_size():
-                each = self.get_resource_def()
-                with self._sampling(
-                    each.source.by_index if isinstance(each, _PerMember) else ()
-                ):
+                shared = self.get_resource_def()
+                is_per_member = isinstance(shared, _PerMember)
+                with self._sampling(shared.source.by_index if is_per_member else ()):
                     super().validate_nested_stack()
         except (scope.IndexFailure, limits.TooMany) as error:
             raise members.invalid(self.stack, self.name, error) from error
@@ -113,18 +114,16 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
             self._validating = []
 
     def _resource_names(self, size: int | None = None) -> Any:
-        return (
-            iter(self._validating)
-            if self._validating
-            else super()._resource_names(size)
-        )
+        if self._validating:
+            return iter(self._validating)
+        return super()._resource_names(size)
 
     def get_resource_def(self, include_all: bool = False) -> Any:
         if indexed := self._members:
             indexed.start_pass()
             return _PerMember(indexed, include_all)
         shared = super().get_resource_def(include_all)
-        source = shared and member_definitions.to_group(
+        source = shared and member_definitions.precomputed_for(
             self._incoming or self.t, shared, self.properties[self.INDEX_VAR]
         )
         return _PerMember(source, include_all) if source else shared
@@ -135,7 +134,7 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
         if res_name in self._untouched:
             return self._untouched[res_name]
         real = res_defn.definition(res_name, self._resolved(res_defn.source, res_name))
-        if res_name in self._earlier and (shared := res_defn.source.as_on_stock()):
+        if res_name in self._earlier and (shared := res_defn.source.stock_definition()):
             kept = update_reason.keeping_stock_values(
                 self._earlier[res_name], res_defn.definition(res_name, shared), real
             )
@@ -156,7 +155,7 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
             try:
                 resolved = source.resolve(index, strict=False)
             except (scope.IndexFailure, limits.TooMany):
-                if (shared := source.as_on_stock()) is None:
+                if (shared := source.stock_definition()) is None:
                     raise failure from None
                 resolved = shared
             self._warn_once(
@@ -204,7 +203,7 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
             return super().res_def_changed(prop_diff)
         current = dict(grouputils.get_member_definitions(self, include_failed=True))
         staying = self._definitions(
-            n for n in private.member_names(self) if n in current
+            name for name in private.member_names(self) if name in current
         )
         return any(current[name] != definition for name, definition in staying.items())
 
@@ -212,14 +211,15 @@ class ResourceGroup(targets.ReadByIndex, resource_group.ResourceGroup):
         if self._is_per_member():
             wanted = set(private.member_names(self))
             current = grouputils.get_member_definitions(self, include_failed=True)
-            self._untouched = {n: each for n, each in current if n not in wanted}
+            self._untouched = {
+                name: definition for name, definition in current if name not in wanted
+            }
             size = sum(name not in private.removed_names(self) for name, _ in current)
             batches = private.batches(self, size, batch_size, min_in_service)
             # Fail now, not after some batches. Keeping members in service may take
             # more of them, for a while, than the count.
-            self._definitions(
-                private.member_names(self, max((n for n, _ in batches), default=0))
-            )
+            largest = max((capacity for capacity, _ in batches), default=0)
+            self._definitions(private.member_names(self, largest))
         return super()._replace(min_in_service, batch_size, pause_sec)
 
     def _definitions(self, indexes: Iterable[str]) -> dict[str, Any]:

@@ -32,12 +32,12 @@ class GroupReference(resource.Resource):
         )
 
     def handle_create(self) -> Any:
-        self._group_elsewhere()
+        self._cross_stack_group()
         return super().handle_create()
 
     def handle_signal(self, details: Any = None) -> Any:
         try:
-            if group := self._group_elsewhere():
+            if group := self._cross_stack_group():
                 group = resolver.with_stored_credentials(group)
         except Exception as error:
             # A signal is answered before it is handled, so nobody else would hear.
@@ -54,7 +54,7 @@ class GroupReference(resource.Resource):
             raise resource.NoActionRequired
         if conf.has_feature('tags'):
             old_failures.reset_loaded(group.stack)
-        with resolver.in_reach(self, {self._group_name: group}):
+        with resolver.as_if_in_own_stack(self, {self._group_name: group}):
             result = super().handle_signal(details)
         _refresh_metadata(group.stack)
         return result
@@ -63,7 +63,7 @@ class GroupReference(resource.Resource):
     def _group_name(self) -> str:
         return self.properties[self.AUTO_SCALING_GROUP_NAME]
 
-    def _group_elsewhere(self) -> Any:
+    def _cross_stack_group(self) -> Any:
         name = self._group_name
         if name in self.stack or self.stack.resource_by_refid(name):
             return None
@@ -73,7 +73,9 @@ class GroupReference(resource.Resource):
 
 def _refresh_metadata(stack: Any) -> None:
     """Do for the group's stack what Heat does only for the stack that was signalled."""
-    for subject in private.in_dependency_order(stack):
-        if subject.action != subject.INIT:
-            subject.metadata_update()
-            stk_defn.update_resource_data(stack.defn, subject.name, subject.node_data())
+    for heat_resource in private.in_dependency_order(stack):
+        if heat_resource.action != heat_resource.INIT:
+            heat_resource.metadata_update()
+            stk_defn.update_resource_data(
+                stack.defn, heat_resource.name, heat_resource.node_data()
+            )

@@ -15,26 +15,26 @@ from nova_tags.model.records import Tags
 from nova_tags.model.rules import Option
 
 
-def admit(subject: Any, resource_type: str, tags: Tags) -> list[Option]:
+def admit(heat_resource: Any, resource_type: str, tags: Tags) -> list[Option]:
     """Refuse a resource that breaks a policy, or return the options for its tags."""
-    violations = policies.violations_of_new(subject, resource_type, tags)
-    if not _is_always_admitted(subject):
-        policies.refuse(subject, resource_type, violations)
+    violations = policies.violations_of_new(heat_resource, resource_type, tags)
+    if not _is_always_admitted(heat_resource):
+        policies.refuse(heat_resource, resource_type, violations)
         return [Option.DEFAULTS]
     for violation in violations:
-        events.warn(subject, f'going on, out of compliance. {violation.message}')
+        events.warn(heat_resource, f'going on, out of compliance. {violation.message}')
     return [Option.DEFAULTS, Option.REPORT]
 
 
-def _is_always_admitted(subject: Any) -> bool:
+def _is_always_admitted(heat_resource: Any) -> bool:
     """Tell whether a refusal would harm something that the stack already has."""
-    top = nesting.top(subject.stack)
+    top = nesting.top(heat_resource.stack)
     if top.state == (top.CREATE, top.IN_PROGRESS):
         return False
     if top.action in (top.RESTORE, top.ROLLBACK) and top.status == top.IN_PROGRESS:
         return True
-    is_replacement = next(previous_resources.find(subject), None) is not None
-    return is_replacement or nesting.is_scaling(subject.stack)
+    is_replacement = next(previous_resources.find(heat_resource), None) is not None
+    return is_replacement or nesting.is_scaling(heat_resource.stack)
 
 
 def check_replacement(server: Any, tagged_type: TaggedType, after: Any) -> None:

@@ -23,9 +23,13 @@ class AttachedResources(target.Target):
     write_problem = 'Tags could not be written to the attached resources'
 
     def __init__(
-        self, subject: Any, tag_api: api.TagApi, tagged_type: TaggedType, props: Any
+        self,
+        heat_resource: Any,
+        tag_api: api.TagApi,
+        tagged_type: TaggedType,
+        props: Any,
     ) -> None:
-        self._subject = subject
+        self._resource = heat_resource
         self._api = tag_api
         self._type = tagged_type
         self._props = props
@@ -46,7 +50,7 @@ class AttachedResources(target.Target):
         self._record(self._known | self._find(is_new=False))
 
     def write(self, desired: DesiredTags) -> None:
-        if state.read(self._subject, state.ATTACHED) is None:
+        if state.read(self._resource, state.ATTACHED) is None:
             self.find_more()
         for attached_id, resource_type in self._known.items():
             with self._writing(attached_id) as tags:
@@ -55,7 +59,9 @@ class AttachedResources(target.Target):
     def drift(self, desired: DesiredTags) -> list[str]:
         found = []
         for attached_id, resource_type in self._known.items():
-            with contextlib.suppress(client.NotFound):
+            with events.ignore_expected(
+                'An attached resource is gone', client.NotFound
+            ):
                 wanted = self._wanted(resource_type, desired)
                 found += self._tags_of(attached_id).drift(wanted)
         return found
@@ -69,27 +75,27 @@ class AttachedResources(target.Target):
 
     @property
     def _known(self) -> Attached:
-        return state.read(self._subject, state.ATTACHED) or {}
+        return state.read(self._resource, state.ATTACHED) or {}
 
     def _record(self, attached: Attached) -> None:
-        state.write(self._subject, state.ATTACHED, attached)
+        state.write(self._resource, state.ATTACHED, attached)
 
     def _find(self, is_new: bool) -> Attached:
         assert self._type.find_attached
-        return self._type.find_attached(self._subject, self._props, is_new)
+        return self._type.find_attached(self._resource, self._props, is_new)
 
     def _tags_of(self, attached_id: str) -> ResourceTags:
         resource_type = self._known[attached_id]
-        return ResourceTags(self._subject, self._api, resource_type, attached_id)
+        return ResourceTags(self._resource, self._api, resource_type, attached_id)
 
-    def _wanted(self, resource_type: str, of_subject: DesiredTags) -> Tags:
+    def _wanted(self, resource_type: str, of_parent: DesiredTags) -> Tags:
         if resource_type in (attachment_lookup.IMAGE, attachment_lookup.SNAPSHOT):
-            return of_subject.tags
+            return of_parent.tags
         propagation = self._type.propagation_property
         is_volume = resource_type == attachment_lookup.VOLUME
         if is_volume and propagation and self._props[propagation]:
-            return of_subject.tags
-        return desired.for_resource(self._subject, []).tags
+            return of_parent.tags
+        return desired.for_resource(self._resource, []).tags
 
     @contextlib.contextmanager
     def _writing(self, attached_id: str) -> Iterator[ResourceTags]:
@@ -103,6 +109,6 @@ class AttachedResources(target.Target):
             self._record(known)
         except client.Refused as error:
             events.warn(
-                self._subject,
+                self._resource,
                 f'the {known[attached_id]} {attached_id} could not be tagged: {error}',
             )

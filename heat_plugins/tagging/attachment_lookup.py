@@ -39,9 +39,9 @@ def of_instance(instance: Any, props: Any, is_new: bool) -> Attached:
 
 
 def of_server(server: Any, props: Any, is_new: bool) -> Attached:
-    heats_ports = private.internal_ports(server)
+    internal_ports = private.internal_ports(server)
     nics = props[server.NETWORKS] or [{}]
-    other_ports = {*heats_ports, *(nic.get(server.NETWORK_PORT) for nic in nics)}
+    other_ports = {*internal_ports, *(nic.get(server.NETWORK_PORT) for nic in nics)}
     left_to_nova = [
         nic
         for nic in nics
@@ -55,7 +55,7 @@ def of_server(server: Any, props: Any, is_new: bool) -> Attached:
     given = [disk.get(server.BLOCK_DEVICE_MAPPING_VOLUME_ID) for disk in disks]
     new_disks = [disk for disk in disks if any(map(disk.get, _VOLUME_SOURCES))]
     return {
-        **dict.fromkeys(heats_ports, PORT),
+        **dict.fromkeys(internal_ports, PORT),
         **_ports_from_nova(server, other_ports, len(left_to_nova)),
         **_volumes_from_nova(server, given, len(new_disks), is_new),
     }
@@ -101,8 +101,8 @@ def of_router_interface(interface: Any, props: Any, is_new: bool) -> Attached:
     return _router_ports(interface, router_id, subnet_id) if subnet_id else {}
 
 
-def _router_ports(subject: Any, router_id: str, subnet_id: str) -> Attached:
-    ports = subject.client('neutron').list_ports(
+def _router_ports(heat_resource: Any, router_id: str, subnet_id: str) -> Attached:
+    ports = heat_resource.client('neutron').list_ports(
         device_id=router_id, fixed_ips=f'subnet_id={subnet_id}', fields=['id']
     )['ports']
     return {port['id']: PORT for port in ports}
@@ -116,7 +116,7 @@ def _ports_from_nova(server: Any, others: Collection[str], expected: int) -> Att
     )['ports']
     unnamed = [port['id'] for port in ports if not port['name']]
     found = [port_id for port_id in unnamed if port_id not in others]
-    return _if_certain(server, PORT, found, expected)
+    return _if_unambiguous(server, PORT, found, expected)
 
 
 def _volumes_from_nova(
@@ -132,7 +132,7 @@ def _volumes_from_nova(
         return dict.fromkeys(found, VOLUME)
     volumes = map(server.client('cinder').volumes.get, found)
     found = [volume.id for volume in volumes if _looks_created_by_nova(volume)]
-    return _if_certain(server, VOLUME, found, expected)
+    return _if_unambiguous(server, VOLUME, found, expected)
 
 
 def _looks_created_by_nova(volume: Any) -> bool:
@@ -140,7 +140,7 @@ def _looks_created_by_nova(volume: Any) -> bool:
     return bool(source) and not volume.name
 
 
-def _if_certain(
+def _if_unambiguous(
     server: Any, resource_type: str, found: list[str], expected: int
 ) -> Attached:
     if len(found) <= expected:

@@ -19,11 +19,11 @@ KEYS = (
 )
 
 
-def tags(subject: resource.Resource, region: str) -> dict[str, str]:
+def tags(heat_resource: resource.Resource, region: str) -> dict[str, str]:
     found: dict[str, str] = {}
-    named_stack, logical_id = subject.stack, subject.name
-    root = subject.stack
-    for link in nesting.links(subject.stack):
+    named_stack, logical_id = heat_resource.stack, heat_resource.name
+    root = heat_resource.stack
+    for link in nesting.links(heat_resource.stack):
         parent_class = link.resource_class()
         # A group's members are named after the group, not after its hidden stack.
         if stacks.is_a(parent_class, *nesting.GROUPS) and named_stack is link.child:

@@ -24,12 +24,12 @@ class DesiredTags(NamedTuple):
     skipped: list[str]
 
 
-def for_resource(subject: resource.Resource, own: heat_tags.Pairs) -> DesiredTags:
+def for_resource(heat_resource: resource.Resource, own: heat_tags.Pairs) -> DesiredTags:
     """Merge a resource's own tags with those of its groups and stacks."""
     merged = heat_tags.MergedTags()
     merged.add_pairs(own)
     own_tags = dict(merged.tags)
-    for stack in reversed(nesting.path(subject.stack)):
+    for stack in reversed(nesting.path(heat_resource.stack)):
         _add_stack(merged, stack)
     messages = [
         f'skipping the {tag.description}. {tag.reason}' for tag in merged.skipped
@@ -44,15 +44,17 @@ def for_stack(stack: Any) -> Tags:
     return merged.tags
 
 
-def known_pairs(subject: resource.Resource, property_name: str) -> heat_tags.Pairs:
+def known_pairs(
+    heat_resource: resource.Resource, property_name: str
+) -> heat_tags.Pairs:
     """Return as much of a property as is known before the stack is built."""
     try:
-        given = heat_tags.pairs(subject.properties[property_name])
+        given = heat_tags.pairs(heat_resource.properties[property_name])
     except (ValueError, TypeError):
         # Heat reports a property of the wrong shape, once it can tell.
         return []
-    written = subject.properties.data.get(property_name)
-    if subject.stack.strict_validate and not any(function.dependencies(written)):
+    written = heat_resource.properties.data.get(property_name)
+    if heat_resource.stack.strict_validate and not any(function.dependencies(written)):
         return given
     # Keys still to come are blank, or alike in the part that is known.
     return list({str(key): (key, value) for key, value in given if key}.values())

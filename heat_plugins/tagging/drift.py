@@ -7,20 +7,22 @@ from heat.objects import resource as resource_objects
 from heat_plugins.engine import events
 
 _REASON = f'{events.WARNING}the tags have drifted.'
-_MOST_NAMES = 10
+_MAX_LISTED_NAMES = 10
 
 
 def status_reason(differences: list[str]) -> str:
     return ' '.join([_REASON, *differences, 'A stack update repairs them.'])
 
 
-def clear_status_reason(subject: Any) -> None:
+def clear_status_reason(heat_resource: Any) -> None:
     """An update that changes nothing else leaves the last check's reason in place."""
-    if (subject.status_reason or '').startswith(_REASON):
+    if (heat_resource.status_reason or '').startswith(_REASON):
         with events.log_on_error('The status reason could not be reset'):
-            subject.status_reason = 'The tags were updated after the last check.'
+            heat_resource.status_reason = 'The tags were updated after the last check.'
             resource_objects.Resource.update_by_id(
-                subject.context, subject.id, {'status_reason': subject.status_reason}
+                heat_resource.context,
+                heat_resource.id,
+                {'status_reason': heat_resource.status_reason},
             )
 
 
@@ -36,9 +38,9 @@ def add_summary(root_stack: Any, reason: str) -> str:
     )
     if not names:
         return reason
-    listed = ', '.join(names[:_MOST_NAMES])
-    if len(names) > _MOST_NAMES:
-        listed += f' and {len(names) - _MOST_NAMES} more'
+    listed = ', '.join(names[:_MAX_LISTED_NAMES])
+    if len(names) > _MAX_LISTED_NAMES:
+        listed += f' and {len(names) - _MAX_LISTED_NAMES} more'
     return (
         f'{reason}. {events.WARNING}the tags of these resources have drifted: {listed}'
     )

@@ -1,9 +1,8 @@
 """Whether a server's guest can read its tags from the metadata service."""
 
-import contextlib
-
 from heat.engine import resource
 
+from heat_plugins.engine import events
 from heat_plugins.tagging import api, state, target
 from heat_plugins.tagging.desired import DesiredTags
 from nova_tags import client
@@ -25,7 +24,7 @@ class GuestAccess(target.Target):
     def enable_early(self) -> None:
         """Try while the server is being built, so that a boot script finds its tags."""
         # The API does not know the server until Nova has scheduled it.
-        with contextlib.suppress(client.ClientError):
+        with events.ignore_expected('Guest access must wait', client.ClientError):
             self._enable()
 
     def write_new(self, desired: DesiredTags) -> None:

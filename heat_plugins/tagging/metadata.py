@@ -14,8 +14,8 @@ from nova_tags.model.records import Tags
 
 
 class MetadataApi(abc.ABC):
-    def __init__(self, subject: resource.Resource) -> None:
-        self._subject = subject
+    def __init__(self, heat_resource: resource.Resource) -> None:
+        self._resource = heat_resource
 
     @abc.abstractmethod
     def get(self) -> Tags: ...
@@ -30,31 +30,31 @@ class MetadataApi(abc.ABC):
 class ServerMetadata(MetadataApi):
     @property
     def _servers(self) -> Any:
-        return self._subject.client('nova').servers
+        return self._resource.client('nova').servers
 
     def get(self) -> Tags:
-        return self._servers.get(self._subject.resource_id).metadata
+        return self._servers.get(self._resource.resource_id).metadata
 
     def set(self, items: Tags) -> None:
-        self._servers.set_meta(self._subject.resource_id, items)
+        self._servers.set_meta(self._resource.resource_id, items)
 
     def delete(self, keys: list[str]) -> None:
-        self._servers.delete_meta(self._subject.resource_id, keys)
+        self._servers.delete_meta(self._resource.resource_id, keys)
 
 
 class VolumeMetadata(MetadataApi):
     @property
     def _volumes(self) -> Any:
-        return self._subject.client('cinder').volumes
+        return self._resource.client('cinder').volumes
 
     def get(self) -> Tags:
-        return self._volumes.get(self._subject.resource_id).metadata
+        return self._volumes.get(self._resource.resource_id).metadata
 
     def set(self, items: Tags) -> None:
-        self._volumes.set_metadata(self._subject.resource_id, items)
+        self._volumes.set_metadata(self._resource.resource_id, items)
 
     def delete(self, keys: list[str]) -> None:
-        self._volumes.delete_metadata(self._subject.resource_id, keys)
+        self._volumes.delete_metadata(self._resource.resource_id, keys)
 
 
 class MetadataCopies(target.Target):
@@ -62,12 +62,12 @@ class MetadataCopies(target.Target):
 
     def __init__(
         self,
-        subject: resource.Resource,
+        heat_resource: resource.Resource,
         api: MetadataApi,
         stock_copies_tags: bool,
         template_metadata: Tags,
     ) -> None:
-        self._subject = subject
+        self._resource = heat_resource
         self._api = api
         self._stock_copies_tags = stock_copies_tags
         # What the template itself puts in the metadata wins over a copy.
@@ -78,18 +78,18 @@ class MetadataCopies(target.Target):
         copies = self._wanted(desired)
         if desired.own.keys() - copies.keys():
             # The guest may read them there, as the guests of earlier servers do.
-            earlier = _keys_copied_earlier(self._subject)
+            earlier = _keys_copied_earlier(self._resource)
             for key, value in desired.own.items():
                 is_expected = earlier is None or key in earlier
                 if is_expected and heat_tags.fits_metadata(key, value):
                     copies[key] = value
-        state.write(self._subject, state.METADATA, state.fingerprints(copies))
+        state.write(self._resource, state.METADATA, state.fingerprints(copies))
         return copies
 
     def record_stock_copies(self, desired: DesiredTags) -> None:
         """Record the copies of a resource that stock Heat created."""
         if self._stock_copies_tags and self._written is None:
-            state.write(self._subject, state.METADATA, state.fingerprints(desired.own))
+            state.write(self._resource, state.METADATA, state.fingerprints(desired.own))
 
     def write_new(self, desired: DesiredTags) -> None:
         if self._stock_copies_tags:
@@ -110,7 +110,7 @@ class MetadataCopies(target.Target):
                 self._api.delete(sorted(removals))
             if changed := dict(wanted.items() - live.items()):
                 self._api.set(changed)
-        state.write(self._subject, state.METADATA, copies)
+        state.write(self._resource, state.METADATA, copies)
 
     def drift(self, desired: DesiredTags) -> list[str]:
         wanted = self._wanted(desired)
@@ -123,7 +123,7 @@ class MetadataCopies(target.Target):
 
     @property
     def _written(self) -> state.Fingerprints | None:
-        return state.read(self._subject, state.METADATA)
+        return state.read(self._resource, state.METADATA)
 
     def _wanted(self, desired: DesiredTags) -> Tags:
         copies_all = self._stock_copies_tags and conf.settings.copy_tags_to_metadata
@@ -139,13 +139,14 @@ class MetadataCopies(target.Target):
         for key in heat_tags.unfit_metering_keys(desired.tags):
             tag = errors.quoted(f'{key}={desired.tags[key]}')
             events.warn(
-                self._subject, f'the tag {tag} does not suit metadata, so is not copied'
+                self._resource,
+                f'the tag {tag} does not suit metadata, so is not copied',
             )
 
 
-def _keys_copied_earlier(subject: resource.Resource) -> set[str] | None:
+def _keys_copied_earlier(heat_resource: resource.Resource) -> set[str] | None:
     """Return the keys that the previous resource has copies of, or None for all."""
-    row = next(previous_resources.find(subject), None)
+    row = next(previous_resources.find(heat_resource), None)
     if row is None:
         return set()
     # With no record, stock Heat created it.

@@ -14,9 +14,9 @@ from nova_tags.model import heat
 Task = Generator[Any, None, None]
 
 
-def is_retained(subject: Any) -> bool:
-    is_abandoned = subject.abandon_in_progress
-    return is_abandoned or subject.t.deletion_policy() == subject.t.RETAIN
+def is_retained(heat_resource: Any) -> bool:
+    is_abandoned = heat_resource.abandon_in_progress
+    return is_abandoned or heat_resource.t.deletion_policy() == heat_resource.t.RETAIN
 
 
 class TagsMixin(resource.Resource):
@@ -59,7 +59,9 @@ class TagsMixin(resource.Resource):
         if name := self.tagged_type.tags_property:
             # The stock handler puts what it finds here in metadata, or sends it to a
             # service that would refuse it.
-            entries = [{heat.KEY: k, heat.VALUE: v} for k, v in copies.items()]
+            entries = [
+                {heat.KEY: key, heat.VALUE: value} for key, value in copies.items()
+            ]
             self.properties.data = {**given, name: entries}
             if not entries:
                 del self.properties.data[name]

@@ -25,7 +25,9 @@ def reset(stack: Any) -> list[int]:
         by_stack = collections.defaultdict(list)
         for row in failed.values():
             by_stack[row.stack_id].append(row)
-        row_ids = [row.id for row in failed.values() if _is_sound(row, by_stack)]
+        row_ids = [
+            row.id for row in failed.values() if _failed_only_over_tags(row, by_stack)
+        ]
         for row_id in row_ids:
             resource_objects.Resource.update_by_id(
                 stack.context, row_id, {'status': 'COMPLETE', 'status_reason': _REASON}
@@ -37,15 +39,18 @@ def reset(stack: Any) -> list[int]:
 def reset_loaded(stack: Any) -> None:
     """Do the same for a stack whose resources are already in memory."""
     if row_ids := reset(stack):
-        for subject in stack.values():
-            if subject.id in row_ids:
-                subject.status, subject.status_reason = subject.COMPLETE, _REASON
+        for heat_resource in stack.values():
+            if heat_resource.id in row_ids:
+                heat_resource.status, heat_resource.status_reason = (
+                    heat_resource.COMPLETE,
+                    _REASON,
+                )
 
 
-def _is_sound(row: Any, failed_by_stack: dict[str, list[Any]]) -> bool:
+def _failed_only_over_tags(row: Any, failed_by_stack: dict[str, list[Any]]) -> bool:
     if _MARK not in (row.status_reason or ''):
         return False
     nested = failed_by_stack.get(row.physical_resource_id, [])
     # Adoption data can make a resource name its own stack.
     others = {key: rows for key, rows in failed_by_stack.items() if key != row.stack_id}
-    return all(_is_sound(member, others) for member in nested)
+    return all(_failed_only_over_tags(member, others) for member in nested)

@@ -17,23 +17,25 @@ from nova_tags.model.policies import Policy
 from nova_tags.model.records import Tags
 
 
-class _Reading(NamedTuple):
+class _CachedPolicies(NamedTuple):
     request_id: str
     policies: list[Policy]
 
 
-# By project. A stack's resources share one reading, which is also used in an outage.
-_last_readings: dict[str, _Reading] = {}
+# By project. A stack's resources share one answer, which is also used in an outage.
+_cache_by_project: dict[str, _CachedPolicies] = {}
 
 
 def enforced(context: Any) -> list[Policy]:
-    last = _last_readings.get(context.project_id)
+    last = _cache_by_project.get(context.project_id)
     if last and last.request_id == context.request_id:
         return last.policies
     policies = last.policies if last else []
     with events.log_on_error('The tag policies could not be read'):
         policies = _read(context)
-    _last_readings[context.project_id] = _Reading(context.request_id, policies)
+    _cache_by_project[context.project_id] = _CachedPolicies(
+        context.request_id, policies
+    )
     return policies
 
 
@@ -46,21 +48,21 @@ def _read(context: Any) -> list[Policy]:
     return [policy for policy in policies if policy.binds(context.project_id)]
 
 
-def policy_set(subject: Any, resource_type: str) -> compliance.PolicySet:
-    context = subject.context
+def policy_set(heat_resource: Any, resource_type: str) -> compliance.PolicySet:
+    context = heat_resource.context
     # Under a trust Heat may not know the names, though the tag API does.
     variables = compliance.default_variables(
         context.user_name or context.user_id, context.project_name or context.project_id
     )
     return compliance.PolicySet(
-        enforced(context), subject.stack.tenant_id, resource_type, variables
+        enforced(context), heat_resource.stack.tenant_id, resource_type, variables
     )
 
 
 def violations_of_new(
-    subject: Any, resource_type: str, tags: Tags
+    heat_resource: Any, resource_type: str, tags: Tags
 ) -> list[compliance.Violation]:
-    return policy_set(subject, resource_type).violations_of_new(tags)
+    return policy_set(heat_resource, resource_type).violations_of_new(tags)
 
 
 def protected_changes(
@@ -87,19 +89,23 @@ def protected_changes(
 
 
 def refused_changes(
-    subject: Any, resource_type: str, before: Tags, after: Tags
+    heat_resource: Any, resource_type: str, before: Tags, after: Tags
 ) -> dict[str, str]:
     """Return a message for each key whose change the tag API would refuse."""
-    violations = policy_set(subject, resource_type).violations_caused(before, after)
+    violations = policy_set(heat_resource, resource_type).violations_caused(
+        before, after
+    )
     refusals = {violation.found: violation.message for violation in violations}
-    return refusals | protected_changes(subject.context, before, after, resource_type)
+    return refusals | protected_changes(
+        heat_resource.context, before, after, resource_type
+    )
 
 
 def refuse(
-    subject: Any, resource_type: str, violations: Sequence[compliance.Violation]
+    heat_resource: Any, resource_type: str, violations: Sequence[compliance.Violation]
 ) -> None:
     try:
         compliance.refuse(violations, f'the {resource_type}')
     except errors.PolicyViolation as error:
-        path = [subject.stack.t.RESOURCES, subject.name]
+        path = [heat_resource.stack.t.RESOURCES, heat_resource.name]
         raise exception.StackValidationFailed(error.reason, path, str(error)) from None

@@ -13,16 +13,16 @@ from nova_tags.model.rules import Option
 
 
 class ResourceTags:
-    """The subject's own tags or, given ``attached_id``, an attached resource's."""
+    """The resource's own tags or, given ``attached_id``, an attached resource's."""
 
     def __init__(
         self,
-        subject: resource.Resource,
+        heat_resource: resource.Resource,
         tag_api: api.TagApi,
         resource_type: str,
         attached_id: str | None = None,
     ) -> None:
-        self._subject = subject
+        self._resource = heat_resource
         self._api = tag_api
         self._type = resource_type
         self._attached_id = attached_id
@@ -31,7 +31,7 @@ class ResourceTags:
         self._unsure_record = state.UNSURE + suffix
 
     def automatic_tags(self) -> Tags:
-        return automatic.tags(self._subject, self._api.region)
+        return automatic.tags(self._resource, self._api.region)
 
     def record(self, written: Tags | None) -> None:
         """Record that these are all the tags that Heat has set."""
@@ -51,9 +51,11 @@ class ResourceTags:
         hold up the others. If there is too little room, ``own_keys`` come first.
         """
         live = self._get()
-        obsolete = self._heats_keys(live) - tags.keys()
+        obsolete = self._managed_keys(live) - tags.keys()
         wanted = _without(tags, self._refused_keys(live, tags))
-        new_keys = sorted(wanted.keys() - live.keys(), key=lambda k: (k in own_keys, k))
+        new_keys = sorted(
+            wanted.keys() - live.keys(), key=lambda key: (key in own_keys, key)
+        )
         wanted = _without(wanted, self._excess_keys(live.keys() - obsolete, new_keys))
         # A skipped key keeps its earlier value, which is still Heat's to remove.
         skipped = {
@@ -108,7 +110,7 @@ class ResourceTags:
 
     @property
     def _id(self) -> str:
-        return self._attached_id or self._subject.resource_id
+        return self._attached_id or self._resource.resource_id
 
     @property
     def _description(self) -> str:
@@ -116,20 +118,20 @@ class ResourceTags:
 
     @property
     def _written(self) -> state.Fingerprints:
-        return state.read(self._subject, self._written_record) or {}
+        return state.read(self._resource, self._written_record) or {}
 
     @property
     def _unsure(self) -> state.Fingerprints:
-        return state.read(self._subject, self._unsure_record) or {}
+        return state.read(self._resource, self._unsure_record) or {}
 
     def _store(self, written: state.Fingerprints | None) -> None:
-        state.write(self._subject, self._unsure_record, None)
-        state.write(self._subject, self._written_record, written)
+        state.write(self._resource, self._unsure_record, None)
+        state.write(self._resource, self._written_record, written)
 
     def _get(self) -> Tags:
         return self._api.get(self._type, self._id)
 
-    def _heats_keys(self, live: Tags) -> set[str]:
+    def _managed_keys(self, live: Tags) -> set[str]:
         """Return the users' keys that Heat has set."""
         arrived = self._unsure.keys() - state.differing(self._unsure, live)
         # Records can come from adoption data, so they never decide on reserved keys.
@@ -139,7 +141,7 @@ class ResourceTags:
         if tags.items() <= live.items():
             return set()
         refusals = policies.refused_changes(
-            self._subject, self._type, live, live | tags
+            self._resource, self._type, live, live | tags
         )
         for key, message in refusals.items():
             self._warn(f'skipping the tag {errors.quoted(key)}. {message}')
@@ -165,7 +167,9 @@ class ResourceTags:
                 return tags, self._api.update(self._type, self._id, change, options)
             except api.NoServiceRole as error:
                 reserved = [key for key in change if rules.is_reserved(key)]
-                user_change = {k: v for k, v in change.items() if k not in reserved}
+                user_change = {
+                    key: value for key, value in change.items() if key not in reserved
+                }
                 live = self._api.update(
                     self._type, self._id, user_change, options, as_service=False
                 )
@@ -174,12 +178,12 @@ class ResourceTags:
         except client.Unavailable:
             # So that a rollback knows of a write whose answer was lost.
             unsure = self._unsure | state.fingerprints(tags)
-            state.write(self._subject, self._unsure_record, unsure)
+            state.write(self._resource, self._unsure_record, unsure)
             raise
 
     def _warn(self, message: str) -> None:
         place = f'on the {self._description}, ' if self._attached_id else ''
-        events.warn(self._subject, place + message)
+        events.warn(self._resource, place + message)
 
 
 def listed(keys: Iterable[str]) -> str:

@@ -1,6 +1,5 @@
 """Puts a server's tags into the request that creates it, so it never lacks them."""
 
-import contextlib
 import copy
 import re
 from collections.abc import Collection
@@ -10,6 +9,7 @@ import tenacity
 from keystoneauth1 import exceptions as keystone_exceptions
 from novaclient import exceptions as nova_exceptions
 
+from heat_plugins.engine import events
 from heat_plugins.tagging import api
 from nova_tags.model import errors, protocol, rules
 from nova_tags.model.records import Tags
@@ -109,7 +109,8 @@ class TaggingTransport:
             return answer
 
         if answer.response.status_code == 503:
-            with contextlib.suppress(nova_exceptions.ClientException):
+            problem = 'The deletion of the refused server could not be awaited'
+            with events.ignore_expected(problem, nova_exceptions.ClientException):
                 self._wait_until_deleted(body['server']['name'])
         untagged = None
         if has_service_role and Option.REPORT in self._options:
@@ -128,8 +129,8 @@ class TaggingTransport:
         login = api.with_service_token(self._context)
         try:
             answer = self._post(body, headers=headers, auth=login)
-        except keystone_exceptions.HttpError:
-            # Keystone has refused Heat's own login.
+        except keystone_exceptions.HttpError as error:
+            events.log_error("Keystone has refused Heat's own login", error)
             return None
         return None if answer.refuses_service_token else answer
 

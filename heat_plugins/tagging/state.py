@@ -40,8 +40,8 @@ def differing(recorded: Fingerprints, actual: Mapping[str, str]) -> list[str]:
     return sorted(key for key, _ in recorded.items() - fingerprints(actual).items())
 
 
-def read(subject: resource.Resource, name: str) -> Fingerprints | None:
-    return parse(subject.data(), name)
+def read(heat_resource: resource.Resource, name: str) -> Fingerprints | None:
+    return parse(heat_resource.data(), name)
 
 
 def parse(data: Mapping[str, str], name: str) -> Fingerprints | None:
@@ -51,17 +51,19 @@ def parse(data: Mapping[str, str], name: str) -> Fingerprints | None:
     return None
 
 
-def write(subject: resource.Resource, name: str, value: Fingerprints | None) -> None:
-    if value == read(subject, name):
+def write(
+    heat_resource: resource.Resource, name: str, value: Fingerprints | None
+) -> None:
+    if value == read(heat_resource, name):
         return
     if value is None:
-        subject.data_delete(name)
+        heat_resource.data_delete(name)
     else:
-        subject.data_set(name, json.dumps(value, sort_keys=True))
+        heat_resource.data_set(name, json.dumps(value, sort_keys=True))
 
 
-def clear(subject: resource.Resource) -> None:
+def clear(heat_resource: resource.Resource) -> None:
     """Delete every record. Heat keeps a resource's data when it retries a create."""
-    for name in list(subject.data()):
+    for name in list(heat_resource.data()):
         if name.partition(':')[0] in (TAGS, UNSURE, METADATA, ATTACHED, GUEST_ACCESS):
-            subject.data_delete(name)
+            heat_resource.data_delete(name)

@@ -44,9 +44,9 @@ class TaggedType:
         """Whether the stock type writes its ``Tags`` to metadata."""
         return bool(self.metadata_api) and self.tags_property == heat.AWS_TAGS
 
-    def desired_tags(self, subject: Any, props: Any) -> desired.DesiredTags:
+    def desired_tags(self, heat_resource: Any, props: Any) -> desired.DesiredTags:
         given = heat_tags.pairs(props[self.tags_property]) if self.tags_property else []
         # A group's first members are defined before the group's Ref exists.
-        for key in MemberPlan.for_member(subject).ref_keys:
-            given.append((key, subject.stack.id or ''))
-        return desired.for_resource(subject, given)
+        for key in MemberPlan.for_member(heat_resource).ref_keys:
+            given.append((key, heat_resource.stack.id or ''))
+        return desired.for_resource(heat_resource, given)

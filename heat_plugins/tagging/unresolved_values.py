@@ -22,10 +22,10 @@ _TAGS = (heat.AWS_TAGS, heat.NATIVE_TAGS)
 _AROUND_TAGS = ('properties', 'Properties', 'resource_properties')
 
 
-def tag_keys(subject: Any) -> set[str] | None:
+def tag_keys(heat_resource: Any) -> set[str] | None:
     """Return the keys whose values are unknown, or None if even the keys are."""
     unresolved_names, keys = set(_PSEUDO_PARAMETERS), set()
-    for stack, name in nesting.named_path(subject):
+    for stack, name in nesting.named_path(heat_resource):
         if not (stack.strict_validate or stack.nested_depth):
             # A template is being validated without its parameters.
             unresolved_names |= set(stack.parameters)

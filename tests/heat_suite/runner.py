@@ -28,10 +28,10 @@ from oslo_config import cfg
 from oslo_policy import opts as policy_options
 
 from heat_plugins import catalog
-from tests.heat_suite import edge
+from tests.heat_suite import fake_services
 
-# A module is run in shares of about this many tests, each in a process of its own.
-SHARE = 60
+# A module is run in batches of about this many tests, each in a process of its own.
+BATCH_SIZE = 60
 
 reached = set()
 
@@ -76,7 +76,7 @@ def expect_the_default_network():
     def amended(self, *args, **kwargs):
         is_instance = 'block_device_mapping_v2' not in kwargs
         if is_instance and kwargs.get('nics', '') is None:
-            kwargs['nics'] = [{'net-id': edge.DEFAULT_NETWORK['id']}]
+            kwargs['nics'] = [{'net-id': fake_services.DEFAULT_NETWORK['id']}]
         stock(self, *args, **kwargs)
 
     mock.NonCallableMock.assert_called_with = amended
@@ -95,22 +95,22 @@ def watch_overrides():
     watched = []
     for label, (ours, name) in overrides.items():
         if isinstance(found := vars(ours)[name], property):
-            setattr(ours, name, found.getter(_noting(label, found.fget)))
+            setattr(ours, name, found.getter(_recording(label, found.fget)))
         elif inspect.isfunction(found):
-            setattr(ours, name, _noting(label, found))
+            setattr(ours, name, _recording(label, found))
         else:
             continue
         watched.append(label)
     return watched
 
 
-def _noting(label, method):
+def _recording(label, method):
     @functools.wraps(method)
-    def noting(*args, **kwargs):
+    def recording(*args, **kwargs):
         reached.add(label)
         return method(*args, **kwargs)
 
-    return noting
+    return recording
 
 
 def copy_the_database_for_each_test():
@@ -131,11 +131,11 @@ def capture_only_the_root_log(test, **options):
     test.LOG = test.useFixture(fixtures.FakeLogger(format=common._LOG_FORMAT))
 
 
-def with_our_edge(test):
+def with_fake_services(test):
     def set_up():
         type(test).setUp(test)
-        edge.tags.clear()
-        edge.answer_through_mocks(test)
+        fake_services.tags.clear()
+        fake_services.answer_through_mocks(test)
 
     test.setUp = set_up
     return test
@@ -146,13 +146,13 @@ def tests_of(module):
     return list(testscenarios.generate_scenarios(loaded))
 
 
-def run_share(share):
-    name, start = share
+def run_batch(batch):
+    name, start = batch
     module = sys.modules[f'heat.tests.{name}']
     copy_the_database_for_each_test()
     result = unittest.TestResult()
-    tests = tests_of(module)[start : start + SHARE]
-    unittest.TestSuite(map(with_our_edge, tests)).run(result)
+    tests = tests_of(module)[start : start + BATCH_SIZE]
+    unittest.TestSuite(map(with_fake_services, tests)).run(result)
     failed = {
         test.id().removeprefix(f'{module.__name__}.'): trace
         for test, trace in result.failures + result.errors
@@ -167,7 +167,7 @@ def main():
     parser.add_argument('modules', nargs='+', help='such as aws.test_instance')
     arguments = parser.parse_args()
 
-    edge.install()
+    fake_services.install()
     common.HeatTestCase.setup_logging = capture_only_the_root_log
     # Heat's tests mock the search for policy files, and ours check policy.
     policy_options.set_defaults(cfg.CONF, policy_dirs=[])
@@ -181,15 +181,15 @@ def main():
     if not arguments.stock:
         use_our_classes(modules.values())
         expect_the_default_network()
-    shares = [
+    batches = [
         (name, start)
         for name, module in modules.items()
-        for start in range(0, len(tests_of(module)), SHARE)
+        for start in range(0, len(tests_of(module)), BATCH_SIZE)
     ]
     run, failed = collections.Counter(), {name: {} for name in modules}
     gc.freeze()
     with multiprocessing.get_context('fork').Pool(maxtasksperchild=1) as pool:
-        for name, count, failures, labels in pool.imap_unordered(run_share, shares):
+        for name, count, failures, labels in pool.imap_unordered(run_batch, batches):
             run[name] += count
             failed[name] |= failures
             unreached -= labels

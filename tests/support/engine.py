@@ -33,7 +33,7 @@ _OURS = {
 
 
 @functools.cache
-def _initialise():
+def initialise():
     # Each change of the group's class is logged as a warning.
     logging.getLogger(environment.__name__).setLevel(logging.ERROR)
     messaging.setup('fake://')
@@ -42,7 +42,7 @@ def _initialise():
 
 
 def load(document, parameters=None, stock=False, files=None):
-    _initialise()
+    initialise()
     env = environment.Environment({'parameters': parameters or {}})
     for name, kind in (_STOCK if stock else _OURS).items():
         resources.global_env().register_class(name, kind)

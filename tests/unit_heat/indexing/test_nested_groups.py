@@ -88,7 +88,7 @@ def test_stock_heat_finds_its_own_definition_and_ignores_the_mark(parent, value)
     assert engine.expand(engine.load(alone(ours), stock=True)) == engine.expand(
         engine.load(alone(stock), stock=True)
     )
-    assert list(ours.pop('metadata')) == [member_definitions.MARK]
+    assert list(ours.pop('metadata')) == [member_definitions.METADATA_KEY]
     assert ours == stock
 
 
@@ -107,7 +107,9 @@ def test_a_short_list_is_refused(parent):
 def test_a_rolling_update_of_the_group_within_has_its_spare_entries():
     inner = group(NAME, 1)
     inner['update_policy'] = {'rolling_update': {'min_in_service': 1}}
-    assert list(only_member(scaling(inner))['metadata'][member_definitions.MARK]) == [
+    assert list(
+        only_member(scaling(inner))['metadata'][member_definitions.METADATA_KEY]
+    ) == [
         '0',
         '1',
     ]
@@ -207,7 +209,7 @@ def test_a_signal_gives_real_values_to_the_new_member_only():
 
 def test_a_signal_goes_by_what_the_last_update_resolved():
     sibling = only_member(scaling(group(NAME)))
-    sibling['metadata'][member_definitions.MARK]['0']['properties']['value'] = (
+    sibling['metadata'][member_definitions.METADATA_KEY]['0']['properties']['value'] = (
         'as it was'
     )
     assert after_a_signal(group(NAME), sibling) == [sibling, sibling]
@@ -235,7 +237,9 @@ def test_a_signal_takes_nothing_from_a_template_that_was_never_applied(warnings)
 def test_when_a_scaling_group_rolls(reason, made_by, rolls):
     member = only_member(scaling(group(NAME)), stock=made_by == 'stock')
     if made_by == 'other entries':
-        member['metadata'][member_definitions.MARK]['1']['properties']['value'] = 'bea'
+        member['metadata'][member_definitions.METADATA_KEY]['1']['properties'][
+            'value'
+        ] = 'bea'
     loaded = engine.load(hot(scaling(group(NAME))))
     with with_members(member), mock.patch.object(update_reason, 'of', lambda _: reason):
         assert ('resource' in loaded['group'].changes({})) is rolls

@@ -38,7 +38,7 @@ def test_the_oldest_of_the_fullest_goes_after_those_of_other_zones(
     placed, size, expected
 ):
     members = dict(zip('abcd', placed, strict=True))
-    assert zones.thin_out(members, size, 'xy') == list(expected)
+    assert zones.members_to_keep(members, size, 'xy') == list(expected)
 
 
 @pytest.mark.parametrize(

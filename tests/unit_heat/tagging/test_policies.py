@@ -14,7 +14,7 @@ def tag_api(monkeypatch):
     fake = mock.Mock(**{'may_write_protected.return_value': False})
     fake.policies.return_value = [{**VIEW, 'keys': {'cc': {'protected': True}}}]
     monkeypatch.setattr(api, 'TagApi', lambda _: fake)
-    monkeypatch.setattr(policies, '_last_readings', {})
+    monkeypatch.setattr(policies, '_cache_by_project', {})
     return fake
 
 

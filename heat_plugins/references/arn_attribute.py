@@ -17,8 +17,6 @@ SCHEMA = {
 
 class HasArn(resource.Resource):
     def _resolve_attribute(self, name: str) -> Any:
-        return (
-            resolver.portable(self)
-            if name == heat.ARN
-            else super()._resolve_attribute(name)
-        )
+        if name == heat.ARN:
+            return resolver.arn_of(self)
+        return super()._resolve_attribute(name)
