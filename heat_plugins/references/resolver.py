@@ -197,13 +197,7 @@ def _allowed(heat_resource: Any, rule: tuple[str, str]) -> bool:
 
 
 def _targets_named_by(heat_resource: Any, value: str) -> Iterator[Any]:
-    location_in_arn = _parse_arn(value)
-    locations = (
-        {location_in_arn}
-        if location_in_arn
-        else _possible_locations(heat_resource, value)
-    )
-    for location in locations:
+    for location in _possible_locations(heat_resource, value):
         target = _load(heat_resource, location)
         if target and value in (
             target.resource_id,
@@ -245,22 +239,20 @@ def _parse_arn(value: str) -> _Location | None:
 
 
 def _possible_locations(heat_resource: Any, value: str) -> set[_Location]:
-    """Return where a physical name, STACK-RESOURCE-SUFFIX, or a physical id may be."""
+    """Return where the target of an ARN, a physical id or a physical name may be."""
+    if location := _parse_arn(value):
+        return {location}
     rows = resource_objects.Resource.get_all_by_physical_resource_id(
         heat_resource.context, value
     )
-    places = {_Location(row.stack_id, row.name) for row in rows}
-    if not places and (found := _PHYSICAL_NAME.fullmatch(value)):
-        stack_and_resource = found[1]
-        stack_names = [
-            stack_and_resource[: dash.start()]
-            for dash in re.finditer('-', stack_and_resource)
-        ]
+    locations = {_Location(row.stack_id, row.name) for row in rows}
+    if not locations and (physical_name := _PHYSICAL_NAME.fullmatch(value)):
+        # STACK-RESOURCE, where both names can have dashes of their own.
+        prefix = physical_name[1]
+        stack_names = [prefix[: dash.start()] for dash in re.finditer('-', prefix)]
         for row in _stack_rows(heat_resource, name=stack_names) if stack_names else ():
-            places.add(
-                _Location(row.id, stack_and_resource.removeprefix(f'{row.name}-'))
-            )
-    return places
+            locations.add(_Location(row.id, prefix.removeprefix(f'{row.name}-')))
+    return locations
 
 
 def _stack_rows(heat_resource: Any, **filters: Any) -> list[Any]:

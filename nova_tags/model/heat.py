@@ -66,7 +66,7 @@ TAGGABLE_TYPES = {
     SERVER: TaggableType('instance', NATIVE_TAGS),
 }
 
-# The types that have Tags in stock Heat too.
+# The types whose Tags stock Heat implements. Some others accept only an empty list.
 TYPES_WITH_STOCK_TAGS = (INSTANCE, AWS_VOLUME, *INSTANCE_GROUPS)
 # The types whose metering tags are copied to their metadata.
 TYPES_WITH_METADATA_COPIES = (INSTANCE, AWS_VOLUME, SERVER)

@@ -10,6 +10,8 @@ aws.test_instance:
   InstancesTest.test_instance_update_network_interfaces_no_old_empty_new: *network
   InstancesTest.test_build_nics_with_security_groups:
     Its own mock of Neutron lists no networks, so there is no default one.
+  InstancesTest.test_instance_update_old_no_change_with_subnet: &calls
+    Counts the calls to a service, which we also ask what was made for the resource.
 aws.test_instance_network: {}
 aws.test_network_interface: {}
 aws.test_security_group: {}
@@ -37,16 +39,9 @@ openstack.heat.test_instance_group_update_policy: {}
 openstack.heat.test_resource_chain: {}
 openstack.heat.test_resource_group: {}
 openstack.nova.test_server:
-  ServerInternalPortTest.test_server_check_snapshot_complete_fail: *data
-  ServerInternalPortTest.test_server_check_snapshot_complete_image_in_deleted: *data
-  ServerInternalPortTest.test_server_check_snapshot_complete_image_in_error: *data
-  ServerInternalPortTest.test_server_create_with_str_network: &calls
-    Counts the calls to a service, which we also ask what was made for the resource.
-  ServerInternalPortTest.test_server_snapshot: *data
   ServersTest.test_server_check_snapshot_complete_fail: *data
   ServersTest.test_server_check_snapshot_complete_image_in_deleted: *data
   ServersTest.test_server_check_snapshot_complete_image_in_error: *data
-  ServersTest.test_server_create_with_str_network: *calls
   ServersTest.test_server_snapshot: *data
 test_nokey: {}
 test_server_tags:

@@ -7,13 +7,14 @@ replaced here: these stand in for Keystone, Nova and Neutron.
 import collections
 import json
 import re
+import time
 from unittest import mock
 from urllib import parse
 
 import requests
 from heat.tests import fakes
 from heat.tests.openstack.nova import fakes as nova_fakes
-from keystoneauth1 import access, fixture, token_endpoint
+from keystoneauth1 import access, fixture, session, token_endpoint
 
 from nova_tags.model import protocol
 
@@ -40,6 +41,8 @@ def install():
         ZONES,
     )
     requests.adapters.HTTPAdapter.send = _send
+    # It would pause for 1.5 s in all as it retries a call that nothing answers.
+    session.time = mock.Mock(wraps=time, sleep=lambda _: None)
     # No other way out either: the tests name hosts that are made up.
     mock.patch('socket.getaddrinfo', side_effect=OSError('no network')).start()
 

@@ -33,6 +33,9 @@ from tests.heat_suite import fake_services
 # A module is run in batches of about this many tests, each in a process of its own.
 BATCH_SIZE = 60
 
+# It inherits every test of ServersTest, which need not run twice.
+REPEATING_CLASS = 'ServerInternalPortTest'
+
 reached = set()
 
 
@@ -143,7 +146,14 @@ def with_fake_services(test):
 
 def tests_of(module):
     loaded = unittest.defaultTestLoader.loadTestsFromModule(module)
-    return list(testscenarios.generate_scenarios(loaded))
+    tests = testscenarios.generate_scenarios(loaded)
+    return [test for test in tests if not is_repeated(test)]
+
+
+def is_repeated(test):
+    test_class = type(test)
+    is_inherited = test._testMethodName not in vars(test_class)
+    return test_class.__name__ == REPEATING_CLASS and is_inherited
 
 
 def run_batch(batch):
