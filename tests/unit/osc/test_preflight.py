@@ -1,8 +1,13 @@
 """The preflight's analysis of templates."""
 
+import json
+from unittest import mock
+
 import pytest
 
 from nova_tags.model.policies import Policy
+from nova_tags.model.scope import ALL_PROJECTS, Scope
+from nova_tags.osc import preflight
 from nova_tags.osc.preflight.template import Template
 from nova_tags.osc.preflight.template_checker import TemplateChecker
 from tests.support import stacks
@@ -256,3 +261,40 @@ def test_a_resource_that_breaks_an_enforced_policy_is_found(stack_tags, is_found
     subject = TemplateChecker(Template(hot({})), stack_tags, (), 'p', [policy])
     found = list(subject.check_resource(('it',), server(), 'it'))
     assert ["'basics'" in line.effect for line in found] == ([True] if is_found else [])
+
+
+def record(**fields):
+    return mock.Mock(to_dict=lambda: fields, **fields)
+
+
+@pytest.mark.parametrize(
+    ('scope', 'filters'), [(Scope('p'), {'tenant': 'p'}), (ALL_PROJECTS, {})]
+)
+def test_nested_stacks_and_the_files_of_empty_groups_are_read(scope, filters):
+    tagged = hot({'box': server(ec2_tags={'a': '1'})})
+    root = hot(
+        {'nested': resource('a.yaml'), 'empty': resource_group(0, resource('a.yaml'))}
+    )
+    link = {'rel': 'nested', 'href': 'http://127.0.0.1/v1/p/stacks/child/2'}
+    row = record(
+        resource_name='nested',
+        resource_type='a.yaml',
+        physical_resource_id='2',
+        links=[link],
+    )
+    heat = mock.Mock()
+    heat.stacks.list.return_value = [record(stack_name='app', id='1', project='p')]
+    heat.stacks.get.return_value = record(parameters={}, stack_status='CREATE_COMPLETE')
+    heat.stacks.environment.return_value = {}
+    heat.stacks.files.return_value = {'a.yaml': json.dumps(tagged)}
+    heat.stacks.template = {'app/1': root, 'child/2': tagged}.get
+    heat.resources.list = {'app/1': [row], 'child/2': []}.get
+
+    found = preflight.check_stacks(heat, scope, ['on', 'off'])
+    assert [
+        (stack['id'], finding.resource, finding.switch) for stack, finding in found
+    ] == [
+        ('1', 'empty/*/box', 'off'),
+        ('1', 'nested/box', 'off'),
+    ]
+    assert heat.stacks.list.call_args.kwargs['filters'] == filters
