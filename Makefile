@@ -19,7 +19,7 @@ test: .venv-tox/installed
 bench: .venv-tox/installed
 	.venv-tox/bin/tox -e bench
 
-.venv/installed: pyproject.toml client-requirements.txt requirements.txt constraints.txt
+.venv/installed: pyproject.toml setup.cfg setup.py requirements.txt constraints.txt
 	@echo "Installing nova-tags and OpenStack into .venv; this takes a few minutes."
 	$(PYTHON) -m venv .venv
 	.venv/bin/python $(PIP_INSTALL) -e '.[sandbox,dashboard]'

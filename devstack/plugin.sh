@@ -7,18 +7,18 @@ function configure_nova_tags_nova {
 }
 
 function create_nova_tags_endpoint {
-    local under_nova="$NOVA_SERVICE_PROTOCOL://$NOVA_SERVICE_HOST/compute/services/Cloud"
+    local default_url="$NOVA_SERVICE_PROTOCOL://$NOVA_SERVICE_HOST/compute/services/Cloud"
     get_or_create_service nova-tags ec2 "EC2 tags"
-    get_or_create_endpoint ec2 "$REGION_NAME" "${NOVA_TAGS_EC2_URL:-$under_nova}"
+    get_or_create_endpoint ec2 "$REGION_NAME" "${NOVA_TAGS_EC2_URL:-$default_url}"
 }
 
 function configure_nova_tags_heat {
-    local ours="$NOVA_TAGS_DIR/heat_plugins/plugin"
-    local heats_default=/usr/lib64/heat,/usr/lib/heat,/usr/local/lib/heat,/usr/local/lib64/heat
+    local plugin_dir="$NOVA_TAGS_DIR/heat_plugins/plugin"
+    local default_dirs=/usr/lib64/heat,/usr/lib/heat,/usr/local/lib/heat,/usr/local/lib64/heat
     local dirs
     dirs=$(iniget "$HEAT_CONF" DEFAULT plugin_dirs)
-    if [[ ",${dirs// /}," != *",$ours,"* ]]; then
-        iniset "$HEAT_CONF" DEFAULT plugin_dirs "${dirs:-$heats_default},$ours"
+    if [[ ",${dirs// /}," != *",$plugin_dir,"* ]]; then
+        iniset "$HEAT_CONF" DEFAULT plugin_dirs "${dirs:-$default_dirs},$plugin_dir"
     fi
     iniset "$HEAT_CONF" ec2_tags default_network "${PRIVATE_NETWORK_NAME:-private}"
     # Only a service token may write aws: tags.
@@ -40,7 +40,7 @@ if is_service_enabled nova-tags; then
     case "$1 ${2:-}" in
         "stack install")
             echo_summary "Installing nova-tags"
-            setup_develop "$NOVA_TAGS_DIR"
+            setup_develop "$NOVA_TAGS_DIR" server
             ;;
         "stack post-config")
             echo_summary "Configuring nova-tags"

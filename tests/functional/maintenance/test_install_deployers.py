@@ -72,7 +72,7 @@ def devstack(tmp_path):
 
 
 def test_devstack_configures_nova_and_heat_once(devstack, tmp_path):
-    assert f'setup_develop {REPOSITORY}' in devstack('stack', 'install')
+    assert f'setup_develop {REPOSITORY} server\n' in devstack('stack', 'install')
     (tmp_path / 'heat.conf').write_text('[DEFAULT]\nplugin_dirs = /theirs\n')
     for _ in range(2):
         said = devstack('stack', 'post-config')

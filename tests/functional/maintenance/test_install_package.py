@@ -1,13 +1,15 @@
 """The package, installed from a copy of the source that has no .git."""
 
+import os
 import shutil
-import subprocess
 import sys
 
+from tests.packaging import source as sources
 from tests.support import REPOSITORY
 
-SOURCE = ['db_migrations', 'heat_plugins', 'nova_tags', 'LICENSE', 'README.md']
-SOURCE += ['pyproject.toml', 'setup.cfg', 'client-requirements.txt', 'requirements.txt']
+SDK = """
+from nova_tags.client import billing, bulk, importing, inheriting, repair
+"""
 CLIENT = """
 import importlib.metadata, importlib.util
 import nova_tags.client
@@ -20,29 +22,34 @@ for module in 'alembic', 'botocore', 'oslo_messaging', 'sqlalchemy', 'webob':
 
 
 def test_a_client_machine_and_then_a_server_without_nova(tmp_path):
-    source, programs = tmp_path / 'source', tmp_path / 'venv' / 'bin'
-    source.mkdir()
-    for name in SOURCE:
-        copy = shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copy
-        copy(REPOSITORY / name, source / name)
+    source = sources.copy_without_git(tmp_path / 'source')
+    programs = tmp_path / 'venv' / 'bin'
+    pip = [sys.executable, '-m', 'pip', '--python', programs / 'python']
+    # Without PYTHONPATH, only what is installed can be imported.
+    environment = {**os.environ, 'PYTHONPATH': ''}
 
     def run(*command, status=0):
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == status, done.stdout + done.stderr
-        return done.stdout
+        done = sources.run(*command, status=status, cwd=tmp_path, env=environment)
+        return done.stdout + done.stderr
 
     def install(*arguments):
-        pip = [sys.executable, '-m', 'pip', '--python', programs / 'python']
         constraints = REPOSITORY / 'constraints.txt'
         run(*pip, 'install', '--no-compile', '-c', constraints, *arguments)
+        run(*pip, 'check')
 
     run(sys.executable, '-m', 'venv', '--without-pip', programs.parent)
-    install('python-openstackclient', '-r', source / 'client-requirements.txt')
-    install('--no-deps', source)
+    install(source)
+    run(programs / 'python', '-c', SDK)
+    for command in ('nova-tags-manage', 'nova-tags-status'):
+        assert "pip install '.[server]'" in run(programs / command, '--help', status=2)
+    refusal = run(programs / 'nova-tags-sandbox', 'up', 'sandbox', status=1)
+    assert 'install nova-tags with [sandbox]' in refusal
+
+    install('python-openstackclient')
     run(programs / 'python', '-c', CLIENT)
     assert 'ec2 tag list' in run(programs / 'openstack', 'help', 'ec2', 'tag', 'list')
 
-    install(source)
+    install(f'{source}[server]')
     paste = shutil.copy(f'{sys.prefix}/etc/nova/api-paste.ini', tmp_path)
     (conf := tmp_path / 'nova.conf').write_text(
         '[ec2_tags_database]\nconnection = sqlite:///tags.db\n'
