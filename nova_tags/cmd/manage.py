@@ -6,6 +6,7 @@
 import functools
 import sys
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -24,27 +25,30 @@ from nova_tags.store import database
 
 
 def install(conf: cfg.ConfigOpts) -> None:
-    given = conf.command
-    difference = installing.edit(given.paste_file, installing.install, given.dry_run)
-    _print_edit(conf, difference, 'Run "nova-tags-manage db sync", and restart')
+    _edit_paste_file(
+        conf,
+        installing.install,
+        'Run "nova-tags-manage db sync", and restart nova-api.',
+    )
 
 
 def uninstall(conf: cfg.ConfigOpts) -> None:
-    given = conf.command
-    difference = installing.edit(given.paste_file, installing.uninstall, given.dry_run)
-    _print_edit(conf, difference, 'Restart')
-    if 'ec2_tags_database' in paste.read(given.paste_file):
+    _edit_paste_file(conf, installing.uninstall, 'Restart nova-api.')
+    if 'ec2_tags_database' in paste.read(conf.command.paste_file):
         print('The healthcheck backend ec2_tags_database stays: remove it by hand.')
 
 
-def _print_edit(conf: cfg.ConfigOpts, difference: str, next_step: str) -> None:
+def _edit_paste_file(
+    conf: cfg.ConfigOpts, change: Callable[[str], str], next_step: str
+) -> None:
     path = conf.command.paste_file
-    if not difference:
+    diff = installing.edit(path, change, conf.command.dry_run)
+    if not diff:
         print(f'{path} needs no change.')
     elif conf.command.dry_run:
-        print(f'{difference}\nWould change {path}.')
+        print(f'{diff}\nWould change {path}.')
     else:
-        print(f'{difference}\nChanged {path}. {next_step} nova-api.')
+        print(f'{diff}\nChanged {path}. {next_step}')
 
 
 def sync_database(conf: cfg.ConfigOpts) -> None:
@@ -53,7 +57,7 @@ def sync_database(conf: cfg.ConfigOpts) -> None:
 
 
 def run_job(job: Job, conf: cfg.ConfigOpts) -> None:
-    # Nova's libraries have much to say, to their developers, as they are imported.
+    # Importing Nova raises deprecation warnings that an operator cannot act on.
     warnings.simplefilter('ignore')
     from nova_tags.service import wiring
 
@@ -67,7 +71,7 @@ def _add_commands(commands: Any) -> None:
     sync = db_commands.add_parser('sync', help='create or upgrade its tables')
     sync.set_defaults(run=sync_database)
 
-    def add(name: str, run: Any, description: str) -> Any:
+    def add_command(name: str, run: Any, description: str) -> Any:
         parser = commands.add_parser(name, help=description)
         parser.add_argument(
             '--dry-run', action='store_true', help='only say what it would do'
@@ -76,27 +80,34 @@ def _add_commands(commands: Any) -> None:
         return parser
 
     for parser in (
-        add('install', install, "add nova-tags to Nova's api-paste.ini"),
-        add('uninstall', uninstall, "take nova-tags out of Nova's api-paste.ini"),
+        add_command('install', install, "add nova-tags to Nova's api-paste.ini"),
+        add_command(
+            'uninstall', uninstall, "take nova-tags out of Nova's api-paste.ini"
+        ),
     ):
         parser.add_argument('paste_file', type=Path, metavar='PASTE_FILE')
     for job in jobs.JOBS.values():
-        job.add_arguments(add(job.name, functools.partial(run_job, job), job.help))
+        job.add_arguments(
+            add_command(job.name, functools.partial(run_job, job), job.help)
+        )
 
 
 def main() -> None:
     conf = options.outside_nova()
     conf.register_cli_opt(cfg.SubCommandOpt('command', handler=_add_commands))
-    # These two must work also where nova.conf is unreadable, or not yet valid.
-    stands_alone = sys.argv[1:2] in (['install'], ['uninstall'])
-    search: list[str] | None = [] if stands_alone else None
+    # install and uninstall must work even if nova.conf is unreadable or invalid.
+    command = sys.argv[1] if len(sys.argv) > 1 else None
+    # None has oslo.config search the usual places.
+    default_paths: list[str] | None = (
+        [] if command in ('install', 'uninstall') else None
+    )
     try:
         conf(
             sys.argv[1:],
             project='nova',
             prog='nova-tags-manage',
-            default_config_files=search,
-            default_config_dirs=search,
+            default_config_files=default_paths,
+            default_config_dirs=default_paths,
         )
         conf.command.run(conf)
     except (

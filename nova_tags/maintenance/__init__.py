@@ -1,1 +1,1 @@
-"""The operator's tasks, which run on a Nova host with nova.conf."""
+"""Installs into Nova's api-paste.ini and checks the install, without importing Nova."""

@@ -9,7 +9,7 @@ from oslo_upgradecheck.upgradecheck import Code, Result, UpgradeCommands
 
 from nova_tags import conf as options
 from nova_tags.maintenance import paste, probes
-from nova_tags.maintenance.probes import CheckWarning, Failure
+from nova_tags.maintenance.probes import CheckFailure, CheckWarning
 from nova_tags.model import errors
 from nova_tags.store import database
 
@@ -24,7 +24,7 @@ def _as_result(check: Callable[['Checks'], str | None]) -> Callable[['Checks'], 
             return Result(Code.WARNING, str(warning))
         except paste.PasteError as error:
             return Result(Code.FAILURE, f'api-paste.ini: {error}')
-        except (Failure, cfg.Error) as error:
+        except (CheckFailure, cfg.Error) as error:
             return Result(Code.FAILURE, str(error))
 
     return run
@@ -36,36 +36,37 @@ class Checks(UpgradeCommands):
     def __init__(self, conf: cfg.ConfigOpts) -> None:
         super().__init__()
         self._conf = conf
-        self._live = probes.Probes(conf)
+        self._probes = probes.Probes(conf)
 
     def _nova_version(self) -> None:
         try:
             version = importlib.metadata.version('nova')
         except importlib.metadata.PackageNotFoundError:
-            raise Failure(
+            raise CheckFailure(
                 "Nova is not here. Install nova-tags into nova-api's environment."
             ) from None
-        if version.partition('.')[0] not in NOVA_VERSIONS:
+        major, _, _ = version.partition('.')
+        if major not in NOVA_VERSIONS:
             supported = ' or '.join(NOVA_VERSIONS)
-            raise Failure(
+            raise CheckFailure(
                 f'Nova {version} is not supported. Use Nova {supported}, or a '
                 f'nova-tags release that supports yours.'
             )
 
-    def _paste(self) -> paste.Paste:
+    def _paste_file(self) -> paste.PasteFile:
         path = self._conf.paste_config or self._conf.find_file('api-paste.ini')
         if not path:
-            raise Failure(
+            raise CheckFailure(
                 "Nova's api-paste.ini was not found. Name it with --paste-config."
             )
-        return paste.Paste(paste.read(Path(path)))
+        return paste.PasteFile(paste.read(Path(path)))
 
-    def _filter(self) -> str | None:
-        self._paste().check_filter()
-        return self._live.native_api()
+    def _native_filter(self) -> str | None:
+        self._paste_file().check_filter()
+        return self._probes.native_api()
 
     def _metadata_filter(self) -> str | None:
-        if any(self._paste().metadata_pipelines().values()):
+        if any(self._paste_file().metadata_pipelines().values()):
             return None
         return (
             'Not in this file, so no guest can read its tags. To allow that, run '
@@ -73,27 +74,28 @@ class Checks(UpgradeCommands):
         )
 
     def _ec2_endpoint(self) -> None:
-        file = self._paste()
+        file = self._paste_file()
         file.check_ec2_endpoint()
         try:
-            url = self._live.ec2_url()
-        except Failure:
+            url = self._probes.ec2_url()
+        except CheckFailure:
             raise CheckWarning('Not called: the catalog lacks it.') from None
-        self._live.ec2_endpoint(url)
+        self._probes.ec2_endpoint(url)
         allowed = self._conf[options.GROUP].allowed_actions
         if unknown := set(allowed).difference(options.OPT_IN_ACTIONS, ['']):
             raise CheckWarning(
                 f'[ec2_tags] allowed_actions has {min(unknown)!r}, which allows '
                 f'nothing. Use any of: {", ".join(options.OPT_IN_ACTIONS)}.'
             )
-        listed, paths = url.rstrip('/'), [route.path for route in file.ec2_routes()]
-        if public := self._conf[options.GROUP].public_endpoint:
-            if public.rstrip('/') != listed:
+        catalog_url = url.rstrip('/')
+        paths = [route.path for route in file.ec2_routes()]
+        if public_endpoint := self._conf[options.GROUP].public_endpoint:
+            if public_endpoint.rstrip('/') != catalog_url:
                 raise CheckWarning(
-                    f'Signatures are checked for {public}, but the catalog has {url}. '
-                    f'Correct the catalog or [ec2_tags] public_endpoint.'
+                    f'Signatures are checked for {public_endpoint}, but the catalog '
+                    f'has {url}. Correct the catalog or [ec2_tags] public_endpoint.'
                 )
-        elif not listed.endswith(tuple(paths)):
+        elif not catalog_url.endswith(tuple(paths)):
             raise CheckWarning(
                 f'api-paste.ini serves it at {paths[0]}, but the catalog has {url}. '
                 f'Correct one of them, or set [ec2_tags] public_endpoint.'
@@ -101,28 +103,31 @@ class Checks(UpgradeCommands):
 
     def _threads_for_actions(self) -> None:
         allowed = self._conf[options.GROUP].allowed_actions
-        calling_nova = sorted(set(allowed).intersection(options.SERVER_ACTIONS))
-        if calling_nova and self._live.worker_threads() == 1:
-            raise Failure(
-                f'{calling_nova[0]} calls nova-api from within nova-api, whose '
+        server_actions = sorted(set(allowed).intersection(options.SERVER_ACTIONS))
+        if server_actions and self._probes.worker_threads() == 1:
+            raise CheckFailure(
+                f'{server_actions[0]} calls nova-api from within nova-api, whose '
                 f'processes have one thread each, so a few requests can block them '
                 f'all. Give each process four threads or more, or remove '
-                f'{", ".join(calling_nova)} from [ec2_tags] allowed_actions.'
+                f'{", ".join(server_actions)} from [ec2_tags] allowed_actions.'
             )
 
     def _schema(self) -> None:
         try:
             current, needed = database.Database.from_config(self._conf).revisions()
         except (errors.Unavailable, cfg.Error) as error:
-            raise Failure(f'{error} Check [ec2_tags_database] connection.') from None
+            raise CheckFailure(
+                f'{error} Check [ec2_tags_database] connection.'
+            ) from None
         if current != needed:
-            raise Failure(
+            raise CheckFailure(
                 f'The schema is at {current or "nothing"}, not {needed}. '
                 f'Run "nova-tags-manage db sync".'
             )
 
-    def _catalog(self) -> None:
-        self._live.ec2_url()
+    def _catalog_entry(self) -> None:
+        # The URL is not a remark to show.
+        self._probes.ec2_url()
 
     def _heat_login(self) -> str | None:
         if not self._conf.heat_config_file:
@@ -132,20 +137,20 @@ class Checks(UpgradeCommands):
         heat(
             [], default_config_files=self._conf.heat_config_file, default_config_dirs=[]
         )
-        self._live.heat_login(heat)
+        self._probes.heat_login(heat)
         return None
 
     _upgrade_checks = (
         ('Nova version', _as_result(_nova_version)),
-        ('Native API filter', _as_result(_filter)),
+        ('Native API filter', _as_result(_native_filter)),
         ('EC2 endpoint', _as_result(_ec2_endpoint)),
         ('Threads for actions', _as_result(_threads_for_actions)),
         ('Metadata filter', _as_result(_metadata_filter)),
         ('Database schema', _as_result(_schema)),
-        ("Nova's service user", _as_result(lambda self: self._live.nova_login())),
-        ('Region', _as_result(lambda self: self._live.region())),
-        ('Signature checking', _as_result(lambda self: self._live.signatures())),
-        ('Catalog entry', _as_result(_catalog)),
-        ('Heat plugin', _as_result(lambda self: self._live.heat_plugin())),
+        ("Nova's service user", _as_result(lambda self: self._probes.nova_login())),
+        ('Region', _as_result(lambda self: self._probes.region())),
+        ('Signature checking', _as_result(lambda self: self._probes.signatures())),
+        ('Catalog entry', _as_result(_catalog_entry)),
+        ('Heat plugin', _as_result(lambda self: self._probes.heat_plugin())),
         ("Heat's service user", _as_result(_heat_login)),
     )

@@ -2,7 +2,7 @@
 
 import functools
 import importlib.metadata
-from typing import Any
+from typing import Any, NamedTuple
 
 from botocore import auth as aws_auth
 from botocore import awsrequest, credentials
@@ -15,15 +15,20 @@ from nova_tags import conf as options
 from nova_tags.backends import cloud, keystone, remote, services
 from nova_tags.model import errors
 
-_MADE_UP = 'nova-tags-status'
+_PLACEHOLDER = 'nova-tags-status'
 
 
-class Failure(Exception):
-    """Something is wrong. The message names the cure."""
+class CheckFailure(Exception):
+    """Something is wrong. The message says how to fix it."""
 
 
 class CheckWarning(Exception):
     """Something could not be checked, or may be wrong."""
+
+
+class _Login(NamedTuple):
+    auth: Any
+    token: access.AccessInfo
 
 
 class Probes:
@@ -33,22 +38,22 @@ class Probes:
         self._conf = conf
 
     def nova_login(self) -> None:
-        if isinstance(self._login, Failure):
+        if isinstance(self._login, CheckFailure):
             raise self._login
         _require_role(self._token, 'Nova', 'service', 'admin')
 
     def heat_login(self, heat: cfg.ConfigOpts) -> None:
-        _require_role(self._log_in(heat, 'Heat')[1], 'Heat', 'service')
+        _require_role(self._log_in(heat, 'Heat').token, 'Heat', 'service')
 
     def region(self) -> None:
         try:
             for service in services.HOLDING_RESOURCES:
                 self._remote.require_known_region(service)
         except errors.InvalidInput as error:
-            raise Failure(str(error)) from None
+            raise CheckFailure(str(error)) from None
         regions = sorted(self._remote.public_urls('compute'))
         if regions and self._remote.region not in regions:
-            raise Failure(
+            raise CheckFailure(
                 f'The catalog has Nova in {", ".join(regions)}, but by nova.conf its '
                 f'region is {self._remote.region or "unknown"}. '
                 f'Set [ec2_tags] region_name.'
@@ -60,14 +65,12 @@ class Probes:
         try:
             running = tags.info()['version']
         except client.NotInstalled:
-            raise Failure(
+            raise CheckFailure(
                 'The running compute API lacks the filter. Restart every nova-api, and '
                 'see that this is the api-paste.ini that they load.'
             ) from None
-        except client.NotFound:
-            running = 'of an earlier release'
         except client.ClientError as error:
-            raise Failure(
+            raise CheckFailure(
                 f'The compute API could not be asked: {error} See that nova-api runs, '
                 f"at the catalog's URL, with a CA that [ec2_tags] cafile holds."
             ) from None
@@ -77,11 +80,11 @@ class Probes:
                 f'restart every nova-api.'
             )
         try:
-            list(tags.list('instance', key=_MADE_UP))
+            list(tags.list('instance', key=_PLACEHOLDER))
         except client.ClientError as error:
             if isinstance(error, client.Refused) and error.status == 403:
                 return 'No tag was read: ec2_tags:read does not admit the service user.'
-            raise Failure(
+            raise CheckFailure(
                 f'nova-api cannot read tags: {error} Run "nova-tags-manage db sync" '
                 f"with nova-api's configuration; its log has the cause."
             ) from None
@@ -101,7 +104,7 @@ class Probes:
         region = self._region()
         urls = self._token.service_catalog.get_urls('ec2', 'public', region)
         if not urls:
-            raise Failure(
+            raise CheckFailure(
                 f'Run "openstack service create --name nova-tags ec2", and give it a '
                 f'public endpoint in {region or "your region"} that ends in '
                 f'/services/Cloud.'
@@ -114,8 +117,8 @@ class Probes:
             'POST', url, data={'Action': 'DescribeTags', 'Version': '2016-11-15'}
         )
         request.headers['Content-Type'] = 'application/x-www-form-urlencoded'
-        key = credentials.Credentials(_MADE_UP, _MADE_UP)
-        aws_auth.SigV4Auth(key, 'ec2', self._region() or _MADE_UP).add_auth(request)
+        key = credentials.Credentials(_PLACEHOLDER, _PLACEHOLDER)
+        aws_auth.SigV4Auth(key, 'ec2', self._region() or _PLACEHOLDER).add_auth(request)
         try:
             response = self._session().post(
                 url,
@@ -129,48 +132,50 @@ class Probes:
                 f'Not called: {error} Add its CA to [ec2_tags] cafile.'
             ) from None
         except exceptions.ClientException as error:
-            raise Failure(
+            raise CheckFailure(
                 f"{error} Start nova-api, or correct the catalog's ec2 endpoint."
             ) from None
         if 'x-amzn-RequestId' not in response.headers:
-            raise Failure(
+            raise CheckFailure(
                 f'What answers {response.status_code} at {url} is not nova-tags. '
                 f"Restart every nova-api, or correct the catalog's ec2 endpoint or "
                 f"the proxy's route."
             )
         if '<Code>MissingAuthenticationToken<' in response.text:
-            raise Failure(
+            raise CheckFailure(
                 f'The Authorization header does not reach {url}. Have the proxy pass '
                 f'it on; under mod_wsgi, set "WSGIPassAuthorization On".'
             )
         if '<Code>AuthFailure<' not in response.text:
-            raise Failure(
-                f'{url} answers {response.status_code}, and checks no signature. Cure '
+            raise CheckFailure(
+                f'{url} answers {response.status_code}, and checks no signature. Fix '
                 f'what "Signature checking" finds, and restart nova-api; its log has '
                 f'the cause under {response.headers["x-amzn-RequestId"]}.'
             )
 
     def signatures(self) -> None:
-        made_up = {'access': _MADE_UP, 'signature': _MADE_UP}
+        unknown_key = {'access': _PLACEHOLDER, 'signature': _PLACEHOLDER}
         request_id = context.generate_request_id()
         try:
-            keystone.authenticate(self._cloud, made_up, request_id, cloud.Budget())
+            keystone.authenticate(self._cloud, unknown_key, request_id, cloud.Budget())
         except errors.BadSignature:
             return
         except errors.TagError as error:
             cause = error.__cause__ or error
-            cures = {
+            fixes = {
                 503: 'Add ec2credential to [auth] methods in keystone.conf, and '
                 'restart Keystone.',
                 403: "Give Nova's service user the service role, or admit it in "
                 "Keystone's policy identity:ec2tokens_validate.",
             }
-            cure = cures.get(
+            fix = fixes.get(
                 getattr(cause, 'http_status', 0),
                 "See that POST /v3/ec2tokens is served at the catalog's identity URL.",
             )
-            raise Failure(f'{cure} Keystone checks no signature: {cause}') from None
-        raise Failure("A made-up key was accepted. Check the catalog's identity URL.")
+            raise CheckFailure(f'{fix} Keystone checks no signature: {cause}') from None
+        raise CheckFailure(
+            "A made-up key was accepted. Check the catalog's identity URL."
+        )
 
     def heat_plugin(self) -> str | None:
         heat = self._adapter('orchestration')
@@ -184,15 +189,15 @@ class Probes:
                 f"policy lets Nova's service user read resource types."
             ) from None
         if 'ec2_tags' not in schema.get('properties', ()):
-            raise Failure(
+            raise CheckFailure(
                 'Add the directory heat_plugins/plugin to plugin_dirs in heat.conf, '
                 'and restart heat-engine. If it is there, either [ec2_tags] features '
-                'lacks "tags", or the line "nova-tags: the '
-                'plugin could not be loaded" in its log has the cause.'
+                'lacks "tags", or the line "nova-tags: the plugin could not be '
+                'loaded" in its log has the cause.'
             )
         report = schema.get('support_status', {}).get('message') or ''
         if report.startswith('nova-tags:'):
-            raise Failure(
+            raise CheckFailure(
                 f'{report} Use a supported Heat and engine, or a nova-tags release '
                 f'that supports yours.'
             )
@@ -201,37 +206,38 @@ class Probes:
     def _session(self) -> session.Session:
         return services.open_session(self._conf, *services.KEYSTONE.groups)
 
-    def _log_in(self, conf: cfg.ConfigOpts, host: str) -> tuple[Any, access.AccessInfo]:
+    def _log_in(self, conf: cfg.ConfigOpts, service_name: str) -> _Login:
         try:
-            if not (login := service_login.load(conf, options.GROUP)):
+            if not (auth := service_login.load(conf, options.GROUP)):
                 raise exceptions.MissingAuthPlugin('No auth_type is set.')
-            return login, login.get_access(self._session())
+            return _Login(auth, auth.get_access(self._session()))
         except (exceptions.ClientException, OSError) as error:
-            raise Failure(
-                f"{host}'s service user cannot log in: {error} Check the login and the "
-                f'cafile in its [ec2_tags] or, if that has none, [keystone_authtoken].'
+            raise CheckFailure(
+                f"{service_name}'s service user cannot log in: {error} Check the login "
+                f'and the cafile in its [ec2_tags] or, if that has none, '
+                f'[keystone_authtoken].'
             ) from None
 
     @functools.cached_property
-    def _login(self) -> tuple[Any, access.AccessInfo] | Failure:
+    def _login(self) -> _Login | CheckFailure:
         """A failure is kept too, so that a hanging Keystone is waited for once."""
         try:
             return self._log_in(self._conf, 'Nova')
-        except Failure as failure:
+        except CheckFailure as failure:
             return failure
 
-    def _logged_in(self) -> tuple[Any, access.AccessInfo]:
-        if isinstance(self._login, Failure):
+    def _require_login(self) -> _Login:
+        if isinstance(self._login, CheckFailure):
             raise CheckWarning('Not checked: the service user cannot log in.')
         return self._login
 
     @property
     def _token(self) -> access.AccessInfo:
-        return self._logged_in()[1]
+        return self._require_login().token
 
     @functools.cached_property
     def _cloud(self) -> cloud.Cloud:
-        self._logged_in()
+        self._require_login()
         return cloud.Cloud(self._conf)
 
     @functools.cached_property
@@ -248,22 +254,24 @@ class Probes:
         conf, groups = self._conf, services.KEYSTONE.groups
         interfaces = options.given(conf, 'valid_interfaces', options.GROUP)
         if not interfaces:
-            # Those by which Nova reaches Keystone, since it names none for itself.
-            one = options.given(conf, 'interface', *groups)
-            novas = [one] if one else options.given(conf, 'valid_interfaces', *groups)
-            interfaces = [*(novas or ()), *conf[options.GROUP].valid_interfaces]
+            # nova.conf names no interface for Nova itself, so take Keystone's.
+            if interface := options.given(conf, 'interface', *groups):
+                inherited = [interface]
+            else:
+                inherited = options.given(conf, 'valid_interfaces', *groups) or []
+            interfaces = [*inherited, *conf[options.GROUP].valid_interfaces]
         return adapter.Adapter(
             self._session(),
             service_type,
-            auth=self._logged_in()[0],
+            auth=self._require_login().auth,
             interface=interfaces,
             region_name=self._region(),
         )
 
 
-def _require_role(token: access.AccessInfo, host: str, *roles: str) -> None:
+def _require_role(token: access.AccessInfo, service_name: str, *roles: str) -> None:
     if not set(roles).intersection(token.role_names or ()):
-        raise Failure(
-            f'{host}\'s service user lacks its role. Run "openstack role add '
+        raise CheckFailure(
+            f'{service_name}\'s service user lacks its role. Run "openstack role add '
             f'--user {token.user_id} --project {token.project_id} service".'
         )

@@ -25,7 +25,7 @@ HARMFUL = ['request_log', 'faultwrap', 'sizelimit', 'authtoken', 'keystonecontex
 )
 def test_a_filter_counts_only_where_it_is_served(cure, text):
     with pytest.raises(paste.PasteError, match=cure):
-        paste.Paste(text).check_filter()
+        paste.PasteFile(text).check_filter()
 
 
 @pytest.mark.parametrize(
@@ -42,4 +42,4 @@ def test_a_filter_counts_only_where_it_is_served(cure, text):
 )
 def test_a_faulty_ec2_pipeline_is_found(cure, old, new):
     with pytest.raises(paste.PasteError, match=cure):
-        paste.Paste(INSTALLED.replace(old, new)).check_ec2_endpoint()
+        paste.PasteFile(INSTALLED.replace(old, new)).check_ec2_endpoint()
