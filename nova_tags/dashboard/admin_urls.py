@@ -5,5 +5,5 @@ from nova_tags.dashboard.views import compliance
 
 urlpatterns = [
     path('', compliance.Index.as_view(), name='index'),
-    *urls.of_both_panels(),
+    *urls.shared_patterns(),
 ]

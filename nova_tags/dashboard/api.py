@@ -29,8 +29,11 @@ class Cloud:
 
     def __init__(self, request: Any) -> None:
         self.request = request
-        self.all_projects = request.resolver_match.namespaces[1] == 'admin'
-        self.dashboard = 'admin' if self.all_projects else 'project'
+        _horizon, self.dashboard, *_panel = request.resolver_match.namespaces
+
+    @property
+    def is_admin_dashboard(self) -> bool:
+        return self.dashboard == 'admin'
 
     @functools.cached_property
     def tags(self) -> client.Client:
@@ -40,29 +43,28 @@ class Cloud:
         verify = not settings.OPENSTACK_SSL_NO_VERIFY and (
             settings.OPENSTACK_SSL_CACERT or True
         )
-        return client.Client(
+        tags = client.Client(
             adapter.Adapter(session.Session(login, verify=verify), 'compute'),
             getattr(settings, 'EC2_TAGS_TIMEOUT', _DEFAULT_TIMEOUT),
         )
+        return tags.for_all_projects() if self.is_admin_dashboard else tags
 
     @functools.cached_property
     def allowed(self) -> dict[str, bool]:
-        """Say which controls to show. The API judges each request for itself."""
-        if not (allowed := self.tags.info().get('allowed')):
-            raise errors.InvalidInput(
-                _("This cloud's nova-tags extension is older than the dashboard's.")
-            )
-        return allowed
+        """Say which controls to show. The API still authorizes each request."""
+        return self.tags.info()['allowed']
 
     def require_write(self) -> None:
         if not self.allowed['write']:
             raise errors.Forbidden(_('You are not allowed to change tags.'))
 
     def policies(self) -> list[policies.Policy]:
-        found = map(policies.Policy.from_view, self.tags.policies(self.all_projects))
+        visible = [policies.Policy.from_view(view) for view in self.tags.policies()]
+        if self.is_admin_dashboard:
+            return visible
         # The API shows an admin the cloud's policies for other projects too.
-        own = self.request.user.project_id
-        return [each for each in found if self.all_projects or each.binds(own)]
+        project_id = self.request.user.project_id
+        return [policy for policy in visible if policy.binds(project_id)]
 
     def window(self) -> records.Window:
         """Return the page of a list that the address asks for."""
@@ -76,7 +78,7 @@ class Cloud:
         except Exception as error:
             LOG.warning('Projects are shown by id, for lack of names: %r', error)
             return {}
-        return {each.id: each.name for each in projects}
+        return {project.id: project.name for project in projects}
 
     def url(self, name: str, *arguments: str) -> str:
         return urls.reverse(f'horizon:{self.dashboard}:ec2_tags:{name}', args=arguments)

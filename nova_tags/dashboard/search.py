@@ -8,11 +8,13 @@ from urllib import parse
 from django.utils.translation import gettext as _
 
 from nova_tags import client
-from nova_tags.model import errors, patterns
+from nova_tags.client import records
+from nova_tags.model import errors, filters, patterns
 
 ANY = '*'
-_TYPE, _KEY, _NOT_KEY = 'resource_type', 'tag-key', 'not-tag-key'
-_TAG, _NOT_TAG = 'tag:', 'not-tag:'
+_TYPE = 'resource_type'
+_TAG, _NOT_TAG = filters.TAG_PREFIX, filters.NEGATION + filters.TAG_PREFIX
+_KEY, _NOT_KEY = filters.TAG_KEY, filters.NEGATION + filters.TAG_KEY
 
 
 class Condition(NamedTuple):
@@ -42,14 +44,21 @@ class Search:
     def for_tag(cls, key: str, value: str) -> Self:
         return cls({_TAG + key: [patterns.escape(value)]})
 
-    def refined(self, kind: str, key: str, value: str, wanted: bool) -> 'Search':
+    def without(self, name: str) -> 'Search':
+        parameters = dict(self.parameters)
+        parameters.pop(name, None)
+        return Search(parameters)
+
+    def refined(self, type_name: str, key: str, value: str, negate: bool) -> 'Search':
         """Return it for another type, and with one more condition if there is a key."""
-        given = {name: each for name, each in self.parameters.items() if name != _TYPE}
-        if kind:
-            given[_TYPE] = [kind]
+        given = self.without(_TYPE).parameters
+        if type_name:
+            given[_TYPE] = [type_name]
         if key:
-            name = (_TAG if wanted else _NOT_TAG) + key
-            others = [each for each in given.get(name, ()) if each not in (ANY, value)]
+            name = (_NOT_TAG if negate else _TAG) + key
+            others = [
+                other for other in given.get(name, ()) if other not in (ANY, value)
+            ]
             given[name] = [*others, value] if value else [ANY]
         elif value:
             raise errors.InvalidInput(_('Give the key that has this value.'))
@@ -60,29 +69,26 @@ class Search:
         return parse.urlencode(self.parameters, doseq=True, safe=':*')
 
     @property
-    def kinds(self) -> list[str] | None:
+    def type_names(self) -> list[str] | None:
         return self.parameters.get(_TYPE)
 
     @property
     def absent_keys(self) -> list[str]:
         """Return the keys that whoever searches is likely to fill in."""
-        return [*self._by_key(_NOT_TAG)]
+        return list(self._by_key(_NOT_TAG))
 
-    def run(self, tags: client.Client) -> Iterator[client.Resource]:
+    def run(self, tags: client.Client) -> Iterator[records.Resource]:
         selector = client.Selector(
             self._by_key(_TAG),
             self.parameters.get(_KEY, ()),
             self._by_key(_NOT_TAG),
             self.parameters.get(_NOT_KEY, ()),
         )
-        return tags.resources(self.kinds, selector)
+        return tags.resources(self.type_names, selector)
 
     def conditions(self) -> list[Condition]:
         return [
-            Condition(
-                _worded(name, values),
-                Search({k: v for k, v in self.parameters.items() if k != name}),
-            )
+            Condition(_describe(name, values), self.without(name))
             for name, values in self.parameters.items()
             if name != _TYPE
         ]
@@ -95,11 +101,12 @@ class Search:
         }
 
 
-def _worded(name: str, values: Sequence[str]) -> str:
+def _describe(name: str, values: Sequence[str]) -> str:
     listed = _(' or ').join(value or '""' for value in values)
     if name in (_KEY, _NOT_KEY):
         tag = listed
     else:
         key = name.partition(':')[2]
         tag = key if values == [ANY] else f'{key} = {listed}'
-    return (_('Has %s') if name.startswith('tag') else _('Lacks %s')) % tag
+    sentence = _('Lacks %s') if name.startswith(filters.NEGATION) else _('Has %s')
+    return sentence % tag

@@ -8,6 +8,7 @@ from horizon import tabs
 
 from nova_tags.dashboard import api
 from nova_tags.dashboard.views import editor
+from nova_tags.model import resource_types
 
 
 class TagsTab(tabs.Tab):
@@ -17,7 +18,7 @@ class TagsTab(tabs.Tab):
     permissions = ('openstack.services.compute',)
     # Or a slow tag store would hold up the whole page.
     preload = False
-    kind: str
+    type_name: str
     # The page's argument that holds the resource, or its id.
     argument: str
 
@@ -25,36 +26,19 @@ class TagsTab(tabs.Tab):
         cloud = api.Cloud(request)
         resource = self.tab_group.kwargs[self.argument]
         context = {'cloud': cloud, 'csrf_token': csrf.get_token(request)}
+        resource_id = getattr(resource, 'id', resource)
         try:
-            editor.fill(context, cloud, self.kind, getattr(resource, 'id', resource))
+            editor.fill_context(context, cloud, self.type_name, resource_id)
         except api.ERRORS as error:
             context['problem'] = api.explain(error)
         return context
 
 
-class InstanceTab(TagsTab):
-    kind, argument = 'instance', 'instance'
-
-
-class VolumeTab(TagsTab):
-    kind, argument = 'volume', 'volume'
-
-
-class SnapshotTab(TagsTab):
-    kind, argument = 'snapshot', 'snapshot'
-
-
-class NetworkTab(TagsTab):
-    kind, argument = 'vpc', 'network_id'
-
-
-class SubnetTab(TagsTab):
-    kind, argument = 'subnet', 'subnet'
-
-
-class PortTab(TagsTab):
-    kind, argument = 'network-interface', 'port'
-
-
-class RouterTab(TagsTab):
-    kind, argument = 'route-table', 'router'
+def __getattr__(class_name: str) -> type[TagsTab]:
+    """Provide each type's tab class, such as InstanceTab, for Horizon to import."""
+    for resource_type in resource_types.TYPES.values():
+        tab = resource_type.horizon_tab
+        if tab and tab.class_name == class_name:
+            attributes = {'type_name': resource_type.name, 'argument': tab.argument}
+            return type(class_name, (TagsTab,), attributes)
+    raise AttributeError(f'module {__name__!r} has no attribute {class_name!r}')

@@ -14,7 +14,7 @@ from nova_tags.dashboard.views import (
 )
 
 
-def of_both_panels() -> list[Any]:
+def shared_patterns() -> list[Any]:
     """Return new patterns, as Horizon binds each to its panel in place."""
     return [
         path('compliance/', compliance.Index.as_view(), name='compliance'),
@@ -22,11 +22,17 @@ def of_both_panels() -> list[Any]:
         path('policies/', policies.Index.as_view(), name='policies'),
         path('policies/create/', policies.Edit.as_view(), name='create_policy'),
         path('policies/<name>/edit/', policies.Edit.as_view(), name='edit_policy'),
-        path('policies/<name>/delete/', policies.Delete.as_view(), name='drop_policy'),
+        path(
+            'policies/<name>/delete/', policies.Delete.as_view(), name='delete_policy'
+        ),
         path('usage/', usage.Index.as_view(), name='usage'),
         path('history/', history.Index.as_view(), name='history'),
         path('completions/', completion.Completions.as_view(), name='completions'),
-        path('resource/<kind>/<uuid>/', editor.Editor.as_view(), name='resource'),
+        path(
+            'resource/<type_name>/<resource_id>/',
+            editor.Editor.as_view(),
+            name='resource',
+        ),
     ]
 
 
@@ -37,5 +43,5 @@ urlpatterns = [
     path('edit/', changes.Edit.as_view(), name='edit'),
     path('apply/', changes.Apply.as_view(), name='apply'),
     path('launch/', completion.Launch.as_view(), name='launch'),
-    *of_both_panels(),
+    *shared_patterns(),
 ]

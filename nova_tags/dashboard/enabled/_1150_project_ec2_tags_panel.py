@@ -1,3 +1,5 @@
+from nova_tags.dashboard.extra_tabs import extra_tabs
+
 PANEL = 'ec2_tags'
 PANEL_DASHBOARD = 'project'
 PANEL_GROUP = 'compute'
@@ -8,17 +10,4 @@ ADD_ANGULAR_MODULES = ['horizon.dashboard.project.ec2-tags']
 ADD_SCSS_FILES = ['ec2_tags/tags.scss']
 AUTO_DISCOVER_STATIC_FILES = True
 
-EXTRA_TABS = {
-    f'openstack_dashboard.dashboards.project.{group}': [
-        f'nova_tags.dashboard.tabs.{tab}'
-    ]
-    for group, tab in {
-        'instances.tabs.InstanceDetailTabs': 'InstanceTab',
-        'volumes.tabs.VolumeDetailTabs': 'VolumeTab',
-        'snapshots.tabs.SnapshotDetailTabs': 'SnapshotTab',
-        'networks.tabs.NetworkDetailsTabs': 'NetworkTab',
-        'networks.subnets.tabs.SubnetDetailTabs': 'SubnetTab',
-        'networks.ports.tabs.PortDetailTabs': 'PortTab',
-        'routers.tabs.RouterDetailTabs': 'RouterTab',
-    }.items()
-}
+EXTRA_TABS = extra_tabs(PANEL_DASHBOARD)

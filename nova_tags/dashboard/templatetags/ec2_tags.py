@@ -5,19 +5,19 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from django import template, urls
-from django.utils import safestring
+from django import template
+from django.utils import safestring, translation
 from horizon.utils import filters
 
 from nova_tags.client import records
-from nova_tags.dashboard import api, kinds, search
-from nova_tags.model import rules
+from nova_tags.dashboard import links, search, type_labels
+from nova_tags.model import protocol, rules
+from nova_tags.model.rule_kinds.base import Rule
 
 register = template.Library()
 register.filter(filters.parse_isotime)
 
-_TAGS_IN_SIGHT = 6
-_STACK_NAME = 'aws:cloudformation:stack-name'
+_TAGS_SHOWN = 6
 
 
 @register.filter
@@ -37,8 +37,8 @@ def as_json(value: object) -> str:
 
 
 @register.filter
-def kind_label(name: str) -> Any:
-    return kinds.named(name).label
+def type_label(type_name: str) -> str:
+    return type_labels.label(type_name)
 
 
 @register.simple_tag(takes_context=True)
@@ -58,28 +58,32 @@ def project_name(context: Any, project_id: str) -> str:
 
 @register.inclusion_tag('ec2_tags/_link.html', takes_context=True)
 def resource_link(context: Any, resource: Any) -> dict[str, Any]:
-    """Link to Horizon's page for a resource or, if it has none, to ours."""
-    cloud: api.Cloud = context['cloud']
-    route = kinds.named(resource.resource_type).route
-    try:
-        url = urls.reverse(
-            f'horizon:{cloud.dashboard}:{route}', args=[resource.resource_id]
-        )
-    except urls.NoReverseMatch:
-        url = cloud.url('resource', resource.resource_type, resource.resource_id)
+    url = links.resource_url(
+        context['cloud'], resource.resource_type, resource.resource_id
+    )
     return {'resource': resource, 'url': url}
 
 
 @register.inclusion_tag('ec2_tags/_tags.html', takes_context=True)
 def tag_list(context: Any, tags: Mapping[str, str]) -> dict[str, Any]:
-    ordered = sorted(tags.items(), key=lambda tag: (rules.is_reserved(tag[0]), tag))
+    keys = sorted(tags, key=lambda key: (rules.is_reserved(key), key))
+    ordered = [(key, tags[key]) for key in keys]
     first = [
         (key, value)
         for key, value in ordered
-        if key == _STACK_NAME or not rules.is_reserved(key)
-    ][:_TAGS_IN_SIGHT]
+        if key == protocol.STACK_NAME or not rules.is_reserved(key)
+    ][:_TAGS_SHOWN]
     rest = [tag for tag in ordered if tag not in first]
     return {'cloud': context['cloud'], 'first': first, 'rest': rest}
+
+
+@register.inclusion_tag('ec2_tags/_rule_summary.html')
+def rule_summary(rule: Rule) -> dict[str, Any]:
+    return {
+        'label': translation.gettext(rule.label),
+        'schema_type': rule.schema['type'],
+        'setting': rule.setting,
+    }
 
 
 @register.simple_tag
@@ -100,4 +104,4 @@ def paging(context: Any) -> dict[str, Any]:
 
 @register.filter
 def any_repair(violations: Iterable[records.Violation]) -> bool:
-    return any(each.repair for each in violations)
+    return any(violation.repair for violation in violations)

@@ -36,14 +36,14 @@ class Page(generic.View):
         try:
             response = super().dispatch(request, **arguments)
         except api.ERRORS as error:
-            response = self.failed(api.explain(error))
+            response = self.report_problem(api.explain(error))
         return response or shortcuts.render(request, self.template_name, self.context)
 
-    def failed(self, problem: str) -> Any:
+    def report_problem(self, problem: str) -> Any:
         self.context['problem'] = problem
 
 
-def refusal(problem: str) -> Any:
+def json_error(problem: str) -> Any:
     """Answer a script, which shows this beside what the user typed."""
     return http.JsonResponse({'problem': problem}, status=400)
 

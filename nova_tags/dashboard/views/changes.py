@@ -9,8 +9,7 @@ from django.conf import settings
 from django.core import signing
 from django.utils.translation import gettext as _
 
-from nova_tags import client
-from nova_tags.client import bulk, hints, importing
+from nova_tags.client import bulk, hints, importing, records
 from nova_tags.dashboard.search import Search
 from nova_tags.dashboard.views import base
 from nova_tags.model import errors, paging, rules
@@ -27,24 +26,29 @@ class Row(NamedTuple):
     value: str = ''
 
 
-class Stepping(base.Page):
+class BulkPage(base.Page):
+    """A page that previews or applies steps, one for each resource."""
+
     def preview(self, steps: Sequence[bulk.Step]) -> None:
         """Show the steps. The page carries them, so that just those are applied."""
         _check_count(steps)
-        good = [step for step in steps if not step.problem]
-        plan = self._signer.sign_object([*map(_essentials, good)], compress=True)
+        allowed = [_serialize(step) for step in steps if not step.problem]
+        plan = self._signer.sign_object(allowed, compress=True)
         if len(plan) >= (settings.DATA_UPLOAD_MAX_MEMORY_SIZE or float('inf')):
             raise errors.InvalidInput(_('This change is too large. Make it in parts.'))
         self.context.update(_summary(steps), plan=plan)
 
-    def previewed(self) -> list[bulk.Step]:
+    def previewed_steps(self) -> list[bulk.Step]:
         try:
             plan = self._signer.unsign_object(self.request.POST.get('plan', ''))
         except signing.BadSignature:
             raise errors.InvalidInput(
                 _('That preview is not of this project. Nothing was changed.')
             ) from None
-        return [bulk.Step(client.Resource(*each), changes) for each, changes in plan]
+        return [
+            bulk.Step(records.Resource(**resource), changes)
+            for resource, changes in plan
+        ]
 
     def apply(self, steps: Sequence[bulk.Step]) -> None:
         tags = self.cloud.tags.as_one_request()
@@ -57,7 +61,7 @@ class Stepping(base.Page):
         return signing.Signer(salt=f'ec2_tags:{self.request.user.project_id}')
 
 
-class Edit(Stepping):
+class Edit(BulkPage):
     template_name = 'ec2_tags/edit.html'
 
     def get(self, request: Any) -> Any:
@@ -66,12 +70,11 @@ class Edit(Stepping):
         )
 
     def post(self, request: Any) -> None:
-        typed = request.POST
+        form = request.POST
         search = Search.from_query(request.GET)
-        selected = None if 'everything' in typed else typed.getlist('selected')
-        rows = [
-            Row(*each) for each in zip(*map(typed.getlist, Row._fields), strict=False)
-        ]
+        selected = None if 'everything' in form else form.getlist('selected')
+        columns = form.getlist('action'), form.getlist('key'), form.getlist('value')
+        rows = [Row(*cells) for cells in zip(*columns, strict=False)]
         self.context.update(
             search=search, selected=selected, rows=rows or [Row()], blank=Row()
         )
@@ -80,16 +83,16 @@ class Edit(Stepping):
         if not rows:
             return
         resources = self._resources(search, selected)
-        held = {key for each in resources for key in each.tags}
-        changes = _changes(rows, held)
+        keys_in_use = {key for resource in resources for key in resource.tags}
+        changes = _changes(rows, keys_in_use)
+        removed = [key for key, value in changes.items() if value is None]
         warnings = [
-            *hints.about_absent_keys(
-                [k for k, v in changes.items() if v is None], held
-            ),
-            *hints.about_twin_keys(changes, held),
+            *hints.about_absent_keys(removed, keys_in_use),
+            *hints.about_twin_keys(changes, keys_in_use),
         ]
-        if gone := len(selected or resources) - len(resources):
-            warnings.append(_('%d of those selected no longer exist.') % gone)
+        if selected and len(selected) != len(resources):
+            deleted = len(selected) - len(resources)
+            warnings.append(_('%d of those selected no longer exist.') % deleted)
         self.context['warnings'] = warnings
         self.preview(
             bulk.foresee(self.cloud.tags, bulk.plan_update(resources, changes))
@@ -97,23 +100,24 @@ class Edit(Stepping):
 
     def _resources(
         self, search: Search, selected: Sequence[str] | None
-    ) -> list[client.Resource]:
+    ) -> list[records.Resource]:
         tags = self.cloud.tags
         if selected is None:
             found = list(itertools.islice(search.run(tags), MAX_STEPS + 1))
             _check_count(found)
             return found
-        pairs = (each.partition(':') for each in selected)
-        return [
-            resource
-            for some in paging.batches(pairs, importing.IDS_PER_QUERY)
-            for resource in tags.resources(
-                {each[0] for each in some}, resource_id=[each[2] for each in some]
-            )
-        ]
+        resources: list[records.Resource] = []
+        for batch in paging.batches(selected, importing.IDS_PER_QUERY):
+            type_names, resource_ids = set(), []
+            for choice in batch:
+                type_name, _colon, resource_id = choice.partition(':')
+                type_names.add(type_name)
+                resource_ids.append(resource_id)
+            resources += tags.resources(type_names, resource_id=resource_ids)
+        return resources
 
 
-class Upload(Stepping):
+class Upload(BulkPage):
     template_name = 'ec2_tags/upload.html'
 
     def get(self, request: Any) -> None:
@@ -131,32 +135,32 @@ class Upload(Stepping):
         self.preview(steps)
 
 
-class Apply(Stepping):
+class Apply(BulkPage):
     template_name = 'ec2_tags/applied.html'
 
     def get(self, request: Any) -> Any:
         return shortcuts.redirect(self.cloud.url('history'))
 
     def post(self, request: Any) -> None:
-        self.apply(self.previewed())
+        self.apply(self.previewed_steps())
 
 
-def _changes(rows: Iterable[Row], held: set[str]) -> dict[str, str | None]:
-    changes: dict[str, str | None] = {}
-    for action, typed, value in rows:
+def _changes(rows: Iterable[Row], keys_in_use: set[str]) -> dict[str, str | None]:
+    """Return the new values by key. None removes the tag."""
+    pairs, removals = [], []
+    for row in rows:
         # Spaces around a key are a slip, unless the key is there with them.
-        key = typed if typed in held else typed.strip()
-        if key or value:
-            add_change(changes, key, None if action == 'remove' else value.strip())
-    if not changes:
+        key = row.key if row.key in keys_in_use else row.key.strip()
+        if not (key or row.value):
+            continue
+        if row.action == 'remove':
+            removals.append(rules.Removal(key))
+        else:
+            pairs.append((key, row.value.strip()))
+    if not (pairs or removals):
         raise errors.InvalidInput(_('Give the key of a tag to set or remove.'))
-    return changes
-
-
-def add_change(changes: dict[str, str | None], key: str, value: str | None) -> None:
-    rules.check_tag(key, value or '')
-    if changes.setdefault(key, value) != value:
-        raise errors.InvalidInput(_('The key %s is given twice.') % errors.quoted(key))
+    edit = rules.Edit(rules.from_pairs(pairs), removals)
+    return {**edit.set, **{removal.key: None for removal in edit.remove}}
 
 
 def _check_count(resources: Sequence[object]) -> None:
@@ -170,21 +174,26 @@ def _check_count(resources: Sequence[object]) -> None:
         )
 
 
-def _essentials(step: bulk.Step) -> Any:
-    seen = {k: v for k, v in step.resource.tags.items() if k in step.changes}
-    return step.resource._replace(tags=seen), step.changes
+def _serialize(step: bulk.Step) -> Any:
+    """Keep only the tags that the step expects, as the plan has to fit in a form."""
+    tags = step.resource.tags
+    expected = {key: value for key, value in tags.items() if key in step.changes}
+    return step.resource._replace(tags=expected)._asdict(), step.changes
 
 
 def _summary(steps: Sequence[bulk.Step]) -> dict[str, Any]:
     refused = [step for step in steps if step.problem]
-    good = [step for step in steps if not step.problem]
-    shown = [
-        (step, [(k, step.resource.tags.get(k), v) for k, v in step.changes.items()])
-        for step in (*refused, *good[:_STEPS_SHOWN])
-    ]
+    allowed = [step for step in steps if not step.problem]
+    shown = [*refused, *allowed[:_STEPS_SHOWN]]
     return {
-        'steps': shown,
-        'good': len(good),
+        'steps': [(step, _differences(step)) for step in shown],
+        'changed': len(allowed),
         'refused': len(refused),
         'unlisted': len(steps) - len(shown),
     }
+
+
+def _differences(step: bulk.Step) -> list[tuple[str, str | None, str | None]]:
+    """Return each key, with its value before and after."""
+    before = step.resource.tags
+    return [(key, before.get(key), after) for key, after in step.changes.items()]

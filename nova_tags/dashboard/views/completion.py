@@ -6,47 +6,49 @@ from typing import Any
 from django import http
 
 from nova_tags.dashboard.views import base
-from nova_tags.model import policies
+from nova_tags.model import compliance, policies, resource_types
 
 _VALUES_OFFERED = 200
 
 
-class _Json(base.Page):
-    def failed(self, problem: str) -> Any:
-        return base.refusal(problem)
+class _JsonView(base.Page):
+    def report_problem(self, problem: str) -> Any:
+        return base.json_error(problem)
 
 
-class Completions(_Json):
+class Completions(_JsonView):
     def get(self, request: Any) -> Any:
         """Offer what policies allow, and then what is most used."""
         offered: dict[str, list[str]] = collections.defaultdict(list)
         for policy in self.cloud.policies():
-            for key, rule in policy.keys.items():
-                offered[key] += sorted(rule.suggested_values())
-        in_use = self.cloud.tags.summary(all_projects=self.cloud.all_projects)
-        for key, counts in in_use.items():
+            for key, key_rules in policy.keys.items():
+                offered[key] += sorted(key_rules.suggested_values())
+        for key, counts in self.cloud.tags.summary().items():
             offered[key] += sorted(counts, key=lambda value: -counts[value])
         keys = [
-            (key, [*dict.fromkeys(offered[key])][:_VALUES_OFFERED])
+            (key, list(dict.fromkeys(offered[key]))[:_VALUES_OFFERED])
             for key in sorted(offered)
         ]
         return http.JsonResponse({'keys': keys})
 
 
-class Launch(_Json):
+class Launch(_JsonView):
     def get(self, request: Any) -> Any:
         """List the keys that policies require of a new instance."""
         self.cloud.require_write()
-        required = {
-            key: {
-                'key': key,
-                'policy': policy.name,
-                'default': policy.mode == policies.ENFORCE
-                and policy.document['keys'][key].get('default'),
-            }
-            for policy in self.cloud.policies()
-            if policy.covers('instance')
-            for key, rule in policy.keys.items()
-            if rule.is_required
-        }
+        user = request.user
+        variables = compliance.default_variables(user.username, user.project_name)
+        required = {}
+        for policy in self.cloud.policies():
+            if not policy.covers(resource_types.INSTANCE.name):
+                continue
+            adds_defaults = policy.mode == policies.ENFORCE
+            for key, key_rules in policy.keys.items():
+                if key_rules.is_required:
+                    default = key_rules.default(variables) if adds_defaults else None
+                    required[key] = {
+                        'key': key,
+                        'policy': policy.name,
+                        'default': default,
+                    }
         return http.JsonResponse({'required': list(required.values())})

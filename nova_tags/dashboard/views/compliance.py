@@ -5,14 +5,16 @@ from typing import Any
 from django import shortcuts
 
 from nova_tags.client import repair
-from nova_tags.dashboard import api, kinds
+from nova_tags.dashboard import type_labels
 from nova_tags.dashboard.views import base, changes
 
 
-def _scope(cloud: api.Cloud, given: Any) -> repair.Scope:
-    names = ('resource_type', 'resource_id', 'policy')
-    kind, uuid, policy = (given.get(name) or None for name in names)
-    return repair.Scope(kind, uuid, policy, cloud.all_projects)
+def _scope(parameters: Any) -> repair.Scope:
+    return repair.Scope(
+        resource_type=parameters.get('resource_type') or None,
+        resource_id=parameters.get('resource_id') or None,
+        policy=parameters.get('policy') or None,
+    )
 
 
 class Index(base.Page):
@@ -20,20 +22,22 @@ class Index(base.Page):
     section = 'compliance'
 
     def get(self, request: Any) -> None:
-        scope, window = _scope(self.cloud, request.GET), self.cloud.window()
+        scope, window = _scope(request.GET), self.cloud.window()
         self.context.update(
             scope=scope,
             window=window,
-            kinds=kinds.CHOICES,
+            type_choices=type_labels.choices(),
             allowed=self.cloud.allowed,
-            policies=sorted({each.name for each in self.cloud.policies()}),
+            policies=sorted({policy.name for policy in self.cloud.policies()}),
         )
         self.context['violations'] = list(
-            self.cloud.tags.within(window).compliance(*scope)
+            self.cloud.tags.within(window).compliance(
+                scope.resource_type, scope.resource_id, scope.policy
+            )
         )
 
 
-class Repair(changes.Stepping):
+class Repair(changes.BulkPage):
     template_name = 'ec2_tags/applied.html'
     section = 'compliance'
 
@@ -41,7 +45,7 @@ class Repair(changes.Stepping):
         return shortcuts.redirect(self.cloud.url('compliance'))
 
     def post(self, request: Any) -> None:
-        steps = repair.plan(self.cloud.tags, _scope(self.cloud, request.POST)).steps
+        steps = repair.plan(self.cloud.tags, _scope(request.POST)).steps
         steps.sort(key=lambda step: bool(step.problem))
-        self.context['waiting'] = len(steps[changes.MAX_STEPS :])
+        self.context['remaining'] = len(steps[changes.MAX_STEPS :])
         self.apply(steps[: changes.MAX_STEPS])

@@ -11,11 +11,15 @@ from django.utils.translation import gettext as _
 from nova_tags import client
 from nova_tags.client import records
 from nova_tags.dashboard import api
-from nova_tags.dashboard.views import base, changes
-from nova_tags.model import compliance, errors, rules
+from nova_tags.dashboard.views import base
+from nova_tags.model import compliance, errors, protocol, rules
 
 _CHANGES_SHOWN = 20
-_STACK = 'aws:cloudformation:'
+# The keys of a stack's id and name. A nested stack's resources have both pairs.
+_STACK_KEYS = [
+    (protocol.ROOT_STACK_ID, protocol.ROOT_STACK_NAME),
+    (protocol.STACK_ID, protocol.STACK_NAME),
+]
 
 Edits = Mapping[str, str | None]
 
@@ -34,18 +38,22 @@ class Row(NamedTuple):
         return self.key, self.stored
 
 
-def fill(
+def fill_context(
     context: dict[str, Any],
     cloud: api.Cloud,
-    kind: str,
-    uuid: str,
+    type_name: str,
+    resource_id: str,
     unsaved: Edits | None = None,
 ) -> None:
+    """Fill the context part by part, so that a failure leaves what was read."""
     unsaved = unsaved or {}
     allowed = cloud.allowed
-    tags = cloud.tags.get(kind, uuid)
+    tags = cloud.tags.get(type_name, resource_id)
     policy_set = compliance.PolicySet(
-        compliance.enforced(cloud.policies()), _owner(cloud, kind, uuid), kind, {}
+        compliance.enforced(cloud.policies()),
+        _owner(cloud, type_name, resource_id),
+        type_name,
+        {},
     )
 
     def row(key: str) -> Row:
@@ -57,25 +65,22 @@ def fill(
             is_editable = is_editable and allowed['write_protected']
         return Row(key, tags[key], unsaved.get(key, tags[key]), lock, is_editable)
 
+    keys = sorted(tags, key=lambda key: (rules.is_reserved(key), key))
     context.update(
-        kind=kind,
-        uuid=uuid,
+        type_name=type_name,
+        resource_id=resource_id,
         allowed=allowed,
-        rows=[
-            row(key) for key in sorted(tags, key=lambda k: (rules.is_reserved(k), k))
-        ],
+        rows=[row(key) for key in keys],
         new_rows=[
-            (k, v) for k, v in unsaved.items() if k not in tags and v is not None
+            (key, value)
+            for key, value in unsaved.items()
+            if key not in tags and value is not None
         ],
         stack=_stack(tags),
     )
-    context['violations'] = list(
-        cloud.tags.compliance(kind, uuid, all_projects=cloud.all_projects)
-    )
+    context['violations'] = list(cloud.tags.compliance(type_name, resource_id))
     window = context['window'] = records.Window(_CHANGES_SHOWN)
-    context['changes'] = list(
-        cloud.tags.within(window).history(uuid, all_projects=cloud.all_projects)
-    )
+    context['changes'] = list(cloud.tags.within(window).history(resource_id))
 
 
 class Editor(base.Page):
@@ -83,17 +88,17 @@ class Editor(base.Page):
 
     template_name = 'ec2_tags/resource.html'
 
-    def get(self, request: Any, kind: str, uuid: str) -> None:
-        fill(self.context, self.cloud, kind, uuid)
-        named = self.cloud.tags.resources(kind, resource_id=uuid)
+    def get(self, request: Any, type_name: str, resource_id: str) -> None:
+        fill_context(self.context, self.cloud, type_name, resource_id)
+        named = self.cloud.tags.resources(type_name, resource_id=resource_id)
         self.context['resource'] = next(named, None)
 
-    def post(self, request: Any, kind: str, uuid: str) -> Any:
-        edits, expected = _read(request.POST)
+    def post(self, request: Any, type_name: str, resource_id: str) -> Any:
+        edits, expected = _read_form(request.POST)
         tags = self.cloud.tags.as_one_request()
         try:
             tags.change(
-                [(kind, uuid)],
+                [(type_name, resource_id)],
                 {key: value for key, value in edits.items() if value is not None},
                 [key for key, value in edits.items() if value is None],
                 expected,
@@ -101,9 +106,9 @@ class Editor(base.Page):
         except client.Refused as error:
             if error.reason != errors.Conflict.reason:
                 raise
-            fill(self.context, self.cloud, kind, uuid, edits)
+            fill_context(self.context, self.cloud, type_name, resource_id, edits)
             now = dict(row.seen for row in self.context['rows'])
-            self.context['is_overtaken'] = True
+            self.context['has_conflict'] = True
             self.context['conflicts'] = [
                 (key, before, now.get(key))
                 for key, before in expected.items()
@@ -112,18 +117,18 @@ class Editor(base.Page):
         else:
             self.context['saved'] = tags.request_id
             try:
-                fill(self.context, self.cloud, kind, uuid)
+                fill_context(self.context, self.cloud, type_name, resource_id)
             except api.ERRORS as error:
                 self.context['problem'] = api.explain(error)
         return shortcuts.render(request, 'ec2_tags/_editor.html', self.context)
 
-    def failed(self, problem: str) -> Any:
+    def report_problem(self, problem: str) -> Any:
         if self.request.method == 'POST':
-            return base.refusal(problem)
-        return super().failed(problem)
+            return base.json_error(problem)
+        return super().report_problem(problem)
 
 
-def _read(form: Any) -> tuple[Edits, Edits]:
+def _read_form(form: Any) -> tuple[Edits, Edits]:
     """Return the edits, and what their keys held when the form was shown."""
     try:
         seen = dict(map(json.loads, form.getlist('seen')))
@@ -132,33 +137,37 @@ def _read(form: Any) -> tuple[Edits, Edits]:
         new = list(zip(form.getlist('key'), form.getlist('value'), strict=True))
     except (ValueError, TypeError):
         raise errors.InvalidInput(_('The form is damaged. Reload the page.')) from None
-    edits: dict[str, str | None] = {
-        key: value.strip()
+    edited = [
+        (key, value.strip())
         for key, value in typed.items()
         # A field drops line breaks, which is no edit of the user's.
         if key not in removed and value != re.sub('[\r\n]', '', seen[key])
-    }
-    for key, value in new:
-        if key.strip() or value.strip():
-            changes.add_change(edits, key.strip(), value.strip())
-    edits = dict.fromkeys(removed) | edits
+    ]
+    added = [
+        (key.strip(), value.strip())
+        for key, value in new
+        if key.strip() or value.strip()
+    ]
+    tags = rules.from_pairs([*edited, *added])
+    rules.check_tags(tags)
+    edits = {**dict.fromkeys(removed), **tags}
     if not edits:
         raise errors.InvalidInput(_('There is no change to save.'))
     return edits, {key: seen.get(key) for key in edits}
 
 
-def _owner(cloud: api.Cloud, kind: str, uuid: str) -> str:
+def _owner(cloud: api.Cloud, type_name: str, resource_id: str) -> str:
     """Return the project whose tags on the resource the user sees."""
     own = cloud.request.user.project_id
-    if not cloud.all_projects:
+    if not cloud.is_admin_dashboard:
         return own
-    owners = {tag.project_id for tag in cloud.tags.list(kind, uuid, all_projects=True)}
+    owners = {tag.project_id for tag in cloud.tags.list(type_name, resource_id)}
     return owners.pop() if len(owners) == 1 else own
 
 
 def _stack(tags: Mapping[str, str]) -> dict[str, str] | None:
     """Return the stack that the user created, and the tag of all that is in it."""
-    for stem in (f'{_STACK}root-stack', f'{_STACK}stack'):
-        if (value := tags.get(f'{stem}-id')) and (name := tags.get(f'{stem}-name')):
-            return {'name': name, 'key': f'{stem}-id', 'value': value}
+    for id_key, name_key in _STACK_KEYS:
+        if tags.get(id_key) and tags.get(name_key):
+            return {'name': tags[name_key], 'key': id_key, 'value': tags[id_key]}
     return None

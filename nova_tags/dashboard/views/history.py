@@ -18,16 +18,18 @@ class Index(base.Page):
     section = 'history'
 
     def get(self, request: Any) -> None:
-        only = {
-            name: request.GET.get(name) or None
-            for name in ('request_id', 'resource_id')
-        }
+        request_id = request.GET.get('request_id') or None
+        resource_id = request.GET.get('resource_id') or None
         window = self.cloud.window()
-        self.context.update(only, window=window, allowed=self.cloud.allowed)
+        self.context.update(
+            request_id=request_id,
+            resource_id=resource_id,
+            window=window,
+            allowed=self.cloud.allowed,
+        )
+        page = self.cloud.tags.within(window)
         self.context['changes'] = list(
-            self.cloud.tags.within(window).history(
-                **only, all_projects=self.cloud.all_projects
-            )
+            page.history(resource_id=resource_id, request_id=request_id)
         )
 
     def post(self, request: Any) -> Any:
@@ -41,8 +43,8 @@ class Index(base.Page):
         )
         if undone.skipped:
             listed = '; '.join(
-                f'{errors.quoted(each.key)}, {each.ec2_id}: {each.why}'
-                for each in undone.skipped[:_SKIPPED_SHOWN]
+                f'{errors.quoted(skipped.key)}, {skipped.ec2_id}: {skipped.why}'
+                for skipped in undone.skipped[:_SKIPPED_SHOWN]
             )
             messages.warning(
                 request,

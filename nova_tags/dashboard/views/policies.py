@@ -24,13 +24,13 @@ class _Page(base.Page):
 
     @property
     def owner(self) -> str | None:
-        return None if self.cloud.all_projects else self.request.user.project_id
+        return None if self.cloud.is_admin_dashboard else self.request.user.project_id
 
     @property
     def may_write(self) -> bool:
-        return self.cloud.allowed[
-            'write_cloud_policies' if self.cloud.all_projects else 'write_policies'
-        ]
+        if self.cloud.is_admin_dashboard:
+            return self.cloud.allowed['write_cloud_policies']
+        return self.cloud.allowed['write_policies']
 
     def stored(self, name: str) -> policies.Policy | None:
         """Return the policy that a write under this name would replace."""
@@ -73,7 +73,7 @@ class Edit(_Page):
                 )
                 % ', '.join(policy.unknown_fields)
             )
-        if policy and not forms.can_hold(policy):
+        if policy and not forms.can_represent(policy):
             raise errors.InvalidInput(
                 _(
                     'This form would lose the spaces, line breaks or empty value that '
@@ -81,27 +81,28 @@ class Edit(_Page):
                 )
             )
         initial = policy.view if policy else _BLANK
-        keys = initial['keys']
+        rows = [{'key': key, **settings} for key, settings in initial['keys'].items()]
         self.context.update(
             name=name,
             form=self._form(name, initial=initial),
-            rules=forms.RuleForms(initial=[{'key': k, **keys[k]} for k in keys]),
+            key_forms=forms.KeyFormSet(initial=rows),
             seen=_digest(policy),
         )
 
     def post(self, request: Any, name: str | None = None) -> Any:
-        form, rules = self._form(name, request.POST), forms.RuleForms(request.POST)
+        form = self._form(name, request.POST)
+        key_forms = forms.KeyFormSet(request.POST)
         seen = request.POST.get('seen', '')
-        self.context.update(name=name, form=form, rules=rules, seen=seen)
-        if not (form.is_valid() and rules.is_valid()):
+        self.context.update(name=name, form=form, key_forms=key_forms, seen=seen)
+        if not (form.is_valid() and key_forms.is_valid()):
             return None
-        document = forms.document(form, rules)
-        if self.cloud.all_projects and 'projects' not in document:
+        document = forms.document(form, key_forms)
+        if self.cloud.is_admin_dashboard and 'projects' not in document:
             raise errors.InvalidInput(_('Give the projects, or * for all of them.'))
-        if (now := _digest(self.stored(document['name']))) != seen:
+        if (current := _digest(self.stored(document['name']))) != seen:
             if not name:
                 raise errors.InvalidInput(_('There is a policy of that name already.'))
-            self.context['seen'] = now
+            self.context['seen'] = current
             raise errors.Conflict(
                 _(
                     'Someone has changed or deleted this policy since you opened it. '
@@ -117,24 +118,22 @@ class Edit(_Page):
         return shortcuts.redirect(self.cloud.url('policies'))
 
     def _form(self, name: str | None, *data: Any, **options: Any) -> forms.PolicyForm:
-        kind = forms.CloudPolicyForm if self.cloud.all_projects else forms.PolicyForm
-        form = kind(*data, **options)
+        form_class = (
+            forms.CloudPolicyForm if self.cloud.is_admin_dashboard else forms.PolicyForm
+        )
+        form = form_class(*data, **options)
         form.fields['name'].widget.attrs['readonly'] = bool(name)
         return form
 
     def _preview(self, draft: dict[str, Any]) -> None:
         window = records.Window(_VIOLATIONS_COUNTED)
-        found = list(
-            self.cloud.tags.within(window).compliance(
-                all_projects=self.cloud.all_projects, draft=draft
-            )
-        )
+        violations = list(self.cloud.tags.within(window).compliance(draft=draft))
         self.context.update(
             is_previewed=True,
-            violations=found[:_VIOLATIONS_SHOWN],
-            unlisted=len(found[_VIOLATIONS_SHOWN:]),
-            affected=len({each.resource_id for each in found}),
-            is_more=bool(window.next_marker),
+            violations=violations[:_VIOLATIONS_SHOWN],
+            unlisted=len(violations[_VIOLATIONS_SHOWN:]),
+            affected=len({violation.resource_id for violation in violations}),
+            has_more=bool(window.next_marker),
         )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from django import shortcuts
 
 from nova_tags.client import spreadsheet
-from nova_tags.dashboard import kinds
+from nova_tags.dashboard import type_labels
 from nova_tags.dashboard.search import Search
 from nova_tags.dashboard.views import base
 
@@ -14,7 +14,7 @@ class Index(base.Page):
     template_name = 'ec2_tags/resources.html'
 
     def get(self, request: Any) -> None:
-        self.context['kinds'] = kinds.CHOICES
+        self.context['type_choices'] = type_labels.choices()
         search = self.context['search'] = Search.from_query(request.GET)
         window = self.context['window'] = self.cloud.window()
         self.context['allowed'] = self.cloud.allowed
@@ -23,17 +23,17 @@ class Index(base.Page):
     def post(self, request: Any) -> Any:
         """Go to the address of the search with one more condition."""
         typed = request.POST
-        self.context.update(kinds=kinds.CHOICES, typed=typed)
+        self.context.update(type_choices=type_labels.choices(), typed=typed)
         search = self.context['search'] = Search.from_query(request.GET)
         key, value = typed.get('key', ''), typed.get('value', '').strip()
         if not value:
             # A whole tag may be typed in the first field.
             key, _, value = key.partition('=')
         refined = search.refined(
-            typed.get('kind', ''),
+            typed.get('resource_type', ''),
             key.strip(),
             value.strip(),
-            wanted=typed.get('test') != 'lacks',
+            negate=typed.get('test') == 'lacks',
         )
         return shortcuts.redirect(f'{request.path}?{refined.query}')
 

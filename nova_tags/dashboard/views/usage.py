@@ -1,4 +1,4 @@
-"""Instances' hours for each value of a key."""
+"""What each meter counts for each value of a key."""
 
 import collections
 import csv
@@ -6,9 +6,12 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from nova_tags.client import billing, cells, dates
 from nova_tags.dashboard import forms
 from nova_tags.dashboard.views import base
+from nova_tags.model import meters
 
 _BARS = 12
 _LINES_SHOWN = 200
@@ -27,28 +30,32 @@ class Index(base.Page):
             # There is nothing to ask yet, but the page says if tags are unavailable.
             self.context['allowed'] = self.cloud.allowed
             return None
-        key, start, end, restate = map(form.cleaned_data.get, form.fields)
+        fields = form.cleaned_data
+        start, end = fields['start'], fields['end']
         usage = self.cloud.tags.usage(
-            key,
-            start and start.start,
-            end and end.start,
-            restate,
-            self.cloud.all_projects,
+            fields['key'],
+            start=start.start if start else None,
+            end=end.start if end else None,
+            restate=fields['restate'],
         )
         lines = billing.bill(usage.rows)
         if 'csv' in request.GET:
-            return base.csv_file('usage', _csv(lines, self.cloud.all_projects))
+            return base.csv_file('usage', _csv(lines, self.cloud.is_admin_dashboard))
+        warnings = list(usage.warnings)
+        if end and (warning := dates.about_end(end)):
+            warnings.insert(0, warning)
         self.context.update(
-            key=key,
+            key=fields['key'],
             usage=usage,
-            warnings=[*filter(None, [end and dates.about_end(end)]), *usage.warnings],
+            warnings=warnings,
+            meter_labels=[_(meter.label) for meter in meters.METERS.values()],
+            share_label=_(meters.UNPRICED_SHARE.label),
             is_unused=all(line.hours.value is None for line in lines),
             bars=_bars(lines),
-            lines=lines[:_LINES_SHOWN],
+            rows=[(line.hours, _amounts(line)) for line in lines[:_LINES_SHOWN]],
             unlisted=len(lines[_LINES_SHOWN:]),
             totals=[
-                sum(getattr(row, name) for row in usage.rows)
-                for name in billing.MEASURES
+                sum(row.amounts[name] for row in usage.rows) for name in meters.METERS
             ],
         )
         return None
@@ -59,20 +66,32 @@ def _bars(lines: Sequence[billing.Line]) -> list[tuple[str | None, float]]:
     shares: dict[str | None, float] = collections.defaultdict(float)
     for line in lines:
         shares[line.hours.value] += 100 * line.share
-    untagged = [(None, shares.pop(None))] if None in shares else []
-    return [*sorted(shares.items(), key=lambda bar: -bar[1])[:_BARS], *untagged]
+    tagged = [value for value in shares if value is not None]
+    largest = sorted(tagged, key=lambda value: -shares[value])[:_BARS]
+    shown: Sequence[str | None] = [*largest, None] if None in shares else largest
+    return [(value, shares[value]) for value in shown]
+
+
+def _amounts(line: billing.Line) -> list[float]:
+    return [line.hours.amounts[name] for name in meters.METERS]
 
 
 def _csv(lines: Sequence[billing.Line], by_project: bool) -> bytes:
+    columns = ['value', *meters.METERS]
+    if by_project:
+        columns.append('project_id')
     text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(['value', *billing.MEASURES, *['project_id'] * by_project])
-    writer.writerows(
-        [
-            cells.write(line.hours.value),
-            *(round(getattr(line.hours, name), 6) for name in billing.MEASURES),
-            *[cells.write(line.hours.project_id)] * by_project,
-        ]
-        for line in lines
+    writer = csv.DictWriter(
+        text, columns, extrasaction='ignore', quoting=csv.QUOTE_NONNUMERIC
     )
+    writer.writeheader()
+    for line in lines:
+        hours = line.hours
+        writer.writerow(
+            {
+                'value': cells.write(hours.value),
+                **{name: round(amount, 6) for name, amount in hours.amounts.items()},
+                'project_id': cells.write(hours.project_id),
+            }
+        )
     return text.getvalue().encode('utf-8-sig')

@@ -76,8 +76,8 @@
     });
 
     $scope.$watch(function repeatedKey() {
-      return given().map(function (row) { return row.key; }).find(function (key, place, keys) {
-        return keys.indexOf(key) !== place;
+      return filledRows().map(function (row) { return row.key; }).find(function (key, index, keys) {
+        return keys.indexOf(key) !== index;
       });
     }, function (key) {
       ctrl.repeatedKey = key;
@@ -86,7 +86,7 @@
 
     $scope.$on(wizardEvents.BEFORE_SUBMIT, function () {
       var hints = $scope.model.newInstanceSpec.scheduler_hints;
-      var tags = given().map(function (row) { return [row.key, row.value || '']; });
+      var tags = filledRows().map(function (row) { return [row.key, row.value || '']; });
       delete hints.ec2_tags;
       if (tags.length) {
         hints.ec2_tags = JSON.stringify(Object.fromEntries(tags));
@@ -94,7 +94,7 @@
     });
 
     /* A required key that is left empty gets its default, or is refused by name. */
-    function given() {
+    function filledRows() {
       return (ctrl.rows || []).filter(function (row) {
         return row.policy ? row.value : row.key;
       });

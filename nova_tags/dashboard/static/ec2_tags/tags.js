@@ -24,8 +24,8 @@
       var key = $row.attr('data-key') || $row.find('[data-complete=key]').val();
       var isWritten = $input.closest('form[method=get], [role=search]').length === 0;
       var texts = $input.attr('data-complete') === 'value' ? values.get(key) || [] :
-        Array.from(values.keys()).filter(function (each) {
-          return !(isWritten && /^aws:/i.test(each));
+        Array.from(values.keys()).filter(function (offeredKey) {
+          return !(isWritten && /^aws:/i.test(offeredKey));
         });
       $list.empty().append(texts.map(function (text) { return new Option(text, text); }));
     });
