@@ -1,0 +1,80 @@
+"""What breaks a policy, and its repair."""
+
+from nova_tags.dashboard.views import changes
+from tests.unit_dashboard.browsing import ADMIN_PANEL, PANEL, text_of
+
+COMPLIANCE = PANEL + 'compliance/'
+_KEYS = {'env': {'values': ['prod']}, 'team': {'required': True, 'default': 'platform'}}
+
+
+def test_one_resource_is_repaired(visit, project, manager):
+    cased = project.create_server({'Env': 'prod'}, name='cased')
+    project.create_server({'env': 'qa', 'team': 'x'}, name='odd')
+    user = visit(project, COMPLIANCE)
+    user.sees('until there is a tag policy')
+    manager.tags.set_policy('owners', {'keys': _KEYS})
+    user.follow('Compliance')
+    assert "does not allow 'qa'" in text_of(user.row('odd'))
+    user.follow('Repair')
+    assert project.tags.get('instance', cased) == {'env': 'prod', 'team': 'platform'}
+    user.follow('Done')
+    assert user.texts('//tbody/tr/td[1]') == ['odd']
+
+
+def test_repair_all_keeps_to_the_filter(visit, project, manager):
+    server, volume = project.create_server(), project.create_volume()
+    manager.tags.set_policy('owners', {'keys': _KEYS})
+    other = {'cost': {'required': True, 'default': '0'}}
+    manager.tags.set_policy('billing', {'keys': other})
+    user = visit(project, COMPLIANCE)
+    user.fill('Type', 'volume')
+    user.fill('Policy', 'owners')
+    user.follow('Filter')
+    user.follow('Repair All')
+    assert project.tags.get('volume', volume) == {'team': 'platform'}
+    assert project.tags.get('instance', server) == {}
+    user.follow('Done')
+    user.sees('Nothing here breaks a tag policy')
+
+
+def test_a_long_repair_says_what_remains(visit, project, manager, monkeypatch):
+    monkeypatch.setattr(changes, 'MAX_STEPS', 2)
+    project.create_ports(3)
+    manager.tags.set_policy('owners', {'keys': _KEYS})
+    user = visit(project, COMPLIANCE)
+    user.follow('Repair All')
+    user.sees('2 resources were changed', 'Repair again for the other 1')
+
+
+def test_an_admin_repairs_the_whole_cloud(visit, cloud, project, cloud_policy_name):
+    bare = project.create_server(name='bare')
+    admin = visit(cloud.admin, ADMIN_PANEL + 'policies/create/')
+    admin.fill('Name', cloud_policy_name)
+    admin.check('Instance')
+    admin.fill('Key', 'team')
+    admin.check('Required')
+    admin.fill('Default', 'shared')
+    admin.follow('Preview')
+    admin.sees('1 resource breaks this policy')
+    admin.follow('Save Policy')
+    admin.follow(cloud_policy_name)
+    assert project.project_name in text_of(admin.row('bare'))
+    assert admin.controls('bare')[0].get('href') == f'/admin/instances/{bare}/detail'
+    admin.follow('Repair All')
+    assert project.tags.get('instance', bare) == {'team': 'shared'}
+    admin.follow('Undo')
+    assert project.tags.get('instance', bare) == {}
+
+
+def test_a_clean_first_page_is_not_taken_for_a_clean_project(visit, project, manager):
+    for _ in range(1101):
+        project.create_server()
+    manager.tags.set_policy('spelling', {'keys': {'env': {}}})
+    user = visit(manager, COMPLIANCE)
+    user.sees('Choose Next to check more')
+    user.follow('Next »')
+    user.sees('The remaining resources all pass')
+    user.follow('Policies')
+    user.follow('Edit Policy')
+    user.follow('Preview')
+    user.sees('too many to preview')

@@ -1,0 +1,66 @@
+"""The history of tags, and undo."""
+
+from tests.unit_dashboard.browsing import ADMIN_PANEL, AWKWARD, PANEL, text_of
+
+HISTORY = PANEL + 'history/'
+
+
+def _open_request(user, change):
+    user.follow(user.row(change).xpath('td[last()]/a')[0])
+
+
+def test_a_request_is_found_and_undone(visit, project):
+    user = visit(project, HISTORY)
+    user.sees('No changes are recorded')
+    server = project.create_server({'env': 'dev'})
+    project.tags.update('instance', server, {'env': '', AWKWARD: AWKWARD})
+    user.follow('History')
+    assert project.name in text_of(user.row('env: no tag → dev'))
+    assert user.controls('Undo') == []
+    _open_request(user, 'env: dev → empty')
+    assert sorted(user.texts('//tbody/tr/td[3]')) == [
+        f'{AWKWARD}: no tag → {AWKWARD}',
+        'env: dev → empty',
+    ]
+    assert visit(project.colleague('reader'), user.url).controls('Undo') == []
+    user.follow('Undo')
+    user.sees('2 changes were undone')
+    assert project.tags.get('instance', server) == {'env': 'dev'}
+
+
+def test_an_undo_leaves_a_later_change(visit, project):
+    server = project.create_server({'env': 'dev'})
+    project.tags.update('instance', server, {'env': 'prod'})
+    user = visit(project, HISTORY)
+    _open_request(user, 'no tag → dev')
+    user.follow('Undo')
+    assert "'env'" in user.texts('//*[@role="alert"]')[0]
+    assert project.tags.get('instance', server) == {'env': 'prod'}
+
+
+def test_an_undo_names_what_it_skips(visit, project):
+    deleted, kept = project.create_server(), project.create_server()
+    project.tags.change([('instance', deleted), ('instance', kept)], {'env': 'dev'})
+    project.delete_server(deleted)
+    user = visit(project, f'{HISTORY}?resource_id={kept}')
+    _open_request(user, 'no tag → dev')
+    user.follow('Undo')
+    user.sees('1 change was undone', "1 could not be undone, such as: 'env'")
+
+
+def test_a_long_history_has_pages(visit, project):
+    server = project.create_server({f'k{number}': '' for number in range(25)})
+    project.create_server({'other': ''})
+    user = visit(project, f'{PANEL}resource/instance/{server}/')
+    user.follow('All of its history')
+    assert len(user.find('//tbody/tr')) == 20
+    user.follow('Next »')
+    assert len(user.find('//tbody/tr')) == 5
+
+
+def test_only_the_admin_panel_has_other_projects(visit, cloud, project):
+    project.create_server({'audited': 'x'})
+    admin = visit(cloud.admin, ADMIN_PANEL + 'history/')
+    assert project.project_name in text_of(admin.row('audited'))
+    admin.go(HISTORY)
+    admin.sees('No changes are recorded')
