@@ -53,7 +53,7 @@ def visit(request, browser, dashboard_url):
         return visitors[-1]
 
     yield log_in
-    for number, each in enumerate(visitors):
-        each.picture(f'last-{request.node.name[:40]}-{number}')
-        each.page.context.close()
-    assert [fault for each in visitors for fault in each.faults] == []
+    for number, visitor in enumerate(visitors):
+        visitor.picture(f'last-{request.node.name[:40]}-{number}')
+        visitor.page.context.close()
+    assert [fault for visitor in visitors for fault in visitor.faults] == []

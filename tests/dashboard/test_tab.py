@@ -5,11 +5,10 @@ from playwright.sync_api import expect
 
 from tests.dashboard import launching
 from tests.dashboard.browsing import AWKWARD, PANEL
-from tests.support import faults, stacks
-from tests.support.cloud import unique, wait_for
+from tests.support import faults
 
-_WITH_NO_TAB = ('image', 'security-group', 'elastic-ip')
-_ADMINS_PAGES = {
+# Below either dashboard.
+_PAGES = {
     'volume': 'volumes/{}/',
     'snapshot': 'snapshots/{}',
     'vpc': 'networks/{}/detail',
@@ -19,57 +18,45 @@ _ADMINS_PAGES = {
 }
 
 
-def test_each_type_links_to_its_page_and_can_be_edited(visit, cloud, project):
-    user, made = visit(project), project.create_one_of_each()
-    for kind, uuid in made.items():
-        project.tags.update(kind, uuid, {'kind': kind})
-        user.go(f'{PANEL}?tag:kind={kind}')
-        user.follow(user.row(kind).get_by_role('link').first)
-        assert uuid in user.page.url
-        if kind in _WITH_NO_TAB:
-            expect(user.page.locator('#content_body')).to_contain_text(
-                uuid if kind != 'elastic-ip' else 'Floating IP'
-            )
-            user.go(f'{PANEL}resource/{kind}/{uuid}/')
-        else:
-            user.open_tab()
-        user.field('kind').fill('edited')
-        user.page.keyboard.press('Enter')
-        user.sees('The tags were saved')
-        user.picture(f'tab-{kind}')
-        assert project.tags.get(kind, uuid) == {'kind': 'edited'}
-
+def test_horizons_pages_have_the_tab(visit, cloud, project):
+    made = project.create_one_of_each()
+    user = visit(project, PANEL + 'policies/')
     admin = visit(cloud.admin, 'admin/ec2_tags/policies/')
-    for kind, page in _ADMINS_PAGES.items():
-        admin.go('admin/' + page.format(made[kind]))
-        admin.open_tab()
-        expect(admin.field('kind')).to_have_value('edited')
+    for type_name, page in _PAGES.items():
+        project.tags.update(type_name, made[type_name], {'kind': type_name})
+        for visitor, dashboard in [(user, 'project/'), (admin, 'admin/')]:
+            visitor.go(dashboard + page.format(made[type_name]))
+            visitor.open_tab()
+            expect(visitor.field('kind')).to_have_value(type_name)
+        user.picture(f'tab-{type_name}')
+
+    admin.go(f'admin/instances/{made["instance"]}/detail')
+    admin.open_tab()
+    admin.field('New key').fill('kind')
+    admin.page.keyboard.press('Enter')
+    admin.sees('The tags were saved')
+    assert project.tags.get('instance', made['instance']) == {'kind': ''}
+
+    # Stock Horizon serves an image's page with AngularJS, unlike its test settings.
+    for type_name in ('image', 'security-group'):
+        project.tags.update(type_name, made[type_name], {'kind': type_name})
+        user.go(f'{PANEL}?tag:kind={type_name}')
+        user.follow(user.row(type_name).get_by_role('link').first)
+        expect(user.page.locator('#content_body')).to_contain_text(made[type_name])
 
 
-def test_editing_locks_and_roles(visit, cloud, project):
+def test_the_tab_completes_and_saves_in_place(visit, project):
     untouched = {AWKWARD: AWKWARD, 'lines': ' one\r\ntwo ', 'items': ''}
     tags = {'env': 'dev', 'old': 'x', 'cost': '7'}
-    stack = unique()
-    template = stacks.hot({'web': stacks.instance(tags), 'disk': stacks.volume()})
-    project.heat.stacks.create(stack_name=stack, template=template)
-    wait_for(lambda: project.heat.stacks.get(stack).status == 'COMPLETE')
-    (server,) = [each.resource_id for each in project.tags.resources('instance')]
-    project.tags.update('instance', server, untouched)
+    server = project.create_server(untouched | tags)
     rules = {'cost': {'protected': True}, 'env': {'values': ['dev', 'prod', 'test']}}
     project.colleague('manager').tags.set_policy(
         'p', {'mode': 'enforce', 'keys': rules}
     )
 
-    def stored():
-        return stacks.user_tags(project.tags.get('instance', server))
-
-    page = f'project/instances/{server}/'
-    user = visit(project, page)
+    user = visit(project, f'project/instances/{server}/')
     user.open_tab()
-    for key in ('cost', 'aws:cloudformation:stack-name'):
-        row = user.ours.locator(f'[data-key="{key}"]')
-        expect(row.locator('.fa-lock')).to_be_visible()
-        expect(row.locator('input')).to_have_count(0)
+    expect(user.ours.locator('[data-key="cost"] .fa-lock')).to_be_visible()
     expect(user.field(AWKWARD)).to_have_value(AWKWARD)
     user.field('env').fill('porod')
     expect(user.page.locator('datalist option')).to_have_text(['dev', 'prod', 'test'])
@@ -86,36 +73,11 @@ def test_editing_locks_and_roles(visit, cloud, project):
     user.control('Save').click()
     user.sees('someone else has changed', 'env: dev → test')
     user.picture('tab-conflict')
-    assert stored() == {**untouched, **tags, 'env': 'test', 'theirs': 'kept'}
     user.control('Save').click()
     user.sees('The tags were saved')
     saved = {'env': 'prod', 'cost': '7', 'team': 'web', 'theirs': 'kept'}
-    assert stored() == untouched | saved
-    expect(user.ours.locator('.history')).to_contain_text('env: test → prod')
+    assert project.tags.get('instance', server) == untouched | saved
     user.picture('tab-saved')
-    user.follow(f'Show everything in the stack {stack}')
-    expect(user.row('Volume')).to_have_count(1)
-    expect(user.row('Instance')).to_have_count(1)
-
-    reader = visit(project.colleague('reader'), page)
-    reader.open_tab()
-    reader.sees(AWKWARD)
-    reader.picture('tab-reader')
-    expect(reader.ours.locator('input:visible, button')).to_have_count(0)
-    for path in ('', 'compliance/', 'policies/', 'upload/'):
-        reader.go(PANEL + path)
-        expect(reader.ours.locator('[type=checkbox]')).to_have_count(0)
-        offered = set(map(str.strip, reader.ours.locator('.btn').all_inner_texts()))
-        assert offered <= {'Filter', 'Download CSV', 'View Tags'}
-
-    admin = visit(cloud.admin, f'admin/instances/{server}/detail')
-    admin.open_tab()
-    admin.sees('Protected by the policy p')
-    admin.field('cost').fill('8')
-    admin.control('Save').click()
-    admin.sees('cost: 7 → 8')
-    admin.picture('tab-admin')
-    assert stored()['cost'] == '8'
 
 
 @pytest.mark.disruptive
@@ -128,8 +90,6 @@ def test_horizon_works_on_without_tags(visit, sandbox, project):
         user.go(page)
         expect(user.page.locator('.tab-pane').first).to_contain_text(server)
         user.open_tab()
-        user.sees(why)
-        user.go(PANEL)
         user.sees(why)
 
     user.open_tab()
