@@ -4,7 +4,7 @@ PORT ?=
 
 PIP_INSTALL = -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: bench demo down test
+.PHONY: bench demo down test unit
 
 demo: .venv/installed
 	@.venv/bin/nova-tags-sandbox up "$(SANDBOX)" --with dashboard $(if $(PORT),--port $(PORT))
@@ -13,7 +13,10 @@ demo: .venv/installed
 down: .venv/installed
 	@.venv/bin/nova-tags-sandbox down "$(SANDBOX)"
 
-test: .venv-tox/installed
+unit: .tox/all/installed
+	.venv-tox/bin/tox run-parallel --parallel-no-spinner -m unit
+
+test: unit
 	.venv-tox/bin/tox
 
 bench: .venv-tox/installed
@@ -23,6 +26,10 @@ bench: .venv-tox/installed
 	@echo "Installing nova-tags and OpenStack into .venv; this takes a few minutes."
 	$(PYTHON) -m venv .venv
 	.venv/bin/python $(PIP_INSTALL) -e '.[sandbox,dashboard]'
+	@touch $@
+
+.tox/all/installed: .venv-tox/installed pyproject.toml tox.ini *requirements.txt
+	.venv-tox/bin/tox run -e all --notest
 	@touch $@
 
 .venv-tox/installed: constraints.txt

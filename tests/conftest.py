@@ -20,6 +20,8 @@ from nova_tags.sandbox import layout
 SANDBOX_VARIABLE = 'NOVA_TAGS_SANDBOX'
 # Clear of the demo's ports, and below those that the kernel hands out.
 FIRST_PORT = os.environ.get('NOVA_TAGS_TEST_PORT', '18100')
+HEAT_TESTS = pathlib.Path(__file__).parent / 'functional' / 'heat'
+MAIN_HEAT_TESTS = 'test_instances.py'
 
 hypothesis.settings.register_profile(
     'seeded', derandomize=True, database=None, deadline=None
@@ -56,7 +58,11 @@ def pytest_sessionfinish(session, exitstatus):
         shutil.rmtree(sandbox_dir())
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent == HEAT_TESTS and item.path.name != MAIN_HEAT_TESTS:
+            item.add_marker('stacks')
     items.sort(key=lambda item: bool(item.get_closest_marker('disruptive')))
 
 

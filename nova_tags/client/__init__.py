@@ -12,10 +12,8 @@ from nova_tags.client.exceptions import (
 )
 from nova_tags.client.records import Resource
 from nova_tags.client.selection import Selector
-from nova_tags.model.protocol import MARK_HEADER
 
 __all__ = [
-    'MARK_HEADER',
     'Ambiguous',
     'Client',
     'ClientError',

@@ -17,7 +17,6 @@ from nova_tags.client.transport import Query
 from nova_tags.model import ids, protocol, rules
 from nova_tags.model.resource_types import INSTANCE
 
-MARK_HEADER, OPTIONS_HEADER = protocol.MARK_HEADER, protocol.OPTIONS_HEADER
 _REQUEST_ID_HEADER = 'X-OpenStack-Request-ID'
 
 _TAGS = '/os-ec2-tags'

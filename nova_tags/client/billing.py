@@ -7,7 +7,6 @@ from typing import NamedTuple
 from nova_tags.client import documents, exceptions, records
 from nova_tags.model import errors, meters
 
-MEASURES = tuple(meters.METERS)
 _PRICE = re.compile(r'(\d{1,15}(\.\d*)?|\.\d+)(e-\d+)?', re.A | re.I)
 
 

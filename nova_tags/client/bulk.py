@@ -84,7 +84,7 @@ def plan_rename(
     return steps
 
 
-def foresee(client: api.Client, steps: Sequence[Step]) -> list[Step]:
+def dry_run(client: api.Client, steps: Sequence[Step]) -> list[Step]:
     """Return the steps, each with what the cloud would refuse it for, if anything."""
     positions = [index for index, step in enumerate(steps) if not step.problem]
     updates = (
@@ -159,7 +159,7 @@ def _apply_batch(client: api.Client, batch: list[Step]) -> list[Step]:
 def _apply_allowed(client: api.Client, batch: list[Step]) -> list[Step] | None:
     """Apply the steps that policies allow; None if they are not what is in the way."""
     with contextlib.suppress(exceptions.Refused):
-        batch = foresee(client, batch)
+        batch = dry_run(client, batch)
     if not (refused := [step for step in batch if step.problem]):
         return None
     allowed = [step for step in batch if not step.problem]

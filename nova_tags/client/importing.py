@@ -42,7 +42,7 @@ def plan(client: api.Client, content: bytes) -> Plan:
             steps += planned
     problems += [
         (line, step.problem)
-        for line, step in zip(lines, bulk.foresee(client, steps), strict=True)
+        for line, step in zip(lines, bulk.dry_run(client, steps), strict=True)
         if step.problem
     ]
     if problems:

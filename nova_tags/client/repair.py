@@ -8,18 +8,17 @@ from nova_tags.client import api, bulk, records
 from nova_tags.model import errors
 
 
-class Scope(NamedTuple):
+class Filters(NamedTuple):
     """What is checked, and against what: the arguments of ``Client.compliance``."""
 
     resource_type: api.Values = None
     resource_id: api.Values = None
     policy: api.Values = None
-    all_projects: bool = False
     draft: api.Policy | None = None
 
 
 class Plan(NamedTuple):
-    scope: Scope
+    filters: Filters
     violations: list[records.Violation]
     steps: list[bulk.Step]
 
@@ -31,15 +30,14 @@ class Outcome(NamedTuple):
     problem: str | None = None
 
 
-def plan(client: api.Client, scope: Scope) -> Plan:
+def plan(client: api.Client, filters: Filters) -> Plan:
     # Tags first: a step is then refused if they change after they were checked.
     found = client.resources(
-        scope.resource_type,
-        resource_id=scope.resource_id,
-        all_projects=scope.all_projects,
+        filters.resource_type,
+        resource_id=filters.resource_id,
     )
     resources = {resource.resource_id: resource for resource in found}
-    violations = check(client, scope)
+    violations = check(client, filters)
     repairable = collections.defaultdict(list)
     for violation in violations:
         if violation.repair:
@@ -50,11 +48,11 @@ def plan(client: api.Client, scope: Scope) -> Plan:
         _step(resources[resource_id], of_resource)
         for resource_id, of_resource in repairable.items()
     ]
-    return Plan(scope, violations, steps)
+    return Plan(filters, violations, steps)
 
 
-def check(client: api.Client, scope: Scope) -> list[records.Violation]:
-    return list(client.compliance(**scope._asdict()))
+def check(client: api.Client, filters: Filters) -> list[records.Violation]:
+    return list(client.compliance(**filters._asdict()))
 
 
 def expected_outcomes(planned: Plan) -> list[Outcome]:
@@ -74,7 +72,7 @@ def apply(
         _identity(outcome.violation): outcome for outcome in expected_outcomes(applied)
     }
     remaining = {
-        _identity(violation): violation for violation in check(client, planned.scope)
+        _identity(violation): violation for violation in check(client, planned.filters)
     }
     outcomes = [
         outcome

@@ -82,7 +82,7 @@ class TagCommand(command.Command):
     def dry_run(self, steps: list[bulk.Step]) -> list[bulk.Step]:
         """Ask the cloud what it would refuse. Readers get the steps unchecked."""
         try:
-            return bulk.foresee(self.tags, steps)
+            return bulk.dry_run(self.tags, steps)
         except client.Refused as error:
             self.warn(f'The cloud did not say whether it would accept this: {error}')
             return steps

@@ -51,7 +51,7 @@ class Copy(modify.Change):
         held = inheriting.user_tags(source.tags)
         self.warn(*hints.about_absent_keys(parsed_args.key, held, '--key'))
         tags = inheriting.user_tags(held, parsed_args.key)
-        steps = bulk.foresee(self.tags, bulk.plan_update(targets, tags))
+        steps = bulk.dry_run(self.tags, bulk.plan_update(targets, tags))
         if refusals := [
             f'{step.resource.resource_id}: {step.problem}'
             for step in steps

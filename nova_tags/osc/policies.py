@@ -134,21 +134,21 @@ class Check(base.TagLister):
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
         path = parsed_args.policy_file
-        scope = repair.Scope(
+        filters = repair.Filters(
             resource_type=base.types(parsed_args),
             policy=parsed_args.policy,
             draft=None if path is None else policy_files.load(path),
         )
         self.warn_of_one_project()
-        if not (scope.draft or self.tags.policies()):
+        if not (filters.draft or self.tags.policies()):
             self.warn('No policy applies, so nothing is checked.')
         columns = [*base.RESOURCE_COLUMNS, 'Policy', 'Key', 'Value']
         columns += ['Problem', 'Message', 'Repair', *self.project_columns]
         if not parsed_args.repair:
-            violations = repair.check(self.tags, scope)
+            violations = repair.check(self.tags, filters)
             self._has_findings = bool(violations)
             return base.table(columns, map(_row, violations))
-        outcomes = self._repair(scope, parsed_args.dry_run)
+        outcomes = self._repair(filters, parsed_args.dry_run)
         self._has_findings = any(
             parsed_args.dry_run or not outcome.is_repaired for outcome in outcomes
         )
@@ -158,8 +158,8 @@ class Check(base.TagLister):
         )
         return base.table([*columns, 'Result'], rows)
 
-    def _repair(self, scope: repair.Scope, dry_run: bool) -> list[repair.Outcome]:
-        plan = repair.plan(self.tags, scope)
+    def _repair(self, filters: repair.Filters, dry_run: bool) -> list[repair.Outcome]:
+        plan = repair.plan(self.tags, filters)
         if dry_run:
             checked = plan._replace(steps=self.dry_run(plan.steps))
             return repair.expected_outcomes(checked)

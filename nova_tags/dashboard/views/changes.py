@@ -95,7 +95,7 @@ class Edit(BulkPage):
             warnings.append(_('%d of those selected no longer exist.') % deleted)
         self.context['warnings'] = warnings
         self.preview(
-            bulk.foresee(self.cloud.tags, bulk.plan_update(resources, changes))
+            bulk.dry_run(self.cloud.tags, bulk.plan_update(resources, changes))
         )
 
     def _resources(

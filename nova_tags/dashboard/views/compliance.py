@@ -9,8 +9,8 @@ from nova_tags.dashboard import type_labels
 from nova_tags.dashboard.views import base, changes
 
 
-def _scope(parameters: Any) -> repair.Scope:
-    return repair.Scope(
+def _filters(parameters: Any) -> repair.Filters:
+    return repair.Filters(
         resource_type=parameters.get('resource_type') or None,
         resource_id=parameters.get('resource_id') or None,
         policy=parameters.get('policy') or None,
@@ -22,9 +22,9 @@ class Index(base.Page):
     section = 'compliance'
 
     def get(self, request: Any) -> None:
-        scope, window = _scope(request.GET), self.cloud.window()
+        filters, window = _filters(request.GET), self.cloud.window()
         self.context.update(
-            scope=scope,
+            filters=filters,
             window=window,
             type_choices=type_labels.choices(),
             allowed=self.cloud.allowed,
@@ -32,7 +32,7 @@ class Index(base.Page):
         )
         self.context['violations'] = list(
             self.cloud.tags.within(window).compliance(
-                scope.resource_type, scope.resource_id, scope.policy
+                filters.resource_type, filters.resource_id, filters.policy
             )
         )
 
@@ -45,7 +45,7 @@ class Repair(changes.BulkPage):
         return shortcuts.redirect(self.cloud.url('compliance'))
 
     def post(self, request: Any) -> None:
-        steps = repair.plan(self.cloud.tags, _scope(request.POST)).steps
+        steps = repair.plan(self.cloud.tags, _filters(request.POST)).steps
         steps.sort(key=lambda step: bool(step.problem))
         self.context['remaining'] = len(steps[changes.MAX_STEPS :])
         self.apply(steps[: changes.MAX_STEPS])

@@ -89,9 +89,9 @@ def _csv(lines: Sequence[billing.Line], by_project: bool) -> bytes:
         hours = line.hours
         writer.writerow(
             {
-                'value': cells.write(hours.value),
+                'value': cells.escape_formula(hours.value or ''),
                 **{name: round(amount, 6) for name, amount in hours.amounts.items()},
-                'project_id': cells.write(hours.project_id),
+                'project_id': cells.escape_formula(hours.project_id or ''),
             }
         )
     return text.getvalue().encode('utf-8-sig')

@@ -99,7 +99,7 @@ def test_repairs_that_disagree_are_left_and_the_rest_is_made():
         violation('team', None),
     ]
     plan = repair.plan(
-        holding(resource(A, Env='prod'), violations=found), repair.Scope()
+        holding(resource(A, Env='prod'), violations=found), repair.Filters()
     )
     assert changes(plan.steps) == [(A, {'Env': None, 'env': 'prod'})]
     assert [each[1:] for each in repair.expected_outcomes(plan)] == [
