@@ -53,10 +53,12 @@ def test_find_change_and_undo(visit, project):
     user.picture('history')
 
     user.go(PANEL + '?resource_type=instance&tag:env=prod&not-tag:owner=*')
-    (row,) = csv.DictReader(io.StringIO(text := user.download()))
+    (row,) = csv.DictReader(io.StringIO(user.download()))
     assert cells.quote(AWKWARD) in row.values()
     user.follow('Upload CSV')
-    content = (text.rstrip() + 'ops\n').encode()
+    edited = io.StringIO()
+    csv.writer(edited).writerows([row.keys(), (row | {'tag:owner': 'ops'}).values()])
+    content = edited.getvalue().encode()
     file = {'name': 'a.csv', 'mimeType': 'text/csv', 'buffer': content}
     user.field('CSV file').set_input_files(file)
     user.follow('Preview')

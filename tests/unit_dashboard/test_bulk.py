@@ -1,5 +1,8 @@
 """Changing many resources, with the form or a spreadsheet."""
 
+import csv
+import io
+
 import pytest
 from django import test
 
@@ -137,7 +140,9 @@ def test_the_spreadsheet(visit, project):
     user.sees('Choose a CSV file of at most 10 MiB')
     user.upload(text + 'instance,,absent,,\n')
     user.sees("Line 3: No instance has the name 'absent'")
-    user.upload(text.rstrip() + 'ops\n')
+    edited = io.StringIO()
+    csv.writer(edited).writerows([row.keys(), (row | {'tag:owner': 'ops'}).values()])
+    user.upload(edited.getvalue())
     user.sees('1 resource will change', 'owner: no tag → ops')
     user.follow('Apply')
     saved = {'note': AWKWARD, AWKWARD: 'v', 'owner': 'ops'}
