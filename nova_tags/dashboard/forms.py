@@ -1,6 +1,5 @@
 """The forms for a policy and for a report of usage."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -13,9 +12,6 @@ from nova_tags.dashboard.templatetags.ec2_tags import exact
 from nova_tags.model import errors, policies
 from nova_tags.model.rule_kinds import RULE_KINDS
 from nova_tags.model.rule_kinds.base import Rule
-
-# The API checks a name only when it stores the policy, and not in a preview.
-_POLICY_NAME = re.compile(r'\w[\w.-]{0,63}')
 
 
 class _ExactWidget(forms.Widget):
@@ -139,12 +135,8 @@ def _texts(policy: policies.Policy) -> Iterator[str]:
 
 def document(form: PolicyForm, key_forms: Any) -> dict[str, Any]:
     """Return the policy that valid forms describe, as the API takes it."""
-    name = form.cleaned_data['name']
-    if not _POLICY_NAME.fullmatch(name):
-        raise policies.InvalidPolicy(
-            f'its name {errors.quoted(name)} must be 1 to 64 letters, digits, "_", "." '
-            f'and "-", and start with none of the last two'
-        )
+    # The API checks a name only when it stores the policy, and not in a preview.
+    policies.check_name(form.cleaned_data['name'])
     keys: dict[str, Any] = {}
     for key_form in key_forms:
         settings = _filled_in(key_form.cleaned_data)

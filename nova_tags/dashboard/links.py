@@ -1,15 +1,11 @@
 """Where a resource's name leads."""
 
 import contextlib
-import uuid
 
 from django import urls
 
 from nova_tags.dashboard import api
-from nova_tags.model import resource_types
-
-# Cinder's own UUIDs are of version 4.
-_ROOT_DISK_UUID_VERSION = 8
+from nova_tags.model import resource_types, root_disk_ids
 
 
 def resource_url(cloud: api.Cloud, type_name: str, resource_id: str) -> str:
@@ -27,7 +23,4 @@ def resource_url(cloud: api.Cloud, type_name: str, resource_id: str) -> str:
 
 def _is_root_disk(type_name: str, resource_id: str) -> bool:
     """Such a volume is on a compute host, and Cinder does not know it."""
-    return (
-        type_name == 'volume'
-        and uuid.UUID(resource_id).version == _ROOT_DISK_UUID_VERSION
-    )
+    return type_name == 'volume' and bool(root_disk_ids.server_of(resource_id))

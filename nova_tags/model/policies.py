@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -22,6 +23,8 @@ MAX_BYTES = 65_536
 FIELDS = ('mode', 'projects', 'except_projects', 'resource_types', 'keys')
 # An answer has these too, and can be sent back as it is.
 READ_ONLY_FIELDS = ('name', 'project_id')
+
+_NAME = re.compile(r'\w[\w.-]{0,63}')
 
 
 class InvalidPolicy(errors.InvalidInput):
@@ -102,6 +105,14 @@ def key_rules(key: str, settings: Mapping[str, Any]) -> KeyRules:
     """A newer server may send kinds of rules that only it can enforce."""
     known = [kind for kind in RULE_KINDS.values() if kind.name in settings]
     return KeyRules([kind(key, settings[kind.name]) for kind in known])
+
+
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise InvalidPolicy(
+            f'its name {quoted(name)} must be 1 to 64 letters, digits, "_", "." and '
+            f'"-", and start with none of the last two'
+        )
 
 
 def check_size(document: Any) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from nova_tags.backends import servers, services
+from nova_tags.model import root_disk_ids
 from nova_tags.model.records import ResourceKey
 from nova_tags.providers import rest, root_disks
 from nova_tags.providers.base import Ownership, Resource
@@ -26,7 +27,7 @@ class VolumeProvider(rest.RestProvider):
             is_own = project_id == caller.project_id
             ownership = Ownership.OWN if is_own else Ownership.FOREIGN
             found.append(
-                Resource(root_disks.uuid_of(server.uuid), project_id, ownership)
+                Resource(root_disk_ids.uuid_of(server.uuid), project_id, ownership)
             )
         return found
 
@@ -41,7 +42,7 @@ class VolumeProvider(rest.RestProvider):
         self, admin: Caller, resource_keys: Collection[ResourceKey]
     ) -> list[ResourceKey]:
         server_of = {
-            volume: root_disks.server_of(volume.resource_id)
+            volume: root_disk_ids.server_of(volume.resource_id)
             for volume in super().find_deleted(admin, resource_keys)
         }
         owners = servers.owners(set(filter(None, server_of.values())))

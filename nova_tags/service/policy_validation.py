@@ -1,7 +1,6 @@
 """Checks a policy as a user gives it, and completes it for storing."""
 
 import json
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -12,7 +11,6 @@ from nova_tags.model.errors import quoted
 from nova_tags.model.policies import AUDIT, ENFORCE, EVERY_PROJECT, InvalidPolicy
 from nova_tags.model.rule_kinds import RULE_KINDS
 
-_NAME = re.compile(r'\w[\w.-]{0,63}')
 _MAX_PROJECT_LENGTH = 64
 # One text stands for a list of that text alone.
 _LIST_FIELDS = ('projects', 'except_projects', 'resource_types')
@@ -42,11 +40,7 @@ _SCHEMA = {
 
 def parse(name: str, given: Any, own_project: str) -> dict[str, Any]:
     """Return the policy's document, or raise its first fault."""
-    if not _NAME.fullmatch(name):
-        raise InvalidPolicy(
-            f'its name {quoted(name)} must be 1 to 64 letters, digits, "_", "." and '
-            f'"-", and start with none of the last two'
-        )
+    policies.check_name(name)
     if not isinstance(given, dict):
         raise InvalidPolicy('it must be a mapping')
     policies.check_size(given)

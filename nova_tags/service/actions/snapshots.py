@@ -9,9 +9,9 @@ from oslo_log import log
 
 from nova_tags.backends import remote, servers
 from nova_tags.backends.services import CINDER
-from nova_tags.model import errors
+from nova_tags.model import errors, root_disk_ids
 from nova_tags.model.records import ApiRecord, Tags
-from nova_tags.providers import glance, lookup, rest, root_disks
+from nova_tags.providers import glance, lookup, rest
 from nova_tags.providers.caller import Caller
 from nova_tags.providers.cinder import SNAPSHOT, VOLUME
 from nova_tags.providers.nova import INSTANCE
@@ -196,7 +196,7 @@ def _records(
     uuids = [resource.resource_id for resource in lookup.resolve_all(caller, wanted)]
     found = provider.items(caller, uuids)
     for uuid in uuids:
-        if provider is VOLUME and uuid not in found and root_disks.server_of(uuid):
+        if provider is VOLUME and uuid not in found and root_disk_ids.server_of(uuid):
             raise errors.Refused(
                 'UnsupportedOperation',
                 f"No snapshot can be made of '{VOLUME.ec2_id(uuid)}', which is a root "

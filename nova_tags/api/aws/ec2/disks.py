@@ -5,9 +5,8 @@ stopped, and some terminate it instead. Every root disk of Nova's outlives a sto
 """
 
 from nova_tags.api.aws.ec2.fields import Item
-from nova_tags.model import states
+from nova_tags.model import root_disk_ids, states
 from nova_tags.model.servers import Server, Volume
-from nova_tags.providers import root_disks
 from nova_tags.providers.cinder import VOLUME
 
 # Nova gives no volume the name of a partition.
@@ -20,7 +19,9 @@ def name_of(volume: Volume) -> str | None:
 
 def local_root(server: Server) -> Volume:
     """A disk on the compute host goes with its server."""
-    return Volume(root_disks.uuid_of(server.uuid), None, 0, True, server.requested_at)
+    return Volume(
+        root_disk_ids.uuid_of(server.uuid), None, 0, True, server.requested_at
+    )
 
 
 def mappings(server: Server) -> list[Item]:

@@ -16,7 +16,7 @@ from nova_tags.api.aws.ec2.arguments import (
     owned_by,
 )
 from nova_tags.api.aws.ec2.fields import Field, Item
-from nova_tags.model import states
+from nova_tags.model import root_disk_ids, states
 from nova_tags.model.records import ApiRecord
 from nova_tags.model.servers import Server, Volume
 from nova_tags.providers import root_disks
@@ -49,7 +49,7 @@ def _load_volumes(
         return _load_from_cinder(caller, None, after, needed)
     uuids = [uuid for uuid in uuids if uuid > after]
     local = sorted(
-        (root_disks.uuid_of(server.uuid), _local_root(caller, server))
+        (root_disk_ids.uuid_of(server.uuid), _local_root(caller, server))
         for _, server in root_disks.find(caller, uuids)
     )
     in_cinder = _load_from_cinder(caller, uuids, after, needed)
