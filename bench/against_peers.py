@@ -263,7 +263,7 @@ def _native(fleet, ours):
     )
 
     # Too small to see over HTTP, so timed alone, on a request that it must parse.
-    service = types.SimpleNamespace(throttle=throttle.Throttle(1, 1))
+    service = types.SimpleNamespace(throttle=throttle.Throttle(1, 1), periodic_tasks=[])
     passing = middleware.TagFilter(service, lambda environ, start_response: [])
     environ = webob.Request.blank('/servers/detail?status=ACTIVE&limit=10').environ
     overhead = min(timeit.repeat(lambda: passing(environ, None), number=1000, repeat=5))

@@ -1,4 +1,4 @@
-"""Sixteen clients at once, on today's code and on the code before it was tuned."""
+"""Sixteen clients at once, against one worker and against two."""
 
 import collections
 import contextlib
@@ -12,10 +12,9 @@ from bench import growth, timing
 from bench.against_peers import Endpoint
 from nova_tags.sandbox import cloud as sandbox_cloud
 from nova_tags.sandbox import processes
-from tests.support import earlier, faults
+from tests.support import faults
 
 CLIENTS, SECONDS, TURNS = 16, 20, 3
-BASELINE = 'b0d248b'
 
 
 def run(fleet):
@@ -23,11 +22,9 @@ def run(fleet):
     if len(fleet.servers) < growth.SERVERS:
         fleet.grow_to(growth.SERVERS)
     fleet.settle()
-    code = earlier.install(BASELINE, sandbox.root)
     setups = {
-        f'Commit {BASELINE}': lambda: earlier.in_place(sandbox, code),
-        'Today': contextlib.nullcontext,
-        'Today, two workers': lambda: faults.nova_on(sandbox, sandbox.database_url, 2),
+        'One': contextlib.nullcontext,
+        'Two': lambda: faults.nova_on(sandbox, sandbox.database_url, 2),
     }
     totals = collections.defaultdict(_Totals)
     for _, (name, setup) in itertools.product(range(TURNS), setups.items()):
@@ -37,9 +34,9 @@ def run(fleet):
             _load(fleet, changed or sandbox, totals[name])
 
     timing.header(
-        'Code',
+        'Workers',
         'Calls a second',
-        'Ratio (target 2)',
+        'Ratio',
         'Time',
         "nova-api's processor time for a call",
         "The other services' and the clients'",
