@@ -92,11 +92,15 @@ def _cached_cells() -> list[Any]:
     return list(context.CELLS)
 
 
+def api_engine() -> sa.Engine:
+    return api_db.get_engine()
+
+
 def query_api_database(query: sa.Executable) -> Rows:
     with (
         metrics.call('nova-api-database'),
         database.unavailable_on_failure("Nova's API database"),
-        api_db.get_engine().connect() as connection,
+        api_engine().connect() as connection,
     ):
         return connection.execute(query).all()
 

@@ -46,7 +46,7 @@ class BoundProjects:
         connect: Callable[[], PolicyStore],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        """``connect`` returns a store that shares no connection with requests."""
+        """``connect`` returns a store that shares no connection with our requests."""
         self._connect = connect
         self._clock = clock
         self._revisions: dict[str, str] = {}

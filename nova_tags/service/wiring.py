@@ -60,6 +60,18 @@ def for_command(files: Sequence[str], directories: Sequence[str]) -> Service:
     return build(cfg.CONF)
 
 
+def polling_database(conf: cfg.ConfigOpts) -> database.Database:
+    """Return the database in which this process watches for new policies.
+
+    If that is Nova's API database, it is read through Nova's own connections. Then a
+    process that can create a server can also tell which projects are bound.
+    """
+    db = database.Database.from_config(conf, is_quiet=True)
+    if not conf[options.DATABASE_GROUP].connection:
+        db.use_engine(nova.api_engine)
+    return db
+
+
 def build(conf: cfg.ConfigOpts) -> Service:
     settings, connections = conf[options.GROUP], cloud.Cloud(conf)
     db = database.Database.from_config(conf, threads=connections.threads)
@@ -76,9 +88,7 @@ def build(conf: cfg.ConfigOpts) -> Service:
 
     access = Access(policy.Enforcer(conf))
     writer = Writer(tag_store, policy_store, notifications.Publisher(conf))
-    bound = BoundProjects(
-        lambda: PolicyStore(database.Database.from_config(conf, is_quiet=True))
-    )
+    bound = BoundProjects(lambda: PolicyStore(polling_database(conf)))
     launches = Launches(
         LaunchStore(db), Spool(spool / 'launches'), tag_store, writer, bound
     )

@@ -57,6 +57,7 @@ class Database:
         self._facade.append_on_engine_create(_allow_long_texts)
         if engine_options.get('mysql_wsrep_sync_wait') is None:
             self._facade.append_on_engine_create(_wait_for_galera)
+        self._get_engine: Callable[[], sa.Engine] = self._facade.writer.get_engine
         self._timeout = timeout or -1
         # None until the first attempt.
         self._reachable: bool | None = None
@@ -90,7 +91,11 @@ class Database:
 
     @property
     def engine(self) -> sa.Engine:
-        return self._facade.writer.get_engine()
+        return self._get_engine()
+
+    def use_engine(self, get_engine: Callable[[], sa.Engine]) -> None:
+        """Share another's connections to the same database."""
+        self._get_engine = get_engine
 
     @contextlib.contextmanager
     def transaction(self, passing: _Errors = ()) -> Iterator[sa.Connection]:
