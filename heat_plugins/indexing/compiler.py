@@ -20,7 +20,8 @@ L = TypeVar('L', bound=nodes.Lookup)
 
 
 def conditions_of(template: Any) -> Mapping[str, Any]:
-    return template.t.get(template.CONDITIONS) or {}
+    """The versions of HOT before 2016-10-14 have no such section."""
+    return template.t.get(getattr(template, 'CONDITIONS', None)) or {}
 
 
 @dataclasses.dataclass(frozen=True)

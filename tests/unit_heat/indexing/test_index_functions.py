@@ -305,3 +305,12 @@ def test_an_inner_group_can_use_both_indexes():
         exception.StackValidationFailed, match='"matrix" has no entry "3"'
     ):
         members(hot(outer))
+
+
+@pytest.mark.parametrize('version', ['2013-05-23', '2015-04-30', '2016-04-08'])
+def test_a_version_of_hot_that_has_no_conditions(version):
+    members = engine.expand(
+        engine.load(hot(group(NAME), heat_template_version=version))
+    )
+    values = [member['properties']['value'] for member in members.values()]
+    assert values == ['ann', 'bob']
