@@ -10,7 +10,7 @@ from tests.clients import support
 
 @pytest.fixture
 def custodian(shell):
-    assert support.CUSTODIAN.exists(), 'tox -e system installs Cloud Custodian'
+    assert support.CUSTODIAN.exists(), 'tox -e clients installs Cloud Custodian'
 
     def run(policies):
         recipe = support.RECIPES / 'custodian' / policies
