@@ -147,9 +147,8 @@ class Launches:
             self._next_try[launch.request_id] = now + (now - launch.requested_at) / 10
             # One cell that is down must not hold up the launches in the others.
             with background.log_errors(f'finishing {launch.request_id}'):
-                if created := new_servers.by_request(launch) or self._unscheduled(
-                    launch
-                ):
+                created = new_servers.by_request(launch) or self._unscheduled(launch)
+                if created:
                     self._finish_late(launch, created)
                 elif launch.requested_at < now - _MAX_AGE:
                     self._store.remove(launch)

@@ -142,16 +142,12 @@ class StringTags:
             self._spool.drain(self._follow_late)
 
     def _follow_late(self, document: Document) -> None:
-        """Go by today's strings, so that the order of several changes is no matter."""
-        resource_key, before = (
-            ResourceKey(*document['server']),
-            document['strings_before'],
-        )
+        """Go by today's strings, so that several changes can replay in any order."""
+        resource_key = ResourceKey(*document['server'])
+        before = document['strings_before']
         if not list(servers.live([resource_key.resource_id])):
             return
-        change = StringChange.between(
-            before, servers.string_tags(resource_key.resource_id)
-        )
+        change = StringChange.between(before, self.strings_of(resource_key))
         changed_at = datetime.datetime.fromisoformat(document['changed_at'])
         newer_keys = self._keys_written_since(resource_key, changed_at, before)
 
