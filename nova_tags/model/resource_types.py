@@ -102,6 +102,20 @@ _DECLARED = [
         ),
     ),
     ResourceType(
+        'backup',
+        'bak',
+        'InvalidBackup',
+        label='Volume Backup',
+        aliases=['volume-backup'],
+        horizon_route='backups:detail',
+        horizon_tab=HorizonTab(
+            'BackupTab',
+            'backup',
+            'backups.tabs.BackupDetailTabs',
+            'backups.tabs.AdminBackupDetailTabs',
+        ),
+    ),
+    ResourceType(
         'vpc',
         'vpc',
         'InvalidVpcID',

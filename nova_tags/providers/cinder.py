@@ -1,5 +1,6 @@
-"""Cinder's volumes and snapshots."""
+"""Cinder's volumes, snapshots and backups."""
 
+import dataclasses
 from collections.abc import Collection
 from typing import Any
 
@@ -67,5 +68,15 @@ SNAPSHOT = rest.RestProvider(
     owner_field='os-extended-snapshot-attributes:project_id',
     **_IN_CINDER,
 )
+BACKUP = rest.RestProvider(
+    'backup',
+    # From this version on, Cinder tells an admin whose a backup is.
+    dataclasses.replace(services.CINDER, microversion='volume 3.18'),
+    '/backups/detail',
+    owner_field='os-backup-project-attr:project_id',
+    # A cloud with no backup service may forbid the calls.
+    not_offered_statuses=(403,),
+    **_IN_CINDER,
+)
 
-PROVIDERS = [VOLUME, SNAPSHOT]
+PROVIDERS = [VOLUME, SNAPSHOT, BACKUP]

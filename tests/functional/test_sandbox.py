@@ -55,7 +55,7 @@ def test_no_heartbeat_of_cinder_can_move_a_backend_to_another_zone(sandbox):
     path = sandbox.data('cinder') / 'main.db'
     with contextlib.closing(sqlite3.connect(path)) as database:
         counts = database.execute('SELECT report_count FROM services').fetchall()
-    assert counts == [(0,)] * 3
+    assert counts == [(0,)] * 5
 
 
 def test_a_port_that_is_taken_is_named_and_nothing_starts(cloud, tmp_path):

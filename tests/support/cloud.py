@@ -21,6 +21,7 @@ PREFIXES = {
     'instance': 'i',
     'volume': 'vol',
     'snapshot': 'snap',
+    'backup': 'bak',
     'image': 'ami',
     'vpc': 'vpc',
     'subnet': 'subnet',
@@ -243,6 +244,15 @@ class User:
         snapshot = cinder.create_snapshot(volume_id=volume).id
         wait_for(lambda: cinder.get_snapshot(snapshot).status == 'available')
         return snapshot
+
+    def create_backup(self, volume, **fields):
+        cinder = self.sdk.block_storage
+        backup = cinder.create_backup(volume_id=volume, **fields).id
+        wait_for(lambda: cinder.get_backup(backup).status == 'available')
+        return backup
+
+    def backed_up_volumes(self):
+        return [backup.volume_id for backup in self.sdk.block_storage.backups()]
 
     def create_image(self, **fields):
         fields = {

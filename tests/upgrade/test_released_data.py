@@ -223,10 +223,8 @@ def test_a_resource_that_failed_over_tags_still_gets_its_snapshot(old):
 
     volume = old.backed_up['disk']
     assert 'TagFailure' in old.backed_up.status_reason('disk')
-    user.heat.stacks.delete(old.backed_up.path)
-    # The sandbox has no backup service, so the backup that Heat tries fails.
-    old.backed_up.wait('DELETE_FAILED')
-    assert user.sdk.block_storage.get_volume(volume).status == 'available'
+    old.backed_up.delete()
+    assert user.backed_up_volumes() == [volume]
 
 
 def test_a_group_that_failed_over_tags_scales_and_keeps_its_members(old):

@@ -24,6 +24,13 @@ def serve(sandbox: layout.Sandbox) -> support.Applications:
             service_name=backend,
             coordination=True,
         ).start()
+        # Each backend is named after its zone.
+        service.Service.create(
+            binary='cinder-backup',
+            host=f'backup-{backend}',
+            service_name='backup',
+            coordination=True,
+        ).start()
     return {'cinder': api.application}
 
 

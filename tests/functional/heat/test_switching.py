@@ -19,7 +19,6 @@ from tests.support.stacks import Stack, hot, resource, resource_group, server
 pytestmark = pytest.mark.disruptive
 
 NO_PORT_DELETE = 'stock Heat lets no member delete an instance that has a SubnetId'
-NO_BACKUPS = 'the sandbox has no cinder-backup'
 MENDED_TAG = "the first member's metering tags change in place, to the group's Ref"
 
 
@@ -157,7 +156,6 @@ def table(subnet):
         'volume': Row(
             {'disk': resource('OS::Cinder::Volume', size=1)},
             metered,
-            failures=dict.fromkeys(['snapshot', 'restore'], NO_BACKUPS),
         ),
         'networking': Row(
             {

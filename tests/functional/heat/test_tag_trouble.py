@@ -71,10 +71,8 @@ def test_a_volume_with_no_room_for_a_tag_is_not_deleted_without_its_backup(proje
     stack.update(template({'a': '1', 'b': '2'}))
     assert "no room for the tags 'b'" in stack.warnings('disk')[0]
 
-    project.heat.stacks.delete(stack.path)
-    # The sandbox has no backup service, so the backup that Heat tries fails.
-    stack.wait('DELETE_FAILED')
-    assert project.sdk.block_storage.get_volume(volume).status == 'available'
+    stack.delete()
+    assert project.backed_up_volumes() == [volume]
 
 
 def test_a_server_that_predates_a_policy_is_replaced_and_reported(project):
