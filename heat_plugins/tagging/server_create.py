@@ -1,7 +1,6 @@
 """Puts a server's tags into the request that creates it, so it never lacks them."""
 
 import copy
-import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ from keystoneauth1 import exceptions as keystone_exceptions
 from novaclient import exceptions as nova_exceptions
 
 from heat_plugins.engine import events
-from heat_plugins.tagging import api
+from heat_plugins.tagging import api, server_cache
 from nova_tags.model import errors, protocol, rules
 from nova_tags.model.records import Tags
 from nova_tags.model.rules import Option
@@ -142,7 +141,7 @@ class TaggingTransport:
     )
     def _wait_until_deleted(self, name: str) -> bool:
         """A server whose tags could not be stored holds its ports until it is gone."""
-        pattern = re.sub('[^a-zA-Z0-9]+', '.*', name)
+        pattern = server_cache.name_pattern(name)
         _, body = self._stock.get('/servers/detail', params={'name': pattern})
         states = [server['OS-EXT-STS:task_state'] for server in body['servers']]
         return 'deleting' not in states

@@ -32,7 +32,7 @@ def main(task: str, process: str, root: str) -> None:
     by_port = {sandbox.port(api): app for api, app in host.serve(sandbox).items()}
     support.refuse_green_threads()
     if is_tuned:
-        tuning.shorten_waits(service)
+        tuning.apply_to_loaded(service)
     shared_port = None
     if service == 'nova' and sandbox.workers > 1:
         shared_port = sandbox.port('nova')

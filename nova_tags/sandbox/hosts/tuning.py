@@ -3,6 +3,7 @@
 It is off by default, so that the benchmarks measure the services as they are shipped.
 """
 
+import functools
 import gc
 import threading
 import time
@@ -46,12 +47,48 @@ def _close_cursors(connection: Any, record: Any) -> None:
             cursor.close()
 
 
-def shorten_waits(service: str) -> None:
-    """Call this once the service is loaded."""
+def apply_to_loaded(service: str) -> None:
+    _cache_file_searches()
+    if service == 'neutron':
+        _choose_among_fewer_addresses()
+    if service == 'nova':
+        _reuse_schema_validators()
     if service in ('cinder', 'heat', 'nova'):
         _wake_rpc_listeners()
     if service == 'heat':
         _poll_sooner_at_first()
+
+
+def _cache_file_searches() -> None:
+    """oslo.policy looks for its files in every directory, at each check of a rule."""
+    from oslo_config import cfg
+
+    find_file = functools.cache(cfg.CONF.find_file)
+    vars(cfg.CONF)['find_file'] = find_file
+
+
+def _choose_among_fewer_addresses() -> None:
+    """Neutron lists 1,000 free addresses to pick one."""
+    from neutron.ipam.drivers.neutrondb_ipam import driver
+
+    driver.MAX_WIN = 100
+
+
+def _reuse_schema_validators() -> None:
+    """Nova builds a class for each validation, and validates its own answers too."""
+    import jsonschema
+    from oslo_config import cfg
+
+    cfg.CONF.set_override('response_validation', 'ignore', 'api')
+    extend, classes = jsonschema.validators.extend, {}
+
+    def extend_once(base: Any, validators: dict[str, Any]) -> Any:
+        key = base, frozenset(validators)
+        if key not in classes:
+            classes[key] = extend(base, validators)
+        return classes[key]
+
+    vars(jsonschema.validators)['extend'] = extend_once
 
 
 def _wake_rpc_listeners() -> None:
