@@ -5,14 +5,32 @@ import os
 import pathlib
 import tempfile
 
-from bench import against_peers, fairness, governance, growth, hanging, load, stack
+from bench import (
+    against_peers,
+    fairness,
+    governance,
+    growth,
+    hanging,
+    load,
+    spreadsheets,
+    stack,
+)
 from bench.fleet import Fleet
 from nova_tags.sandbox import cloud as sandbox_cloud
 from nova_tags.sandbox import layout
 from tests.support import peers, servers
 from tests.support.cloud import Cloud
 
-SECTIONS = ('peers', 'stack', 'hanging', 'growth', 'load', 'fairness', 'governance')
+SECTIONS = (
+    'peers',
+    'stack',
+    'hanging',
+    'growth',
+    'load',
+    'fairness',
+    'governance',
+    'spreadsheets',
+)
 FIRST_PORT = 18200
 
 
@@ -51,6 +69,8 @@ def main():
                 fairness.run(cloud)
             if 'governance' in sections:
                 governance.run(cloud)
+            if 'spreadsheets' in sections:
+                spreadsheets.run(cloud)
         finally:
             sandbox_cloud.down(sandbox)
 

@@ -10,6 +10,7 @@ ACT = 'ec2_tags:act'
 IDENTIFY = 'ec2_tags:identify'
 READ = 'ec2_tags:read'
 READ_ALL_PROJECTS = 'ec2_tags:read:all_projects'
+UNDO_UNCHECKED = 'ec2_tags:undo:unchecked'
 WRITE = 'ec2_tags:write'
 WRITE_ALL_PROJECTS = 'ec2_tags:write:all_projects'
 WRITE_PROTECTED = 'ec2_tags:write:protected'
@@ -67,6 +68,12 @@ _RULES = [
         'Have a write reported, not refused, by tag policies, as Heat asks when a '
         'group scales.',
         ['POST /servers', *_WRITES[:2]],
+    ),
+    (
+        UNDO_UNCHECKED,
+        'role:manager or role:admin',
+        "Undo another user's request although the earlier tags break a tag policy.",
+        ['POST /os-ec2-tags/undo'],
     ),
     (
         WRITE_POLICIES,

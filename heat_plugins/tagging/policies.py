@@ -15,6 +15,7 @@ from nova_tags import client
 from nova_tags.model import compliance, errors
 from nova_tags.model.policies import Policy
 from nova_tags.model.records import Tags
+from nova_tags.model.variables import Variables
 
 
 class _CachedPolicies(NamedTuple):
@@ -51,7 +52,7 @@ def _read(context: Any) -> list[Policy]:
 def policy_set(heat_resource: Any, resource_type: str) -> compliance.PolicySet:
     context = heat_resource.context
     # Under a trust Heat may not know the names, though the tag API does.
-    variables = compliance.default_variables(
+    variables = Variables.of_login(
         context.user_name or context.user_id, context.project_name or context.project_id
     )
     return compliance.PolicySet(

@@ -68,6 +68,12 @@ class Remote:
         listed = self.public_urls('compute')
         return self._cloud.region or (min(listed) if len(listed) == 1 else None)
 
+    @functools.cached_property
+    def as_service(self) -> 'Remote':
+        """The same services, asked with Nova's own login if there is one."""
+        login = self._cloud.login or self._identity
+        return Remote(self._cloud, login, self._request_id, self._budget)
+
     def public_urls(self, service_type: str) -> dict[str, str]:
         """Return a service's URL in each region of the caller's catalog."""
         found = self.token.service_catalog.get_endpoint_data_list(

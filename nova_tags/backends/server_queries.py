@@ -4,7 +4,7 @@ import collections
 import datetime
 import json
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -19,7 +19,13 @@ _INSTANCE = nova.instances.c
 _IS_SHOWN = sa.not_(sa.func.coalesce(_INSTANCE.hidden, sa.false(), type_=sa.Boolean))
 
 
-def names(uuids: Collection[str]) -> dict[str, str | None]:
+class Summary(NamedTuple):
+    name: str | None = None
+    creator_id: str | None = None
+
+
+def summaries(uuids: Collection[str], needs_cells: bool = True) -> dict[str, Summary]:
+    """Unless ``needs_cells``, the servers of a cell that is down are left out."""
     requests = nova.build_requests.c
     mappings = nova.query_api_database(
         sa.select(_MAPPING.instance_uuid, _MAPPING.cell_id, requests.instance)
@@ -34,13 +40,18 @@ def names(uuids: Collection[str]) -> dict[str, str | None]:
         if cell_id is not None:
             by_cell[cell_id].append(uuid)
         elif unscheduled:
-            found[uuid] = json.loads(unscheduled)['nova_object.data']['display_name']
-    query = sa.select(_INSTANCE.uuid, _INSTANCE.display_name)
+            fields = json.loads(unscheduled)['nova_object.data']
+            found[uuid] = Summary(fields['display_name'], fields['user_id'])
+    query = sa.select(_INSTANCE.uuid, _INSTANCE.display_name, _INSTANCE.user_id)
     queries = {
         cell: query.where(_INSTANCE.uuid.in_(members))
         for cell, members in by_cell.items()
     }
-    return found | dict(nova.query_cells(queries))
+    for uuid, name, user_id in nova.query_cells(
+        queries, () if needs_cells else queries
+    ):
+        found[uuid] = Summary(name, user_id)
+    return found
 
 
 def all_names(project_id: str | None) -> nova.Rows:

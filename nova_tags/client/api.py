@@ -14,7 +14,7 @@ from nova_tags.client import exceptions, records, transport, type_names
 from nova_tags.client.records import Resource
 from nova_tags.client.selection import Selector
 from nova_tags.client.transport import Query
-from nova_tags.model import ids, protocol, rules
+from nova_tags.model import errors, ids, protocol, resource_types, rules
 from nova_tags.model.resource_types import INSTANCE
 
 _REQUEST_ID_HEADER = 'X-OpenStack-Request-ID'
@@ -30,8 +30,10 @@ Values = str | Iterable[str] | None
 Time = datetime.datetime | None
 Policy = dict[str, Any]
 Policies = list[Policy]
-# A type, an id, and new values by key; None removes the tag.
-Update = tuple[str, str, Mapping[str, str | None]]
+# Values by key. None is no tag.
+TagsOrNone = Mapping[str, str | None]
+# A type, an id, the new values and, if wanted, the values that it must have now.
+Update = tuple[str, str, TagsOrNone] | tuple[str, str, TagsOrNone, TagsOrNone]
 _Row = TypeVar('_Row')
 
 
@@ -71,7 +73,10 @@ class Client:
         return self._with_header(_REQUEST_ID_HEADER, f'req-{uuid.uuid4()}')
 
     def for_all_projects(self) -> Self:
-        """Return a copy whose lists and reports cover every project; for admins."""
+        """Return a copy whose lists and reports cover every project; for admins.
+
+        On a shared resource, the copy reads and changes the owner's tags.
+        """
         other = copy.copy(self)
         other._covers_all_projects = True
         return other
@@ -199,7 +204,7 @@ class Client:
                 )
         found = list(self.resources(searched_type, name=name_or_id))
         if not found:
-            noun = searched_type or 'resource'
+            noun = resource_types.noun(searched_type) if searched_type else 'resource'
             raise exceptions.NotFound(
                 f'No {noun} has the name or id {name_or_id!r}.', 404
             )
@@ -239,18 +244,23 @@ class Client:
     ) -> dict[str, str]:
         """With ``at``, return the tags then, also of a resource deleted since."""
         path = _path(resource_type, resource_id)
-        return self._transport.request('GET', path, _query(at=_time(at)))['tags']
+        query = [*_query(at=_time(at)), *self._scope]
+        return self._transport.request('GET', path, query)['tags']
 
     def update(
         self, resource_type: str, resource_id: str, tags: Mapping[str, str | None]
     ) -> dict[str, str]:
         """Set tags, and remove those that are None. Return all that there are now."""
         path = _path(resource_type, resource_id)
-        return self._transport.request('PATCH', path, body={'tags': dict(tags)})['tags']
+        return self._transport.request(
+            'PATCH', path, self._scope, {'tags': dict(tags)}
+        )['tags']
 
     def clear(self, resource_type: str, resource_id: str) -> None:
         """Remove every tag but the 'aws:' ones."""
-        self._transport.request('DELETE', _path(resource_type, resource_id))
+        self._transport.request(
+            'DELETE', _path(resource_type, resource_id), self._scope
+        )
 
     def guest_access(self, server_id: str) -> records.GuestAccess:
         """Tell whether a server can read its tags from the metadata service."""
@@ -282,23 +292,26 @@ class Client:
             'remove': _as_list(remove),
             'expect': dict(expect or {}),
         }
-        self._transport.request('POST', _TAGS, body=body)
+        self._transport.request('POST', _TAGS, self._scope, body)
 
     def preview(self, updates: Iterable[Update]) -> dict[int, Sequence[str]]:
-        """Return why ``update`` would refuse an update, by the update's index."""
-        changes = (
-            {'type': type_name, 'id': resource_id, 'tags': dict(tags)}
-            for type_name, resource_id, tags in updates
-        )
+        """Return why ``update_each`` would refuse an update, by the update's index."""
+        return self._send_updates(f'{_TAGS}/preview', updates)
+
+    def update_each(self, updates: Iterable[Update]) -> dict[int, Sequence[str]]:
+        """Make each update that can be made. Return why not, by the update's index."""
+        return self._send_updates(f'{_TAGS}/changes', updates)
+
+    def _send_updates(
+        self, path: str, updates: Iterable[Update]
+    ) -> dict[int, Sequence[str]]:
         problems: dict[int, Sequence[str]] = {}
         sent = 0
-        for batch in _request_sized_batches(changes):
-            answer = self._transport.request(
-                'POST', f'{_TAGS}/preview', body={'changes': batch}
-            )
+        for batch in _request_sized_batches(map(_change_of, updates)):
+            body = {'changes': batch}
+            answer = self._transport.request('POST', path, self._scope, body)
             for problem in answer['problems']:
-                index = sent + problem['index']
-                problems[index] = [*problems.get(index, ()), problem['message']]
+                problems[sent + problem['index']] = [problem['message']]
             sent += len(batch)
         return problems
 
@@ -350,12 +363,21 @@ class Client:
         since: Time = None,
         until: Time = None,
         all_projects: bool = False,
+        user: Values = None,
+        name: Values = None,
+        resource_type: Values = None,
     ) -> Iterator[records.Change]:
-        """Yield the changes that match, newest first."""
+        """Yield the changes that match, newest first.
+
+        ``user`` is a name or an id, and ``name`` one that a resource has had.
+        """
         query = _query(
             resource_id=resource_id,
             key=key,
             user_id=user_id,
+            user=user,
+            name=name,
+            resource_type=resource_type,
             request_id=request_id,
             since=_time(since),
             until=_time(until),
@@ -364,15 +386,32 @@ class Client:
         for row in self._transport.paginate(f'{_TAGS}/history', 'changes', query):
             yield _record(records.Change, row)
 
-    def undo(self, request_id: str) -> records.Undone:
-        """Take back all that a request changed, or nothing if any has changed since."""
-        answer = self._transport.request(
-            'POST', f'{_TAGS}/undo', body={'request_id': request_id}
-        )
-        return records.Undone(
-            [_record(records.Change, row) for row in answer['changes']],
-            [_record(records.Skipped, row) for row in answer['skipped']],
-        )
+    def undo(
+        self, request_id: str, skip_changed: bool = False, dry_run: bool = False
+    ) -> records.Undone:
+        """Take back all that a request changed, or nothing if any has changed since.
+
+        With ``skip_changed``, the tags that have not changed since are taken back.
+        """
+        body = {'request_id': request_id, 'skip_changed': skip_changed}
+        try:
+            return self._undo_from(None, body | {'dry_run': dry_run})
+        except exceptions.Refused as error:
+            if error.reason != errors.TooManyResources.reason:
+                raise
+        # Too large for one request. A dry run first, so that a refusal changes nothing.
+        expected = self._undo_from('', body | {'dry_run': True})
+        return expected if dry_run else self._undo_from('', body)
+
+    def _undo_from(self, marker: str | None, body: Mapping[str, Any]) -> records.Undone:
+        undone = records.Undone([], [])
+        while True:
+            part = body if marker is None else {**body, 'marker': marker}
+            answer = self._transport.request('POST', f'{_TAGS}/undo', body=part)
+            undone.changes.extend(_records(records.Change, answer['changes']))
+            undone.skipped.extend(_records(records.Skipped, answer['skipped']))
+            if not (marker := answer['marker']):
+                return undone
 
     def usage(
         self,
@@ -394,6 +433,10 @@ class Client:
         rows = [records.Hours.from_row(row) for row in answer['usage']]
         return records.Usage(answer['start'], answer['end'], rows, answer['warnings'])
 
+    @property
+    def _scope(self) -> Query:
+        return _query(all_tenants=_flag(self._covers_all_projects))
+
     def _all_tenants(self, is_asked: bool) -> str | None:
         return _flag(is_asked or self._covers_all_projects)
 
@@ -409,6 +452,14 @@ def _path(resource_type: str, resource_id: str) -> str:
 
 def _policy_path(name: str) -> str:
     return f'{_POLICIES}/{parse.quote(name, "")}'
+
+
+def _change_of(update: Update) -> dict[str, Any]:
+    type_name, resource_id, tags, *expected = update
+    change = {'type': type_name, 'id': resource_id, 'tags': dict(tags)}
+    if expected:
+        change['expect'] = dict(expected[0])
+    return change
 
 
 def _request_sized_batches(items: Iterable[Any]) -> Iterator[Sequence[Any]]:
@@ -432,6 +483,12 @@ def _record(record_class: type[_Row], row: Mapping[str, Any]) -> _Row:
     """Pass over the fields that a later server adds."""
     fields = record_class._fields  # type: ignore[attr-defined]
     return record_class(**{name: row[name] for name in fields if name in row})
+
+
+def _records(
+    record_class: type[_Row], rows: Iterable[Mapping[str, Any]]
+) -> Iterator[_Row]:
+    return (_record(record_class, row) for row in rows)
 
 
 def _flag(wanted: bool) -> str | None:

@@ -3,11 +3,32 @@
 import argparse
 import collections
 from collections.abc import Iterable
+from typing import Any
 
 from nova_tags.model import errors
 
 # As long as a path can be, and ten times a tag.
 MAX_LENGTH = 4096
+
+
+class StoreOnce(argparse.Action):
+    """Refuses an option's second value, where argparse would drop the first."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        if getattr(namespace, self.dest) not in (self.default, values):
+            raise argparse.ArgumentError(self, 'can be given only once')
+        setattr(namespace, self.dest, values)
+
+
+def refuse_repeats(parser: argparse.ArgumentParser) -> None:
+    """Make StoreOnce the action of every option that is added with no other."""
+    parser.register('action', None, StoreOnce)
 
 
 def check_length(text: str) -> None:

@@ -1,16 +1,15 @@
 """Changes to many resources: planned first, so they can be shown, then applied."""
 
-import collections
-import contextlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from nova_tags.client import api, exceptions, records, selection
-from nova_tags.model import errors, paging, patterns, rules
+from nova_tags.model import paging, patterns, rules
 
-# Small enough for Nova's limit on a request's size, beside a full set of tags.
-BATCH_SIZE = 200
-_POLICY_REASONS = (errors.PolicyViolation.reason, errors.ProtectedKey.reason)
+# The steps between two reports of progress.
+BATCH_SIZE = 500
+# As many as keep a URL under the 4 KiB that uWSGI takes by default.
+IDS_PER_QUERY = 50
 
 # Is told how many more steps are done.
 Progress = Callable[[int], object]
@@ -25,14 +24,22 @@ class Step(NamedTuple):
 
 
 def plan_update(
-    resources: Iterable[records.Resource], tags: Mapping[str, str | None]
+    resources: Iterable[records.Resource],
+    tags: Mapping[str, str | None],
+    only_where: Mapping[str, Collection[str]] | None = None,
 ) -> list[Step]:
-    """Leave out what is already as wanted, so that a second run does the rest."""
+    """Leave out what is already as wanted, so that a second run does the rest.
+
+    A key in ``only_where`` changes only where it has one of those values.
+    """
     steps = []
     for resource in resources:
         changes = {
             key: value for key, value in tags.items() if resource.tags.get(key) != value
         }
+        for key, values in (only_where or {}).items():
+            if resource.tags.get(key) not in values:
+                changes.pop(key, None)
         if changes:
             steps.append(Step(resource, changes))
     return steps
@@ -86,17 +93,7 @@ def plan_rename(
 
 def dry_run(client: api.Client, steps: Sequence[Step]) -> list[Step]:
     """Return the steps, each with what the cloud would refuse it for, if anything."""
-    positions = [index for index, step in enumerate(steps) if not step.problem]
-    updates = (
-        (step.resource.resource_type, step.resource.resource_id, step.changes)
-        for step in steps
-        if not step.problem
-    )
-    checked = list(steps)
-    for index, messages in client.preview(updates).items():
-        position = positions[index]
-        checked[position] = steps[position]._replace(problem=' '.join(messages))
-    return checked
+    return _with_problems(client.preview, steps)
 
 
 def apply(
@@ -104,63 +101,30 @@ def apply(
 ) -> list[Step]:
     """Apply the steps, and return each with its problem, if it had one.
 
-    A resource changes whole or not at all, and only if the tags concerned are still as
+    A step is made whole or not at all, and only if the tags concerned are still as
     they were planned from.
     """
-    by_request = collections.defaultdict(list)
     done = []
-    for step in steps:
-        if step.problem:
-            done.append(step)
-        else:
-            request = tuple(step.changes.items()), tuple(_expected(step).items())
-            by_request[request].append(step)
-    if advance and done:
-        advance(len(done))
-    for group in by_request.values():
-        for batch in paging.batches(group, BATCH_SIZE):
-            done += _apply_batch(client, batch)
-            if advance:
-                advance(len(batch))
+    for batch in paging.batches(steps, BATCH_SIZE):
+        done += _with_problems(client.update_each, batch)
+        if advance:
+            advance(len(batch))
     return done
 
 
-def _expected(step: Step) -> dict[str, str | None]:
-    return {key: step.resource.tags.get(key) for key in step.changes}
+def _with_problems(
+    send: Callable[[Iterable[api.Update]], Mapping[int, Sequence[str]]],
+    steps: Sequence[Step],
+) -> list[Step]:
+    positions = [index for index, step in enumerate(steps) if not step.problem]
+    checked = list(steps)
+    for index, messages in send(_update(steps[at]) for at in positions).items():
+        position = positions[index]
+        checked[position] = steps[position]._replace(problem=' '.join(messages))
+    return checked
 
 
-def _apply_batch(client: api.Client, batch: list[Step]) -> list[Step]:
-    changes = batch[0].changes
-    try:
-        client.change(
-            [
-                (step.resource.resource_type, step.resource.resource_id)
-                for step in batch
-            ],
-            {key: value for key, value in changes.items() if value is not None},
-            [key for key, value in changes.items() if value is None],
-            expect=_expected(batch[0]),
-        )
-    except exceptions.Refused as error:
-        if error.reason in _POLICY_REASONS and (done := _apply_allowed(client, batch)):
-            return done
-        if error.status in (401, 403):
-            raise
-        if len(batch) == 1:
-            return [batch[0]._replace(problem=str(error))]
-        # One resource that is full, gone or changed must not hold up the others.
-        middle = len(batch) // 2
-        return _apply_batch(client, batch[:middle]) + _apply_batch(
-            client, batch[middle:]
-        )
-    return batch
-
-
-def _apply_allowed(client: api.Client, batch: list[Step]) -> list[Step] | None:
-    """Apply the steps that policies allow; None if they are not what is in the way."""
-    with contextlib.suppress(exceptions.Refused):
-        batch = dry_run(client, batch)
-    if not (refused := [step for step in batch if step.problem]):
-        return None
-    allowed = [step for step in batch if not step.problem]
-    return refused + (_apply_batch(client, allowed) if allowed else [])
+def _update(step: Step) -> api.Update:
+    resource = step.resource
+    expected = {key: resource.tags.get(key) for key in step.changes}
+    return resource.resource_type, resource.resource_id, step.changes, expected

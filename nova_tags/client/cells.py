@@ -26,6 +26,13 @@ def write(text: str | None) -> str:
     return quote(text) if _would_be_altered(text) else escape_formula(text)
 
 
+def write_as_text(text: str | None) -> str:
+    """Do as ``write``, for a cell that the file itself marks as text."""
+    if text is None:
+        return ''
+    return quote(text) if _would_be_misread(text) else text
+
+
 def quote(text: str) -> str:
     return _QUOTE + text
 
@@ -37,12 +44,15 @@ def read(cell: str) -> str | None:
     return cell.rstrip() or None
 
 
+def _would_be_misread(text: str) -> bool:
+    return not text or text != text.strip() or text.startswith(_QUOTE)
+
+
 def _would_be_altered(text: str) -> bool:
     return (
-        not text
-        or text != text.strip()
-        # The second starts an error, such as #N/A.
-        or text.startswith((_QUOTE, '#'))
+        _would_be_misread(text)
+        # It starts an error, such as #N/A.
+        or text.startswith('#')
         or text.lower() in ('true', 'false')
         or _may_be_number_or_date(text)
     )

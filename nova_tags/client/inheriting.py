@@ -4,7 +4,7 @@ import collections
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from nova_tags.client import api, bulk, exceptions
+from nova_tags.client import api, bulk, exceptions, type_names
 from nova_tags.model import errors, rules
 
 # The ids of those that each resource inherits from, by its id.
@@ -24,23 +24,24 @@ def user_tags(tags: Mapping[str, str], keys: Collection[str] = ()) -> dict[str, 
 
 
 def find_parents(
-    connection: Any, child_types: Collection[str] = CHILD_TYPES
+    connection: Any,
+    child_types: Collection[str] = CHILD_TYPES,
+    all_projects: bool = False,
 ) -> Parents:
     """Ask Cinder and Neutron, through an openstacksdk Connection."""
     parents = {}
     has_cinder = connection.has_service('block-storage')
     if 'network-interface' in child_types:
-        for port in connection.network.ports(
-            project_id=connection.current_project_id, fields=['id', 'device_id']
-        ):
+        scope = {} if all_projects else {'project_id': connection.current_project_id}
+        for port in connection.network.ports(fields=['id', 'device_id'], **scope):
             parents[port.id] = [port.device_id]
     if 'volume' in child_types and has_cinder:
-        for volume in connection.block_storage.volumes():
+        for volume in connection.block_storage.volumes(all_projects=all_projects):
             parents[volume.id] = [
                 attachment['server_id'] for attachment in volume.attachments
             ]
     if 'snapshot' in child_types and has_cinder:
-        for snapshot in connection.block_storage.snapshots():
+        for snapshot in connection.block_storage.snapshots(all_projects=all_projects):
             parents[snapshot.id] = [snapshot.volume_id]
     return parents
 
@@ -54,8 +55,8 @@ def plan(
     """Give each child the tags of its parents that it has no value for."""
     if others := set(child_types) - set(CHILD_TYPES):
         raise exceptions.InvalidInput(
-            f'The type {errors.quoted(min(others))} inherits nothing. '
-            f'Use: {", ".join(CHILD_TYPES)}'
+            f'The type {errors.quoted(type_names.usual(min(others)))} inherits '
+            f'nothing. Use: {type_names.listed(CHILD_TYPES)}'
         )
     needed = {'instance', *child_types}
     if 'snapshot' in child_types:
@@ -65,13 +66,17 @@ def plan(
         client.resources(sorted(needed)),
         key=lambda resource: order.index(resource.resource_type),
     )
-    inheritable: dict[str, dict[str, str]] = {}
+    # By project too: a port can be on another project's server.
+    inheritable: dict[tuple[str | None, str], dict[str, str]] = {}
     steps = []
     for resource in resources:
+        project_id = resource.project_id
         gained: dict[str, str] = {}
         if resource.resource_type in child_types:
             parent_ids = parents.get(resource.resource_id, ())
-            offers = (inheritable.get(parent_id, {}) for parent_id in parent_ids)
+            offers = (
+                inheritable.get((project_id, parent_id), {}) for parent_id in parent_ids
+            )
             gained, disputed = _agreed(offers, resource.tags)
             steps += bulk.plan_update([resource], gained)
             if disputed:
@@ -79,7 +84,9 @@ def plan(
                 steps.append(
                     bulk.Step(resource, {}, f'its servers disagree on {names}')
                 )
-        inheritable[resource.resource_id] = user_tags(resource.tags | gained, keys)
+        inheritable[project_id, resource.resource_id] = user_tags(
+            resource.tags | gained, keys
+        )
     return steps
 
 

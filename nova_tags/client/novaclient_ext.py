@@ -36,6 +36,7 @@ _type = utils.arg(
     '--type',
     metavar='<type>',
     type=type_names.resolve,
+    action=arguments.StoreOnce,
     help='Resource type (default: instance).',
 )
 
@@ -51,10 +52,10 @@ def _warn(warnings: Iterable[str]) -> None:
 
 @utils.arg('--key', metavar='<key>', action='append', help='Only this key.')
 @utils.arg('--value', metavar='<value>', action='append', help='Only this value.')
-@utils.arg('--type', metavar='<type>', help='Only this resource type.')
+@utils.arg('--type', metavar='<type>', action='append', help='Only this type.')
 def do_ec2_tag_list(cs: Any, args: argparse.Namespace) -> None:
     """List EC2 tags."""
-    types = type_names.resolve_all(args.type and [args.type])
+    types = type_names.resolve_all(args.type)
     tags = cs.ec2_tags.list(types, key=args.key, value=args.value)
     rows = [
         tag._replace(

@@ -82,6 +82,9 @@ class Change(NamedTuple):
     via: str | None
     request_id: str | None
     global_request_id: str | None
+    # The resource's and the user's, where they are known.
+    name: str | None = None
+    user_name: str | None = None
 
 
 class Skipped(NamedTuple):
@@ -90,6 +93,7 @@ class Skipped(NamedTuple):
     ec2_id: str
     key: str
     why: str
+    name: str | None = None
 
 
 class Undone(NamedTuple):

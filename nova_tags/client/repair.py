@@ -2,7 +2,7 @@
 
 import collections
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nova_tags.client import api, bulk, records
 from nova_tags.model import errors
@@ -20,6 +20,7 @@ class Filters(NamedTuple):
 class Plan(NamedTuple):
     filters: Filters
     violations: list[records.Violation]
+    # One for each repair, so that one which is refused holds up no other.
     steps: list[bulk.Step]
 
 
@@ -45,8 +46,9 @@ def plan(client: api.Client, filters: Filters) -> Plan:
             # One that was created after the listing.
             resources.setdefault(violation.resource_id, _untagged(violation))
     steps = [
-        _step(resources[resource_id], of_resource)
+        step
         for resource_id, of_resource in repairable.items()
+        for step in _steps(resources[resource_id], of_resource)
     ]
     return Plan(filters, violations, steps)
 
@@ -57,7 +59,10 @@ def check(client: api.Client, filters: Filters) -> list[records.Violation]:
 
 def expected_outcomes(planned: Plan) -> list[Outcome]:
     """Return what the steps are to do for each violation."""
-    steps = {step.resource.resource_id: step for step in planned.steps}
+    steps = {
+        (step.resource.resource_id, frozenset(step.changes.items())): step
+        for step in planned.steps
+    }
     return [_outcome(violation, steps) for violation in planned.violations]
 
 
@@ -95,28 +100,31 @@ def _untagged(violation: records.Violation) -> records.Resource:
     )
 
 
-def _step(resource: records.Resource, found: Iterable[records.Violation]) -> bulk.Step:
-    repairs = [violation.repair or {} for violation in found]
-    wanted = collections.defaultdict(set)
-    for repair in repairs:
-        for key, value in repair.items():
-            wanted[key].add(value)
-    changes = {
-        key: value
-        for repair in repairs
-        if all(len(wanted[key]) == 1 for key in repair)
-        for key, value in repair.items()
+def _steps(
+    resource: records.Resource, found: Iterable[records.Violation]
+) -> list[bulk.Step]:
+    # Several policies can ask for one repair.
+    repairs = {
+        frozenset(violation.repair.items()): violation.repair
+        for violation in found
+        if violation.repair
     }
-    return bulk.Step(resource, changes, None if changes else 'the repairs disagree')
+    repairs_by_key = collections.Counter(
+        key for repair in repairs.values() for key in repair
+    )
+    steps = []
+    for repair in repairs.values():
+        problem = None
+        if disputed := [key for key in repair if repairs_by_key[key] > 1]:
+            problem = f'the policies disagree on {errors.quoted(disputed[0])}'
+        steps.append(bulk.Step(resource, repair, problem))
+    return steps
 
 
-def _outcome(violation: records.Violation, steps: Mapping[str, bulk.Step]) -> Outcome:
+def _outcome(violation: records.Violation, steps: Mapping[Any, bulk.Step]) -> Outcome:
     if not violation.repair:
         return Outcome(violation, False)
-    step = steps[violation.resource_id]
-    if not violation.repair.items() <= step.changes.items():
-        key = errors.quoted(violation.key)
-        return Outcome(violation, False, f'the policies disagree on {key}')
+    step = steps[violation.resource_id, frozenset(violation.repair.items())]
     return Outcome(violation, not step.problem, step.problem)
 
 

@@ -17,6 +17,7 @@ from nova_tags.dashboard.views import (
 def shared_patterns() -> list[Any]:
     """Return new patterns, as Horizon binds each to its panel in place."""
     return [
+        path('apply/', changes.Apply.as_view(), name='apply'),
         path('compliance/', compliance.Index.as_view(), name='compliance'),
         path('compliance/repair/', compliance.Repair.as_view(), name='repair'),
         path('policies/', policies.Index.as_view(), name='policies'),
@@ -39,9 +40,9 @@ def shared_patterns() -> list[Any]:
 urlpatterns = [
     path('', resources.Index.as_view(), name='index'),
     path('download/', resources.Download.as_view(), name='download'),
+    path('workbook/', resources.Download.as_view(is_workbook=True), name='workbook'),
     path('upload/', changes.Upload.as_view(), name='upload'),
     path('edit/', changes.Edit.as_view(), name='edit'),
-    path('apply/', changes.Apply.as_view(), name='apply'),
     path('launch/', completion.Launch.as_view(), name='launch'),
     *shared_patterns(),
 ]

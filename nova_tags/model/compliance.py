@@ -1,15 +1,17 @@
 """Applies policies to tags. The same code refuses writes and makes reports."""
 
 import collections
+import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from nova_tags.model import errors, rules, times
+from nova_tags.model import errors, rules
 from nova_tags.model.errors import quoted
 from nova_tags.model.policies import ENFORCE, Policy
 from nova_tags.model.records import Tags
 from nova_tags.model.rule_kinds.base import KeyRules, Rule
 from nova_tags.model.text import is_blank, normalize
+from nova_tags.model.variables import Variables
 
 # The problem of a key that is spelled otherwise than in the policy.
 CASE = 'case'
@@ -53,12 +55,6 @@ class Violation(NamedTuple):
         return ' '.join([subject, cause, *filter(None, advice)])
 
 
-def default_variables(user: str | None, project: str | None) -> dict[str, str]:
-    """Return the variables of defaults, given the names that are known."""
-    today = times.now().date().isoformat()
-    return {'date': today, 'user': user or '', 'project': project or ''}
-
-
 class PolicySet:
     """What some policies ask of a project's resources of one type."""
 
@@ -67,7 +63,7 @@ class PolicySet:
         policies: Iterable[Policy],
         project_id: str,
         resource_type: str,
-        variables: Mapping[str, str],
+        variables: Variables,
     ) -> None:
         self._variables = variables
         # By normalized key.
@@ -76,6 +72,25 @@ class PolicySet:
             if policy.binds(project_id) and policy.covers(resource_type):
                 for key, key_rules in policy.keys.items():
                     self._keys[normalize(key)].append(PolicyKey(policy, key, key_rules))
+
+    def with_variables(self, variables: Variables) -> 'PolicySet':
+        other = copy.copy(self)
+        other._variables = variables
+        return other
+
+    @property
+    def keys(self) -> list[str]:
+        """The keys that the policies name."""
+        return [policy_keys[0].key for policy_keys in self._keys.values()]
+
+    def allowed_values(self, key: str) -> list[str]:
+        """Return the values that a policy lists, and that every other one allows."""
+        listed = {
+            value
+            for policy_key in self._about(key)
+            for value in policy_key.rules.suggested_values()
+        }
+        return sorted(value for value in listed if self._allows(key, value))
 
     def violations(self, tags: Mapping[str, str]) -> list[Violation]:
         """Return all that is wrong with a resource."""
@@ -151,11 +166,9 @@ class PolicySet:
         if self._allows(key, value):
             return value
         alike = {
-            suggestion
-            for policy_key in self._about(key)
-            for suggestion in policy_key.rules.suggested_values()
-            if normalize(suggestion) == normalize(value)
-            and self._allows(key, suggestion)
+            allowed
+            for allowed in self.allowed_values(key)
+            if normalize(allowed) == normalize(value)
         }
         return alike.pop() if len(alike) == 1 else None
 

@@ -173,6 +173,10 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 140 else text[:140] + '...')
 
 
+def quoted_value(value: str | None) -> str:
+    return 'not set' if value is None else quoted(value)
+
+
 def _listed(ids: Sequence[str]) -> str:
     # One pair of quotes around them all, as AWS has it: clients parse this.
     return "'{}'".format(', '.join(quoted(text)[1:-1] for text in ids))

@@ -8,9 +8,10 @@ import datetime
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from nova_tags.model.records import Change, ResourceKey, Tags
+from nova_tags.model.records import Change, Names, ResourceKey, Tags
 
 NATIVE, IMPORT, PURGE = 'native', 'import', 'purge'
+AWS_APIS = ('ec2', 'resourcegroupstaggingapi')
 
 
 class Origin(NamedTuple):
@@ -21,6 +22,10 @@ class Origin(NamedTuple):
     via: str | None = None
     request_id: str | None = None
     global_request_id: str | None = None
+    # Records from before names were kept have neither of these.
+    user_name: str | None = None
+    # The request created the resource, which thus never was without these tags.
+    is_creation: bool | None = None
 
     @property
     def request_ids(self) -> set[str]:
@@ -38,6 +43,8 @@ class Record(NamedTuple):
     before: str | None
     after: str | None
     origin: Origin
+    # The resource's, at the time.
+    name: str | None = None
 
 
 def differences(
@@ -48,12 +55,15 @@ def differences(
 
 
 def records_of(
-    changes: Iterable[Change], changed_at: datetime.datetime, origin: Origin
+    changes: Iterable[Change],
+    changed_at: datetime.datetime,
+    origin: Origin,
+    names: Names,
 ) -> list[Record]:
     """Return a write's records, without the numbers that the database gives them."""
     return [
-        Record(0, changed_at, resource_key, key, old, new, origin)
-        for resource_key, before, after in changes
+        Record(0, changed_at, resource, key, old, new, origin, names.get(resource))
+        for resource, before, after in changes
         for key, old, new in differences(before, after)
     ]
 

@@ -1,6 +1,6 @@
 """Tags, and whose they are."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 Tags = dict[str, str]
@@ -19,6 +19,10 @@ class ResourceKey(NamedTuple):
     def position(self) -> tuple[str, str]:
         """Its place in a list of resources."""
         return self.resource_type, self.resource_id
+
+
+# The names of resources, as far as they are known.
+Names = Mapping[ResourceKey, str | None]
 
 
 class Tag(NamedTuple):

@@ -34,6 +34,8 @@ class ResourceType:
     _: dataclasses.KW_ONLY
     # OpenStack's name, as Horizon shows it.
     label: str
+    # OpenStack's name within a sentence, if that is not the label in lower case.
+    noun: str = ''
     # Further names that the command line takes.
     aliases: Sequence[str] = ()
     # Further prefixes of the 8-digit ids that ec2-api gave out.
@@ -55,6 +57,7 @@ INSTANCE = ResourceType(
     'i',
     'InvalidInstanceID',
     label='Instance',
+    noun='server',
     aliases=['server'],
     not_found="The instance ID '{}' does not exist",
     several_not_found="The instance IDs '{}' do not exist",
@@ -184,6 +187,7 @@ _DECLARED = [
         'eipalloc',
         'InvalidAllocationID',
         label='Floating IP',
+        noun='floating IP',
         aliases=['floating-ip', 'floatingip'],
         not_found="The allocation ID '{}' does not exist",
     ),
@@ -219,3 +223,14 @@ def get(name: str) -> ResourceType:
 
 def ec2_id(resource: ResourceKey | Tag) -> str:
     return TYPES[resource.resource_type].ec2_id(resource.resource_id)
+
+
+def noun(type_name: str) -> str:
+    """Return OpenStack's word for a type. A newer server's type keeps its name."""
+    declared = TYPES.get(type_name)
+    return (declared.noun or declared.label.lower()) if declared else type_name
+
+
+def describe(type_name: str, resource_id: str, name: str | None) -> str:
+    """Name a resource for OpenStack's users, as in "the server 'web'"."""
+    return f'the {noun(type_name)} {errors.quoted(name) if name else resource_id}'

@@ -49,8 +49,9 @@ def check_tags(tags: Mapping[str, str]) -> None:
 def check_count(keys: Iterable[str], resource_name: str = 'A resource') -> None:
     user_keys = [key for key in keys if not is_reserved(key)]
     if len(user_keys) > MAX_USER_TAGS:
+        subject = resource_name[0].upper() + resource_name[1:]
         raise errors.TooManyTags(
-            f'{resource_name} can have at most {MAX_USER_TAGS} tags, not '
+            f'{subject} can have at most {MAX_USER_TAGS} tags, not '
             f'{len(user_keys)}: there is no room for '
             f'{errors.quoted(user_keys[MAX_USER_TAGS])}'
         )
@@ -110,6 +111,11 @@ class Edit:
             expect=expect or {},
         )
 
+    @classmethod
+    def between(cls, before: Mapping[str, str], after: Mapping[str, str]) -> 'Edit':
+        changed = {key for key, _ in before.items() ^ after.items()}
+        return cls.of({key: after.get(key) for key in sorted(changed)})
+
     @functools.cached_property
     def reserved_keys(self) -> list[str]:
         keys = [*self.set, *(removal.key for removal in self.remove)]
@@ -121,7 +127,7 @@ class Edit:
             if tags.get(key) != value:
                 raise errors.Conflict(
                     f'The tag {errors.quoted(key)} of {resource_name} is not as '
-                    f'expected'
+                    f'expected: it is {errors.quoted_value(tags.get(key))} now'
                 )
         result = {
             key: value

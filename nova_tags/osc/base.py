@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import tqdm
+from keystoneauth1 import exceptions as keystone_exceptions
+from openstack import exceptions as sdk_exceptions
 from osc_lib.command import command
 
 from nova_tags import client
 from nova_tags.client import arguments, bulk, hints, records, terminal, type_names
-from nova_tags.model import errors
+from nova_tags.model import errors, resource_types
 from nova_tags.osc import output
 
 Table = tuple[Sequence[str], Iterable[Sequence[Any]]]
@@ -24,6 +26,11 @@ RESOURCE_COLUMNS = ['Resource Type', 'Resource ID', 'Name']
 
 
 class TagCommand(command.Command):
+    def get_parser(self, prog_name: str) -> Any:
+        parser = super().get_parser(prog_name)
+        arguments.refuse_repeats(parser)
+        return parser
+
     def run(self, parsed_args: argparse.Namespace) -> int:
         for given in vars(parsed_args).values():
             for argument in given if isinstance(given, list) else [given]:
@@ -49,7 +56,25 @@ class TagCommand(command.Command):
 
     @property
     def project_columns(self) -> list[str]:
-        return ['Project ID'] if self.tags.covers_all_projects else []
+        return ['Project ID', 'Project'] if self.tags.covers_all_projects else []
+
+    def project_name(self, project_id: str | None) -> str | None:
+        """A project that is deleted, or that Keystone does not show, goes by its id."""
+        return self._project_names.get(project_id, project_id)
+
+    @functools.cached_property
+    def _project_names(self) -> dict[str | None, str]:
+        try:
+            projects = self.connection.identity.projects()
+            return {project.id: project.name for project in projects}
+        except (
+            sdk_exceptions.SDKException,
+            keystone_exceptions.ClientException,
+        ) as error:
+            self.warn(
+                f'Projects are shown by id, as Keystone did not list them: {error}'
+            )
+            return {}
 
     def as_text(self, cells: Iterable[Any], formatter: str) -> list[Any]:
         return [output.as_text(cell, formatter, self.app.stdout) for cell in cells]
@@ -91,7 +116,7 @@ class TagCommand(command.Command):
     def progress(self, total: int) -> Iterator[bulk.Progress]:
         try:
             # None shows the bar only on a terminal.
-            with tqdm.tqdm(total=total, unit=' resources', disable=None) as bar:
+            with tqdm.tqdm(total=total, unit=' changes', disable=None) as bar:
                 yield bar.update
         except BaseException as error:
             if bar.n or not isinstance(error, client.Refused):
@@ -106,12 +131,51 @@ class TagCommand(command.Command):
 
 
 class TagLister(TagCommand, command.Lister):
+    # A line that follows the rows.
+    footer: str | None = None
+
+    def table(
+        self,
+        parsed_args: argparse.Namespace,
+        columns: Sequence[str],
+        rows: Iterable[Mapping[str, Any]],
+        brief_columns: Sequence[str] | None = None,
+    ) -> Table:
+        """Pick the columns from rows, which hold their cells by heading.
+
+        People get ``brief_columns`` and OpenStack's words. Programs get every column,
+        and the API's words.
+        """
+        is_for_people = parsed_args.formatter == 'table'
+        has_chosen_columns = parsed_args.columns or parsed_args.sort_columns
+        wants_all = has_chosen_columns or getattr(parsed_args, 'long', False)
+        if brief_columns and is_for_people and not wants_all:
+            columns = [name for name in brief_columns if name in (*columns, 'Resource')]
+
+        def cell(row: Mapping[str, Any], column: str) -> Any:
+            if column == 'Project':
+                return self.project_name(row['Project ID'])
+            if column == 'Resource':
+                noun = resource_types.noun(row['Resource Type'])
+                return f'{noun} {row["Name"] or row["Resource ID"]}'
+            if column == 'Resource Type' and is_for_people:
+                return resource_types.noun(row[column])
+            return row[column]
+
+        return columns, [[cell(row, column) for column in columns] for row in rows]
+
     def produce_output(
         self, parsed_args: argparse.Namespace, column_names: Any, data: Any
     ) -> int:
         rows = [self.as_text(row, parsed_args.formatter) for row in data]
         headings = self.as_text(column_names, parsed_args.formatter)
-        return super().produce_output(parsed_args, headings, rows)
+        status = super().produce_output(parsed_args, headings, rows)
+        if self.footer:
+            # The other formats are for programs.
+            is_table = parsed_args.formatter == 'table'
+            stream = self.app.stdout if is_table else self.app.stderr
+            stream.write(terminal.printable(self.footer) + '\n')
+        return status
 
 
 class TagShowOne(TagCommand, command.ShowOne):
@@ -123,12 +187,9 @@ class TagShowOne(TagCommand, command.ShowOne):
         return super().produce_output(parsed_args, column_names, data)
 
 
-def table(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Table:
-    """Pick these columns from rows, which hold their cells by heading."""
-    return columns, [[row[column] for column in columns] for row in rows]
-
-
-def resource_cells(resource: client.Resource | records.Violation) -> dict[str, Any]:
+def resource_cells(
+    resource: client.Resource | records.Violation | records.Change,
+) -> dict[str, Any]:
     return {
         'Resource Type': resource.resource_type,
         'Resource ID': resource.resource_id,
@@ -173,12 +234,12 @@ def add_type(parser: argparse.ArgumentParser, help: str, flag: str = '--type') -
     parser.add_argument(flag, metavar='<type>', type=type_names.resolve, help=help)
 
 
-def add_types(parser: argparse.ArgumentParser) -> None:
+def add_types(
+    parser: argparse.ArgumentParser,
+    help: str = 'Only this type of resource, such as server or volume',
+) -> None:
     parser.add_argument(
-        '--type',
-        metavar='<type>',
-        action='append',
-        help='Only this type of resource, such as server or volume (repeatable)',
+        '--type', metavar='<type>', action='append', help=f'{help} (repeatable)'
     )
 
 
@@ -190,6 +251,10 @@ def add_all_projects(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         '--all-projects', action='store_true', help='Of every project (admin only)'
     )
+
+
+def add_long(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--long', action='store_true', help='Show every column')
 
 
 def add_dry_run(parser: argparse.ArgumentParser) -> None:

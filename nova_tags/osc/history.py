@@ -5,31 +5,36 @@ import itertools
 import sys
 from typing import Any
 
+from osc_lib import exceptions
 from oslo_utils import strutils
 
 from nova_tags import client
 from nova_tags.client import dates, hints, records
-from nova_tags.model import errors, ids
+from nova_tags.model import errors, ids, resource_types
+from nova_tags.model.resource_types import INSTANCE
 from nova_tags.osc import base
 
 _CHANGE_COLUMNS = ['Resource Type', 'Resource ID', 'Key', 'Before', 'After']
+_BRIEF_COLUMNS = [
+    *('Changed At', 'Resource', 'Project', 'Key', 'Before', 'After'),
+    *('User', 'Request ID'),
+]
 _NO_TAG = '(no tag)'
 
 
 def _row(change: records.Change, formatter: str) -> dict[str, Any]:
     return {
+        **base.resource_cells(change),
         'Changed At': change.changed_at,
-        'Resource Type': change.resource_type,
-        'Resource ID': change.resource_id,
         'Key': change.key,
         'Before': base.or_absent(change.before, _NO_TAG, formatter),
         'After': base.or_absent(change.after, _NO_TAG, formatter),
         'User ID': change.user_id,
+        'User': change.user_name or change.user_id or change.via,
         # The id that undoes a whole command, which may have made many requests.
         'Request ID': change.global_request_id or change.request_id,
         'Via': change.via,
         'Service User ID': change.service_user_id,
-        'Project ID': change.project_id,
     }
 
 
@@ -50,15 +55,20 @@ class History(base.TagLister):
             'resource',
             metavar='<resource>',
             nargs='?',
-            help='Name, UUID or EC2 id; give a deleted resource by its id',
+            help='Name, UUID or EC2 id, also of a resource that is deleted',
         )
-        base.add_type(parser, 'The type that has this name (default: instance)')
+        base.add_types(parser)
         for flag, metavar, wording in [
             ('--key', '<key>', 'of this key'),
-            ('--user', '<user-id>', 'by this user'),
+            ('--user', '<user>', 'by the user of this name or id'),
             ('--request-id', '<request-id>', 'by this request or command'),
         ]:
-            parser.add_argument(flag, metavar=metavar, help=f'Only changes {wording}')
+            parser.add_argument(
+                flag,
+                metavar=metavar,
+                action='append',
+                help=f'Only changes {wording} (repeatable)',
+            )
         for flag, wording in [
             ('--since', 'from this time on'),
             ('--until', 'up to it'),
@@ -72,54 +82,52 @@ class History(base.TagLister):
         parser.add_argument(
             '--limit', metavar='<count>', type=_count, help='Only this many'
         )
-        parser.add_argument(
-            '--long', action='store_true', help='Also show the API and service used'
-        )
+        base.add_long(parser)
         base.add_all_projects(parser)
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
-        resource = parsed_args.resource
         since, until = parsed_args.since, parsed_args.until
-        if resource is None and parsed_args.type:
-            self.warn('--type is ignored: it only says what a name belongs to.')
-        if resource is not None:
-            resource = self._id_of(resource, parsed_args.type)
+        types = base.types(parsed_args)
         if until and (warning := dates.about_end(until)):
             self.warn(warning)
         found = self.tags.history(
-            resource_id=resource,
+            **self._resource_filter(parsed_args.resource, types),
+            resource_type=types,
             key=parsed_args.key,
-            user_id=parsed_args.user,
+            user=parsed_args.user,
             request_id=parsed_args.request_id,
             since=since and since.start,
             until=until and until.start,
         )
         if not (changes := list(itertools.islice(found, parsed_args.limit))):
             self.warn('No recorded change matches.')
-            if parsed_args.key:
-                self.warn(*hints.about_keys([parsed_args.key], '--key'))
+            self.warn(*hints.about_keys(parsed_args.key or (), '--key'))
             self.warn_of_one_project()
         columns = ['Changed At', *_CHANGE_COLUMNS, 'User ID', 'Request ID']
         if parsed_args.long:
             columns += ['Via', 'Service User ID']
         rows = [_row(change, parsed_args.formatter) for change in changes]
-        return base.table(columns + self.project_columns, rows)
+        columns += [*self.project_columns, 'Name', 'User']
+        return self.table(parsed_args, columns, rows, _BRIEF_COLUMNS)
 
-    def _id_of(self, name_or_id: str, type_name: str | None) -> str:
+    def _resource_filter(
+        self, name_or_id: str | None, types: list[str] | None
+    ) -> dict[str, Any]:
+        """A name means the resources that have it or, if none does, that had it."""
+        if name_or_id is None:
+            return {}
         # Looked up even if it has the form of an id, as the name web-20260301 has.
-        try:
-            return self.own_project_tags.find(name_or_id, type_name).resource_id
-        except client.Refused as error:
-            if ids.parse(name_or_id):
-                return name_or_id
-            if isinstance(error, client.NotFound):
-                self.warn('A deleted resource is known only by its id.')
-            raise
+        named = list(self.tags.resources(types or INSTANCE.name, name=name_or_id))
+        if not (named or types or ids.parse(name_or_id)):
+            named = list(self.tags.resources(name=name_or_id))
+        if named:
+            return {'resource_id': [resource.resource_id for resource in named]}
+        return {'resource_id' if ids.parse(name_or_id) else 'name': name_or_id}
 
 
 class Undo(base.TagLister):
-    """Take back a request's or a command's changes of EC2 tags: all or none"""
+    """Take back a request's or a command's changes of EC2 tags"""
 
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
@@ -128,18 +136,37 @@ class Undo(base.TagLister):
             metavar='<request-id>',
             help='As the command printed it, or as "ec2 tag history" has it',
         )
+        parser.add_argument(
+            '--skip-changed',
+            action='store_true',
+            help='Undo the rest if some of the tags have changed since',
+        )
+        base.add_dry_run(parser)
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
-        changes, skipped = self.tags.undo(parsed_args.request_id.strip())
-        for tag in skipped:
-            self.warn(
-                f'Skipped {errors.quoted(tag.key)} of {tag.resource_type} '
-                f'{tag.resource_id}: {tag.why}'
+        try:
+            changes, skipped = self.tags.undo(
+                parsed_args.request_id.strip(),
+                parsed_args.skip_changed,
+                parsed_args.dry_run,
             )
-        if changes:
+        except client.Refused as error:
+            if error.reason != errors.Conflict.reason:
+                raise
+            raise exceptions.CommandError(
+                f'{error} To undo the other changes, add --skip-changed.'
+            ) from None
+        for tag in skipped:
+            resource = resource_types.describe(
+                tag.resource_type, tag.resource_id, tag.name
+            )
+            self.warn(f'Skipped {errors.quoted(tag.key)} of {resource}: {tag.why}')
+        if parsed_args.dry_run:
+            self.footer = f'A dry run. Changes to undo: {len(changes)}.'
+        elif changes:
             self.offer_undo('To redo')
         else:
             self.warn('Nothing was changed.')
         rows = [_row(change, parsed_args.formatter) for change in changes]
-        return base.table(_CHANGE_COLUMNS, rows)
+        return self.table(parsed_args, [*_CHANGE_COLUMNS, 'Name'], rows, _BRIEF_COLUMNS)

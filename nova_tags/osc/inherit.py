@@ -38,7 +38,7 @@ class Copy(modify.Change):
         parser.add_argument(
             'targets', metavar='<target>', nargs='+', help='Name, UUID or EC2 id'
         )
-        default = '(default: instance, or else any)'
+        default = '(default: server, or else any)'
         base.add_type(parser, f'The type of --from {default}', '--from-type')
         base.add_type(parser, f"The targets' type {default}")
         _add_keys(parser)
@@ -52,11 +52,7 @@ class Copy(modify.Change):
         self.warn(*hints.about_absent_keys(parsed_args.key, held, '--key'))
         tags = inheriting.user_tags(held, parsed_args.key)
         steps = bulk.dry_run(self.tags, bulk.plan_update(targets, tags))
-        if refusals := [
-            f'{step.resource.resource_id}: {step.problem}'
-            for step in steps
-            if step.problem
-        ]:
+        if refusals := [step.problem for step in steps if step.problem]:
             raise exceptions.CommandError(
                 '\n'.join([*refusals, 'Nothing was changed.'])
             )
@@ -84,7 +80,9 @@ class Inherit(modify.Change):
     def plan(self, parsed_args: argparse.Namespace) -> list[bulk.Step]:
         self.warn(*hints.about_keys(parsed_args.key, '--key'))
         child_types = base.types(parsed_args) or inheriting.CHILD_TYPES
-        parents = inheriting.find_parents(self.connection, child_types)
+        parents = inheriting.find_parents(
+            self.connection, child_types, self.tags.covers_all_projects
+        )
         steps = inheriting.plan(self.tags, parents, child_types, parsed_args.key)
         if not steps:
             self.warn('Nothing to change: no resource lacks a tag that it can inherit.')

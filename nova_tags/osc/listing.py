@@ -5,7 +5,7 @@ import collections
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from nova_tags.client import dates, hints, records
+from nova_tags.client import dates, hints, records, type_names
 from nova_tags.model import errors, filters, patterns
 from nova_tags.model.resource_types import INSTANCE
 from nova_tags.osc import base
@@ -43,7 +43,7 @@ class _TagRows(base.TagLister):
             if not any(map(patterns.Pattern(name).matches, known)):
                 self.warn(
                     f'{errors.quoted(name)} is not a resource type. '
-                    f'Use: {", ".join(known)}'
+                    f'Use: {type_names.listed(known)}'
                 )
 
 
@@ -55,7 +55,7 @@ class ShowTags(base.TagShowOne):
         parser.add_argument(
             'resource', metavar='<resource>', help='Name, UUID or EC2 id'
         )
-        base.add_type(parser, 'Its type, or "all" (default: instance)')
+        base.add_type(parser, 'Its type, or "all" (default: server)')
         parser.add_argument(
             '--at',
             metavar='<time>',
@@ -90,7 +90,7 @@ class ListTags(_TagRows):
             for tag in self.tags.list(**self.row_filters(parsed_args))
         )
         columns = ['Resource Type', 'Resource ID', 'EC2 ID', 'Key', 'Value']
-        return base.table(columns + self.project_columns, rows)
+        return self.table(parsed_args, columns + self.project_columns, rows)
 
 
 class SummarizeTags(_TagRows):
@@ -109,7 +109,7 @@ class SummarizeTags(_TagRows):
             columns, rows = ['Key', 'Values', 'Count'], _rows_by_key(counts)
         else:
             columns, rows = ['Key', 'Value', 'Count'], _rows_by_value(counts)
-        return base.table(columns + self.project_columns, rows)
+        return self.table(parsed_args, columns + self.project_columns, rows)
 
 
 def _rows_by_value(counts: Iterable[records.Count]) -> Iterator[dict[str, Any]]:
@@ -161,7 +161,7 @@ class ListMissing(base.TagLister):
         ]
         self._has_findings = bool(rows)
         columns = [*base.RESOURCE_COLUMNS, 'Missing', *self.project_columns]
-        return base.table(columns, rows)
+        return self.table(parsed_args, columns, rows)
 
     def run(self, parsed_args: argparse.Namespace) -> int:
         super().run(parsed_args)

@@ -1,16 +1,19 @@
 """The commands that write."""
 
 import argparse
+import contextlib
 from collections.abc import Mapping
 from typing import Any
 
 from osc_lib import exceptions
 
 from nova_tags import client
-from nova_tags.client import arguments, bulk, hints, type_names
-from nova_tags.model import errors, rules
+from nova_tags.client import arguments, bulk, hints, stack_keys, type_names
+from nova_tags.model import errors, resource_types, rules
 from nova_tags.model.resource_types import INSTANCE
 from nova_tags.osc import base
+
+_BRIEF_COLUMNS = ['Resource', 'Project', 'Change', 'Was', 'Result']
 
 
 class Change(base.TagLister):
@@ -22,6 +25,8 @@ class Change(base.TagLister):
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
         base.add_dry_run(parser)
+        base.add_all_projects(parser)
+        base.add_long(parser)
         return parser
 
     def plan(self, parsed_args: argparse.Namespace) -> list[bulk.Step]:
@@ -40,6 +45,7 @@ class Change(base.TagLister):
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
         steps = self.plan(parsed_args)
+        self.warn(*stack_keys.warnings(self.tags, steps))
         if parsed_args.dry_run:
             self._steps, result = self.dry_run(steps), 'would change'
         else:
@@ -47,6 +53,7 @@ class Change(base.TagLister):
         columns = [*base.RESOURCE_COLUMNS, 'Change', 'Result']
         if self.shows_old_values:
             columns.append('Was')
+        columns += self.project_columns
         rows = (
             {
                 **base.resource_cells(step.resource),
@@ -56,7 +63,7 @@ class Change(base.TagLister):
             }
             for step in self._steps
         )
-        return base.table(columns, rows)
+        return self.table(parsed_args, columns, rows, _BRIEF_COLUMNS)
 
     def produce_output(
         self, parsed_args: argparse.Namespace, column_names: Any, data: Any
@@ -76,7 +83,7 @@ class Change(base.TagLister):
                 self.offer_undo()
         if skipped := [step for step in self._steps if step.problem]:
             raise exceptions.CommandError(
-                f'{len(skipped)} of {len(self._steps)} resources skipped.'
+                f'{len(skipped)} of {len(self._steps)} changes skipped.'
             )
         return 0
 
@@ -100,7 +107,7 @@ class _Edit(Change):
         parser.add_argument(
             'resources', metavar='<resource>', nargs='*', help='Name, UUID or EC2 id'
         )
-        base.add_type(parser, 'Their type, or "all" (default: instance)')
+        base.add_types(parser, 'Their type, or "all"; by default, server')
         base.add_selector(parser, 'match-')
         return parser
 
@@ -161,16 +168,32 @@ class _Edit(Change):
             raise exceptions.CommandError('Give either resources or --match-* filters.')
         if parsed_args.resources:
             return [
-                self.tags.find(given, parsed_args.type)
-                for given in parsed_args.resources
+                self._find(given, parsed_args.type) for given in parsed_args.resources
             ]
-        type_name = parsed_args.type or INSTANCE.name
-        found = list(self.tags.resources(type_names.resolve_all([type_name]), selector))
+        types = type_names.resolve_all(parsed_args.type or [INSTANCE.name])
+        found = list(self.tags.resources(types, selector))
         if not found:
-            noun = 'resource' if type_name == type_names.EVERY_TYPE else type_name
+            nouns = ' or '.join(map(resource_types.noun, types or ['resource']))
             advice = '' if parsed_args.type else ' For other types, give --type.'
-            self.warn(f'No {noun} matches the filters, so nothing changes.{advice}')
+            self.warn(f'No {nouns} matches the filters, so nothing changes.{advice}')
         return found
+
+    def _find(self, name_or_id: str, types: list[str] | None) -> client.Resource:
+        """Find the one resource of any of the types."""
+        wanted = dict.fromkeys(map(type_names.resolve, types or ()))
+        if len(wanted) <= 1:
+            return self.tags.find(name_or_id, next(iter(wanted), None))
+        found = {}
+        for type_name in wanted:
+            with contextlib.suppress(client.NotFound):
+                resource = self.tags.find(name_or_id, type_name)
+                found[resource.resource_id] = resource
+        if len(found) > 1:
+            raise client.Ambiguous(name_or_id, list(found))
+        if not found:
+            nouns = ' or '.join(map(resource_types.noun, wanted))
+            raise client.NotFound(f'No {nouns} has the name or id {name_or_id!r}.', 404)
+        return found.popitem()[1]
 
 
 class SetTags(_Edit):
@@ -246,6 +269,8 @@ class RenameTag(Change):
             )
         if parsed_args.to_key is not None:
             self.warn(*hints.about_keys([parsed_args.to_key], '--to-key'))
+        elif parsed_args.overwrite:
+            self.warn('--overwrite matters only with --to-key.')
         steps = bulk.plan_rename(
             self.tags,
             parsed_args.key,

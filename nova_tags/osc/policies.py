@@ -2,12 +2,15 @@
 
 import argparse
 import json
+import shutil
+from collections.abc import Sequence
 from typing import Any
 
-from nova_tags.client import records, repair, terminal
+from nova_tags.client import records, repair, terminal, type_names
 from nova_tags.osc import base, policy_files
 
 _FINDINGS, _ERROR = 1, 2
+_BRIEF_COLUMNS = ['Resource', 'Project', 'Message', 'Repair', 'Result']
 
 
 def _add_name(parser: argparse.ArgumentParser) -> None:
@@ -23,16 +26,25 @@ class ListPolicies(base.TagLister):
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
-        return ('Name', 'Mode', 'Owner', 'Resource Types', 'Keys'), (
-            (
-                policy['name'],
-                policy['mode'],
-                policy['project_id'] or 'cloud',
-                ', '.join(policy.get('resource_types') or ['all']),
-                ', '.join(policy['keys']),
+        rows = []
+        for policy in self.tags.policies():
+            types = policy.get('resource_types') or [type_names.EVERY_TYPE]
+            if parsed_args.formatter == 'table':
+                types = map(type_names.usual, types)
+            rows.append(
+                {
+                    'Name': policy['name'],
+                    'Mode': policy['mode'],
+                    'Owner': policy['project_id'] or 'cloud',
+                    'Resource Types': ', '.join(types),
+                    'Keys': ', '.join(policy.get('keys', ())),
+                    'Project ID': policy['project_id'],
+                }
             )
-            for policy in self.tags.policies()
-        )
+        columns = ['Name', 'Mode', 'Owner', 'Resource Types', 'Keys']
+        if self.tags.covers_all_projects:
+            columns.append('Project')
+        return self.table(parsed_args, columns, rows)
 
 
 class ShowPolicy(base.TagShowOne):
@@ -118,6 +130,7 @@ class Check(base.TagLister):
             help='Repair letter case and fill in defaults',
         )
         base.add_dry_run(parser)
+        base.add_long(parser)
         return parser
 
     def run(self, parsed_args: argparse.Namespace) -> int:
@@ -144,10 +157,17 @@ class Check(base.TagLister):
             self.warn('No policy applies, so nothing is checked.')
         columns = [*base.RESOURCE_COLUMNS, 'Policy', 'Key', 'Value']
         columns += ['Problem', 'Message', 'Repair', *self.project_columns]
+        if not (parsed_args.max_width or parsed_args.long or parsed_args.columns):
+            parsed_args.max_width = shutil.get_terminal_size().columns
         if not parsed_args.repair:
+            if parsed_args.dry_run:
+                self.warn('--dry-run matters only with --repair.')
             violations = repair.check(self.tags, filters)
             self._has_findings = bool(violations)
-            return base.table(columns, map(_row, violations))
+            self.footer = _summary(violations)
+            return self.table(
+                parsed_args, columns, map(_row, violations), _BRIEF_COLUMNS
+            )
         outcomes = self._repair(filters, parsed_args.dry_run)
         self._has_findings = any(
             parsed_args.dry_run or not outcome.is_repaired for outcome in outcomes
@@ -156,7 +176,8 @@ class Check(base.TagLister):
             {**_row(outcome.violation), 'Result': _result(outcome, parsed_args.dry_run)}
             for outcome in outcomes
         )
-        return base.table([*columns, 'Result'], rows)
+        self.footer = _repair_summary(outcomes, parsed_args.dry_run)
+        return self.table(parsed_args, [*columns, 'Result'], rows, _BRIEF_COLUMNS)
 
     def _repair(self, filters: repair.Filters, dry_run: bool) -> list[repair.Outcome]:
         plan = repair.plan(self.tags, filters)
@@ -180,6 +201,23 @@ def _row(violation: records.Violation) -> dict[str, Any]:
         'Message': violation.message,
         'Repair': base.describe_changes(violation.repair or {}),
     }
+
+
+def _summary(violations: Sequence[records.Violation]) -> str:
+    if not violations:
+        return 'No violations.'
+    resources = {violation.resource_id for violation in violations}
+    repairable = sum(bool(violation.repair) for violation in violations)
+    return (
+        f'Violations: {len(violations)}. Resources: {len(resources)}. '
+        f'Repairable with --repair: {repairable}.'
+    )
+
+
+def _repair_summary(outcomes: Sequence[repair.Outcome], dry_run: bool) -> str:
+    repaired = sum(outcome.is_repaired for outcome in outcomes)
+    done = 'Would repair' if dry_run else 'Repaired'
+    return f'{done}: {repaired}. Left: {len(outcomes) - repaired}.'
 
 
 def _result(outcome: repair.Outcome, dry_run: bool) -> str:

@@ -8,7 +8,7 @@ from osc_lib import exceptions
 from osc_lib.command import command
 
 from nova_tags import client
-from nova_tags.client import terminal
+from nova_tags.client import arguments, terminal
 from nova_tags.model import compliance
 from nova_tags.model.policies import Policy
 from nova_tags.model.scope import ALL_PROJECTS, Scope
@@ -20,6 +20,7 @@ class ListDependencies(command.Lister):
 
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
+        arguments.refuse_repeats(parser)
         parser.add_argument('stack', metavar='<stack>', help='Name or ID of the stack')
         parser.add_argument('--dot', action='store_true', help='Write Graphviz text')
         return parser
@@ -52,6 +53,7 @@ class Preflight(command.Lister):
 
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
+        arguments.refuse_repeats(parser)
         parser.add_argument(
             '--all-projects', action='store_true', help='Every project (admin only)'
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 from osc_lib import exceptions
 
-from nova_tags.client import billing, dates, documents, hints, terminal
+from nova_tags.client import billing, dates, documents, hints
 from nova_tags.model import errors, meters
 from nova_tags.osc import base
 
@@ -58,22 +58,14 @@ class Usage(base.TagLister):
             self.warn(f'No hours in this period are under a tag with the key {key}.')
             self.warn(*hints.about_keys([parsed_args.key], '--key'))
             self.warn_of_one_project()
-        self._footer = f'From {_minute(usage.start)} to {_minute(usage.end)} UTC.'
+        self.footer = f'From {_minute(usage.start)} to {_minute(usage.end)} UTC.'
         columns = ['Value', *(meter.label for meter in meters.METERS.values())]
         if rates:
             columns.append('Cost')
             total = f'{sum(line.cost or 0 for line in lines):.2f} {rates.currency}'
-            self._footer += f' Total: {total.strip()}'
+            self.footer += f' Total: {total.strip()}'
         rows = [_row(line, parsed_args.formatter) for line in lines]
-        return base.table([*columns, 'Share', *self.project_columns], rows)
-
-    def produce_output(
-        self, parsed_args: argparse.Namespace, column_names: Any, data: Any
-    ) -> int:
-        status = super().produce_output(parsed_args, column_names, data)
-        if parsed_args.formatter == 'table':
-            self.app.stdout.write(terminal.printable(self._footer) + '\n')
-        return status
+        return self.table(parsed_args, [*columns, 'Share', *self.project_columns], rows)
 
     def _period(self, parsed_args: argparse.Namespace) -> tuple[Any, Any]:
         start, end = parsed_args.start, parsed_args.end

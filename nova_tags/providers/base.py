@@ -5,7 +5,7 @@ import dataclasses
 import datetime
 import enum
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from nova_tags.model import resource_types
 from nova_tags.model.records import ResourceKey
@@ -30,6 +30,8 @@ class Resource(NamedTuple):
     owner: str | None
     ownership: Ownership
     name: str | None = None
+    # The user who created it, if its service knows.
+    creator_id: str | None = None
 
     @property
     def shared(self) -> bool:
@@ -43,6 +45,9 @@ class Provider(abc.ABC):
 
     # Of its type in ``model.resource_types``.
     name: str
+
+    # Whether the resources that ``find`` returns have their names.
+    finds_names: ClassVar[bool] = True
 
     @abc.abstractmethod
     def find(
@@ -74,6 +79,11 @@ class Provider(abc.ABC):
     ) -> Iterable[Resource]:
         """Return, of the project's list, at least those that have one of the names."""
         return self.list_resources(caller, None)
+
+    def find_names(
+        self, caller: Caller, uuids: Collection[str]
+    ) -> dict[str, str | None]:
+        return {resource.id: resource.name for resource in self.find(caller, uuids)}
 
     def list_owned(
         self, caller: Caller, uuid_prefixes: Collection[str] | None, after: str

@@ -26,6 +26,12 @@ class Caller:
     is_project_only: bool = False
     # Servers that were deleted lately still exist for it.
     include_deleted: bool = False
+    # On a shared resource it means the owner's tags, and not its own project's.
+    wants_owners_tags: bool = False
+    # The names that lookups have come across in this request, by type and UUID.
+    names_seen: dict[tuple[str, str], str | None] = dataclasses.field(
+        default_factory=dict
+    )
 
     def including_deleted(self) -> 'Caller':
         return dataclasses.replace(self, include_deleted=True)

@@ -13,6 +13,7 @@ from nova_tags.providers.caller import Caller
 
 _IN_CINDER: dict[str, Any] = {
     'all_projects_queries': [{'all_tenants': 1}],
+    'creator_field': 'user_id',
     'has_name_filter': True,
     'sorting': {'sort': 'id:asc'},
     'all_projects_sorting': {'sort': 'id:asc'},
@@ -63,15 +64,16 @@ VOLUME = VolumeProvider(
 )
 SNAPSHOT = rest.RestProvider(
     'snapshot',
-    services.CINDER,
+    # From this version on, Cinder tells who created a snapshot.
+    dataclasses.replace(services.CINDER, microversion='volume 3.41'),
     '/snapshots/detail',
     owner_field='os-extended-snapshot-attributes:project_id',
     **_IN_CINDER,
 )
 BACKUP = rest.RestProvider(
     'backup',
-    # From this version on, Cinder tells an admin whose a backup is.
-    dataclasses.replace(services.CINDER, microversion='volume 3.18'),
+    # From this version on, Cinder tells an admin who owns and who created a backup.
+    dataclasses.replace(services.CINDER, microversion='volume 3.56'),
     '/backups/detail',
     owner_field='os-backup-project-attr:project_id',
     # A cloud with no backup service may forbid the calls.

@@ -1,11 +1,12 @@
 """From the ids that callers give to the tags that they may reach."""
 
 import collections
+import contextlib
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from nova_tags.model import errors, ids, resource_types, rules
-from nova_tags.model.records import ResourceKey
+from nova_tags.model.records import Names, ResourceKey
 from nova_tags.providers import parallel, registry
 from nova_tags.providers.base import Ownership, Provider, Resource
 from nova_tags.providers.caller import Caller
@@ -37,7 +38,9 @@ def typed_reference(type_name: str, text: str) -> Reference:
     provider = registry.get(type_name)
     if parsed := reference(text, provider):
         return parsed
-    raise errors.NotFound(provider.type.error_code, [text], type_name)
+    raise errors.NotFound(
+        provider.type.error_code, [text], resource_types.noun(type_name)
+    )
 
 
 def references(given: Sequence[tuple[str, Provider | None]]) -> list[Reference]:
@@ -53,6 +56,8 @@ def references(given: Sequence[tuple[str, Provider | None]]) -> list[Reference]:
 
 def tag_project(caller: Caller, resource: Resource) -> str | None:
     """Return the project whose tags the caller works with on a resource, if any."""
+    if caller.wants_owners_tags and caller.scope.is_all_projects:
+        return resource.owner
     if resource.ownership is not Ownership.FOREIGN:
         return caller.project_id
     return resource.owner if caller.scope.is_all_projects else None
@@ -96,7 +101,7 @@ def not_found(missing: Sequence[Reference]) -> errors.NotFound:
     first = missing[0].provider
     resource_type = first.type if first else resource_types.INSTANCE
     is_one_type = first and all(ref.provider is first for ref in missing)
-    noun = resource_type.name if is_one_type else 'resource'
+    noun = resource_types.noun(resource_type.name) if is_one_type else 'resource'
     given = [ref.id.given for ref in missing]
     return errors.NotFound(resource_type.error_code, given, noun)
 
@@ -143,11 +148,35 @@ def live(caller: Caller, resource_keys: Collection[ResourceKey]) -> set[Resource
     return set().union(*parallel.map_providers(caller, by_provider, live_of_type))
 
 
+def names(caller: Caller, resource_keys: Collection[ResourceKey]) -> Names:
+    """Return the names that can be had. Nothing fails for lack of a name."""
+    unseen = collections.defaultdict(set)
+    for _, type_name, uuid in resource_keys:
+        if (type_name, uuid) not in caller.names_seen and type_name in registry.BY_TYPE:
+            unseen[type_name].add(uuid)
+    for type_name, uuids in unseen.items():
+        found = {}
+        with contextlib.suppress(errors.Unavailable, errors.Forbidden):
+            found = registry.BY_TYPE[type_name].find_names(caller, uuids)
+        caller.names_seen.update({(type_name, uuid): found.get(uuid) for uuid in uuids})
+    return {key: caller.names_seen.get(key.position) for key in resource_keys}
+
+
+def _find(
+    caller: Caller, provider: Provider, uuid_prefixes: Collection[str]
+) -> list[Resource]:
+    found = list(provider.find(caller, uuid_prefixes))
+    if provider.finds_names:
+        for resource in found:
+            caller.names_seen[provider.name, resource.id] = resource.name
+    return found
+
+
 def _live(
     caller: Caller, provider: Provider, resource_keys: Collection[ResourceKey]
 ) -> set[ResourceKey]:
     uuids = {resource_key.resource_id for resource_key in resource_keys}
-    found = {resource.id: resource for resource in provider.find(caller, uuids)}
+    found = {resource.id: resource for resource in _find(caller, provider, uuids)}
     alive = set()
     for resource_key in resource_keys:
         if not (resource := found.get(resource_key.resource_id)):
@@ -164,7 +193,7 @@ def _resolve_type(
     caller: Caller, provider: Provider, wanted: Sequence[Reference]
 ) -> dict[Reference, ResourceKey]:
     prefixes_of = _prefixes_by_reference(caller, provider, wanted)
-    resources = list(provider.find(caller, set().union(*prefixes_of.values())))
+    resources = _find(caller, provider, set().union(*prefixes_of.values()))
     by_uuid_only = untagged_offers(caller, provider, resources)
     by_prefix = collections.defaultdict(set)
     for resource in resources:

@@ -102,6 +102,8 @@ ROUTE_TABLE = _in_neutron('route-table', path='/routers', not_offered_statuses=(
 ELASTIC_IP = _in_neutron(
     'elastic-ip',
     path='/floatingips',
+    name_field='floating_ip_address',
+    base_query={'fields': ['id', 'project_id', 'floating_ip_address']},
     has_name_filter=False,
     not_offered_statuses=(404,),
 )

@@ -16,6 +16,9 @@ from nova_tags.providers.caller import Caller
 class ServerProvider(base.Provider):
     """Servers count from the moment that Nova maps them, before any cell has them."""
 
+    # Only a server's cell has its name.
+    finds_names = False
+
     def find(
         self, caller: Caller, uuid_prefixes: Collection[str]
     ) -> Iterator[Resource]:
@@ -31,8 +34,22 @@ class ServerProvider(base.Provider):
         else:
             uuids = {uuid for uuid, _ in servers.live(uuid_prefixes)}
         for server in servers.load_many(caller.project_id, uuids):
-            name = server.display_name
-            yield Resource(server.uuid, caller.project_id, Ownership.OWN, name)
+            yield Resource(
+                server.uuid,
+                caller.project_id,
+                Ownership.OWN,
+                server.display_name,
+                server.user_id,
+            )
+
+    def find_names(
+        self, caller: Caller, uuids: Collection[str]
+    ) -> dict[str, str | None]:
+        names: dict[str, str | None] = {}
+        for batch in paging.batches(uuids, paging.BATCH_SIZE):
+            found = server_queries.summaries(batch, needs_cells=False)
+            names |= {uuid: summary.name for uuid, summary in found.items()}
+        return names
 
     def find_by_name(
         self, caller: Caller, names: Collection[str]
@@ -61,9 +78,10 @@ class ServerProvider(base.Provider):
                 if uuid > after and caller.scope.includes(owner)
             )
         for batch in paging.batches(found, paging.BATCH_SIZE):
-            names = server_queries.names([uuid for uuid, _ in batch])
+            summaries = server_queries.summaries([uuid for uuid, _ in batch])
             for uuid, owner in batch:
-                yield Resource(uuid, owner, _ownership(caller, owner), names.get(uuid))
+                summary = summaries.get(uuid, server_queries.Summary())
+                yield Resource(uuid, owner, _ownership(caller, owner), *summary)
 
     def find_deleted(
         self, admin: Caller, resource_keys: Collection[ResourceKey]

@@ -34,6 +34,9 @@ class RestProvider(base.Provider):
     service: services.Service
     path: str
     owner_field: str = 'project_id'
+    # What people know a resource by.
+    name_field: str = 'name'
+    creator_field: str | None = None
     # Together, these list the project's own and what is shared with it.
     project_queries: Callable[[Caller], Iterable[Query]] = lambda caller: [{}]
     # Together, these list everything that the caller can see.
@@ -96,8 +99,7 @@ class RestProvider(base.Provider):
 
     def list_all_projects(self, caller: Caller, after: str) -> Iterable[base.Resource]:
         def resource(item: ApiRecord) -> base.Resource:
-            uuid, owner = item['id'].lower(), self._owner(caller, item)
-            return base.Resource(uuid, owner, Ownership.FOREIGN, item.get('name'))
+            return self._resource(caller, item, Ownership.FOREIGN)
 
         # A service refuses the marker of something that is deleted.
         if self.all_projects_sorting and (not after or self._exists(caller, after)):
@@ -325,10 +327,20 @@ class RestProvider(base.Provider):
         # Glance may hold one UUID twice, in two letter cases. The project's own wins.
         found: dict[str, Found] = {}
         for item, ownership in sorted(classified, key=operator.itemgetter(1)):
-            uuid, owner = item['id'].lower(), self._owner(caller, item)
-            resource = base.Resource(uuid, owner, ownership, item.get('name'))
-            found.setdefault(uuid, Found(resource, item))
+            resource = self._resource(caller, item, ownership)
+            found.setdefault(resource.id, Found(resource, item))
         return list(found.values())
+
+    def _resource(
+        self, caller: Caller, item: ApiRecord, ownership: Ownership
+    ) -> base.Resource:
+        return base.Resource(
+            item['id'].lower(),
+            self._owner(caller, item),
+            ownership,
+            item.get(self.name_field),
+            item.get(self.creator_field) if self.creator_field else None,
+        )
 
     def _owner(self, caller: Caller, item: ApiRecord) -> str | None:
         # Cinder may leave out the owner, but only for those who see just their own.

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from nova_tags.service.string_tags import StringTags
     from nova_tags.service.tags import TagService
     from nova_tags.service.throttle import Throttle
+    from nova_tags.service.undo import UndoService
     from nova_tags.service.usage import UsageService
     from nova_tags.service.writer import Writer
 
@@ -44,6 +45,7 @@ class Service:
     policies: PolicyService
     compliance: ComplianceService
     history: HistoryService
+    undo: UndoService
     usage: UsageService
     guest_access: GuestAccessService
     launch_admission: LaunchAdmission

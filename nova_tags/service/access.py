@@ -8,6 +8,7 @@ from nova_tags.backends import nova
 from nova_tags.model import nova_rules, rules
 from nova_tags.model.rules import Option
 from nova_tags.model.scope import ALL_PROJECTS
+from nova_tags.providers import lookup
 from nova_tags.providers.caller import Caller
 from nova_tags.service.enforcement import WriteContext
 
@@ -33,7 +34,7 @@ class Access:
     def for_all_projects(self, caller: Caller) -> Caller:
         """Return the caller with every project in its scope, or raise."""
         self.require(caller, policy.READ_ALL_PROJECTS)
-        return dataclasses.replace(caller, scope=ALL_PROJECTS)
+        return dataclasses.replace(caller, scope=ALL_PROJECTS, wants_owners_tags=True)
 
     def require_read(self, caller: Caller) -> None:
         is_wide = caller.scope.is_all_projects
@@ -62,6 +63,8 @@ class Access:
             options,
             functools.cache(lambda: self.has_privilege(caller, policy.WRITE_RESERVED)),
             functools.cache(lambda: self.allows(caller, policy.WRITE_PROTECTED)),
+            functools.partial(lookup.names, caller),
+            is_creation=Option.DEFAULTS in options,
         )
         if edit:
             write_context.check(edit)

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from nova_tags.model import compliance, errors, filters, paging
 from nova_tags.model.policies import Policy
 from nova_tags.model.records import ResourceKey, Tags
+from nova_tags.model.variables import Variables
 from nova_tags.providers.caller import Caller
+from nova_tags.service.directory import Directory
 from nova_tags.service.enforcement import PolicySets
 from nova_tags.service.inventory import Entry, Inventory
 from nova_tags.service.policies import PolicyService
@@ -23,7 +25,10 @@ class Finding(NamedTuple):
 
 
 class ComplianceService:
-    def __init__(self, policies: PolicyService, inventory: Inventory) -> None:
+    def __init__(
+        self, policies: PolicyService, inventory: Inventory, directory: Directory
+    ) -> None:
+        self._directory = directory
         self._policies = policies
         self._inventory = inventory
 
@@ -64,7 +69,9 @@ class ComplianceService:
         for examined, entry in enumerate(entries):
             if examined == MAX_EXAMINED:
                 return page, paging.encode([*after, *[''] * 5])
-            policy_set = policy_sets.of_resource(entry.resource_key)
+            policy_set = policy_sets.of_resource(entry.resource_key).with_variables(
+                self._variables(caller, entry)
+            )
             for violation in policy_set.violations(entry.tags):
                 uuid = entry.resource_key.resource_id
                 is_sent = uuid == resume_id and list(violation.position) < resume_at
@@ -76,6 +83,14 @@ class ComplianceService:
                 page.append(Finding(entry, violation, repair))
             after = list(entry.resource_key.position)
         return page, None
+
+    def _variables(self, caller: Caller, entry: Entry) -> Variables:
+        """A repair names the resource's creator and project, whoever makes it."""
+        project_id = entry.resource_key.project_id
+        return Variables(
+            user=lambda: self._directory.user_name(caller, entry.creator_id),
+            project=lambda: self._directory.project_name(caller, project_id),
+        )
 
     def checker(
         self, caller: Caller

@@ -8,8 +8,9 @@ from oslo_log import log
 
 from nova_tags.model import compliance, errors, history, resource_types, rules
 from nova_tags.model.policies import Policy
-from nova_tags.model.records import ResourceKey, Tags
+from nova_tags.model.records import Names, ResourceKey, Tags
 from nova_tags.model.rules import Option
+from nova_tags.model.variables import Variables
 
 LOG = log.getLogger(__name__)
 
@@ -22,6 +23,10 @@ class WriteContext:
     # Asked only when it matters, which is seldom.
     may_write_reserved: Callable[[], bool] = lambda: False
     may_write_protected: Callable[[], bool] = lambda: False
+    # For the history and for refusals.
+    find_names: Callable[[Collection[ResourceKey]], Names] = lambda _: {}
+    # The tags are the first that the resource has.
+    is_creation: bool = False
 
     @classmethod
     def resumed(
@@ -30,6 +35,7 @@ class WriteContext:
         """Return the context of a request that was authorised earlier."""
         context = oslo_context.RequestContext(
             user_id=origin.user_id,
+            user_name=origin.user_name,
             project_id=project_id,
             service_user_id=origin.service_user_id,
             request_id=origin.request_id,
@@ -37,6 +43,9 @@ class WriteContext:
             overwrite=False,
         )
         return cls(context, origin.via or '', options, may_write_reserved=lambda: True)
+
+    def for_creation(self, names: Names) -> 'WriteContext':
+        return dataclasses.replace(self, find_names=lambda _: names, is_creation=True)
 
     @property
     def origin(self) -> history.Origin:
@@ -47,7 +56,16 @@ class WriteContext:
             self.via,
             context.request_id,
             context.global_request_id,
+            context.user_name,
+            self.is_creation,
         )
+
+    def describe(self, resource_key: ResourceKey) -> str:
+        """Name a resource in a message, in the words of the API that was called."""
+        if self.via in history.AWS_APIS:
+            return f"'{resource_types.ec2_id(resource_key)}'"
+        name = self.find_names([resource_key]).get(resource_key)
+        return resource_types.describe(*resource_key.position, name)
 
     def check(self, edit: rules.Edit) -> None:
         """Refuse an edit that this writer could make to no resource."""
@@ -67,13 +85,10 @@ class PolicySets:
 
     def of(self, project_id: str, type_name: str) -> compliance.PolicySet:
         if (project_id, type_name) not in self._cache:
-            context = self._context
+            context, variables = self._context, Variables()
             # An admin who looks at another project is not what its tags should name.
             if project_id == context.project_id:
-                names = context.user_name, context.project_name
-            else:
-                names = None, None
-            variables = compliance.default_variables(*names)
+                variables = Variables.of_login(context.user_name, context.project_name)
             self._cache[project_id, type_name] = compliance.PolicySet(
                 self.policies, project_id, type_name, variables
             )
@@ -95,7 +110,7 @@ class WriteValidator:
     def validate(self, resource_key: ResourceKey, tags: Tags, edit: rules.Edit) -> Tags:
         """Return a resource's tags after an edit, if every rule allows it."""
         self.write_context.check(edit)
-        name = f"'{resource_types.ec2_id(resource_key)}'"
+        name = self.write_context.describe(resource_key)
         after = edit.apply(tags, name)
         if not self.policy_sets.policies:
             return after
@@ -143,7 +158,8 @@ class WriteValidator:
         policy_set = self.policy_sets.of(project_id, type_name)
         complete = policy_set.with_defaults(tags)
         if Option.REPORT not in self.write_context.options:
-            compliance.refuse(policy_set.violations(complete), f'the new {type_name}')
+            noun = resource_types.noun(type_name)
+            compliance.refuse(policy_set.violations(complete), f'the new {noun}')
         return complete
 
     def with_name(self, project_id: str, type_name: str, tags: Tags, name: str) -> Tags:

@@ -1,9 +1,8 @@
-"""Who changed what, what a resource had at some time, and taking a request back."""
+"""Who changed what, and what a resource had at some time."""
 
 import datetime
 import itertools
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
 
 from nova_tags.model import (
     errors,
@@ -11,7 +10,6 @@ from nova_tags.model import (
     history,
     paging,
     patterns,
-    resource_types,
     rules,
     times,
 )
@@ -20,30 +18,23 @@ from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.providers import lookup
 from nova_tags.providers.caller import Caller
 from nova_tags.service.access import Access
+from nova_tags.service.directory import Directory
 from nova_tags.service.search import TagSearch
-from nova_tags.service.writer import Writer
 from nova_tags.store.history import HistoryStore, Query
 from nova_tags.store.tags import TagStore
 
-# One transaction takes them all back.
-MAX_UNDONE = 50_000
-_MAX_CONFLICTS_NAMED = 20
-
-
-class Undone(NamedTuple):
-    records: list[Record]
-    # The keys that were left alone, as their resources are gone.
-    skipped: list[tuple[ResourceKey, str]]
+# For one page of records that are older than the recording of names.
+_MAX_USERS_LOOKED_UP = 50
 
 
 class HistoryService:
     def __init__(
-        self, access: Access, store: HistoryStore, tags: TagStore, writer: Writer
+        self, access: Access, store: HistoryStore, tags: TagStore, directory: Directory
     ) -> None:
         self._access = access
         self._store = store
         self._tags = tags
-        self._writer = writer
+        self._directory = directory
 
     def search(
         self,
@@ -51,34 +42,72 @@ class HistoryService:
         identity: Sequence[filters.Filter],
         *,
         keys: Sequence[str],
-        user_ids: Sequence[str],
+        names: Sequence[str],
+        users: Sequence[str],
         request_ids: Sequence[str],
         since: datetime.datetime | None,
         until: datetime.datetime | None,
         limit: int,
         marker: str | None,
     ) -> tuple[list[Record], str | None]:
-        """Return a page of changes, newest first, and the next page's marker."""
+        """Return a page of changes, newest first, and the next page's marker.
+
+        ``names`` are those that resources have had, and ``users`` are names or ids.
+        """
         self._access.require_read(caller)
-        rest = filters.Filter('', [*keys, *user_ids, *request_ids])
+        rest = filters.Filter('', [*keys, *names, *users, *request_ids])
         filters.check_limits([*identity, rest])
         search = TagSearch(caller, identity)
+        project_id, uuid_prefixes = caller.scope.project_id, search.uuid_prefixes
+        if names:
+            uuid_prefixes = self._store.resource_ids_named(project_id, storable(names))
         query = Query(
-            caller.scope.project_id,
+            project_id,
             search.types,
-            search.uuid_prefixes,
+            uuid_prefixes,
             patterns.AnyOf(keys) if keys else None,
-            _storable(user_ids) if user_ids else None,
-            _storable(request_ids) if request_ids else None,
+            self._user_ids(caller, storable(users)) if users else None,
+            storable(request_ids) if request_ids else None,
             since,
             until,
         )
-        found = self._store.search(query, _number_in(marker), limit + 1)
-        return paging.take(
+        found = self._store.search(query, number_in(marker), limit + 1)
+        page, marker = paging.take(
             (record for record in found if search.matches(record.resource_key)),
             limit,
             lambda record: [str(record.number)],
         )
+        return self._with_user_names(caller, self.with_names(caller, page)), marker
+
+    def with_names(self, caller: Caller, records: list[Record]) -> list[Record]:
+        """Name the resources of old records, and of those that a job has written."""
+        unnamed = {record.resource_key for record in records if record.name is None}
+        names = dict(self._store.last_names(unnamed))
+        names |= lookup.names(caller, unnamed - names.keys())
+        return [
+            record._replace(name=record.name or names.get(record.resource_key))
+            for record in records
+        ]
+
+    def _with_user_names(self, caller: Caller, records: list[Record]) -> list[Record]:
+        origins = [record.origin for record in records]
+        unnamed = {origin.user_id: None for origin in origins if not origin.user_name}
+        names = {
+            user_id: self._directory.user_name(caller, user_id)
+            for user_id in itertools.islice(unnamed, _MAX_USERS_LOOKED_UP)
+        }
+        named = []
+        for record, origin in zip(records, origins, strict=True):
+            user_name = origin.user_name or names.get(origin.user_id)
+            named.append(record._replace(origin=origin._replace(user_name=user_name)))
+        return named
+
+    def _user_ids(self, caller: Caller, users: Collection[str]) -> set[str]:
+        """By id, since a user's older records may have another name, or none."""
+        user_ids = {*users, *self._store.user_ids_named(caller.scope.project_id, users)}
+        for user in users:
+            user_ids |= self._directory.user_ids(caller, user)
+        return user_ids
 
     def tags_at(
         self, caller: Caller, reference: lookup.Reference, moment: datetime.datetime
@@ -93,66 +122,6 @@ class HistoryService:
         ]
         self.require_kept(moment)
         return resource_key, history.rewind(tags, later)
-
-    def undo(self, caller: Caller, request_id: str) -> Undone:
-        caller = self._access.as_writer(caller)
-        write_context = self._access.write_context(caller)
-        query = Query(
-            caller.scope.project_id,
-            request_ids=_storable([request_id.strip()]),
-        )
-        records = list(itertools.islice(self._store.search(query), MAX_UNDONE + 1))
-        if not records:
-            raise errors.NoSuchChanges(request_id)
-        if len(records) > MAX_UNDONE:
-            raise errors.TooManyResources(
-                f'At most {MAX_UNDONE} changes can be undone at once. Undo the '
-                f"command's requests one by one: the history has their own ids."
-            )
-        wanted = history.reversals(records)
-        alive = lookup.live(caller, wanted)
-        edits = {
-            resource_key: rules.Edit.of(
-                {
-                    key: reversal.restore
-                    for key, reversal in wanted[resource_key].items()
-                },
-                {
-                    key: reversal.expect
-                    for key, reversal in wanted[resource_key].items()
-                },
-            )
-            for resource_key in alive
-        }
-        for edit in edits.values():
-            write_context.check(edit)
-        # The edits' own expectations hold under the lock; this names them all.
-        _refuse_conflicts(
-            [
-                f'{errors.quoted(key)} of {resource_types.ec2_id(resource_key)}'
-                for resource_key, tags in sorted(self._tags.tags_of(alive).items())
-                for key, reversal in wanted[resource_key].items()
-                if reversal.is_interrupted or tags.get(key) != reversal.expect
-            ]
-        )
-        try:
-            changes, changed_at = self._writer.write(
-                write_context, alive, lambda _, resource_key, __: edits[resource_key]
-            )
-        except errors.CommitUnconfirmed as error:
-            # Unlike other writes, an undo that is repeated after it worked is refused.
-            raise errors.PartlyDone(
-                f'The tag database did not confirm the undo. If it was made, the '
-                f'history has it as the request {caller.context.request_id}.'
-            ) from error
-        # Not read back: nothing may fail once the undo is committed.
-        records = history.records_of(changes, changed_at, write_context.origin)
-        skipped = [
-            (resource, key)
-            for resource in sorted(wanted.keys() - alive)
-            for key in wanted[resource]
-        ]
-        return Undone(records[::-1], skipped)
 
     def trim(
         self, horizon: datetime.datetime, batch_size: int, dry_run: bool
@@ -189,21 +158,11 @@ class HistoryService:
         return found[0]
 
 
-def _refuse_conflicts(conflicts: Sequence[str]) -> None:
-    if conflicts:
-        rest = len(conflicts) - _MAX_CONFLICTS_NAMED
-        raise errors.Conflict(
-            f'Nothing was undone, as these tags have changed since: '
-            f'{", ".join(conflicts[:_MAX_CONFLICTS_NAMED])}'
-            f'{f", and {rest} more" if rest > 0 else ""}'
-        )
-
-
-def _storable(texts: Collection[str]) -> list[str]:
+def storable(texts: Collection[str]) -> list[str]:
     return [text for text in texts if not rules.UNSTORABLE.search(text)]
 
 
-def _number_in(marker: str | None) -> int | None:
+def number_in(marker: str | None) -> int | None:
     if not marker:
         return None
     (number,) = paging.decode(marker, 1)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nova_tags.model import filters, paging, request_budget
 from nova_tags.model.records import ResourceKey, Tags, flatten
 from nova_tags.providers import lookup, registry
-from nova_tags.providers.base import Provider
+from nova_tags.providers.base import Provider, Resource
 from nova_tags.providers.caller import Caller
 from nova_tags.service.access import Access
 from nova_tags.service.search import TagSearch
@@ -22,6 +22,7 @@ class Entry(NamedTuple):
     resource_key: ResourceKey
     name: str | None
     tags: Tags
+    creator_id: str | None
 
 
 class Inventory:
@@ -72,12 +73,12 @@ class Inventory:
             found = provider.list_owned(caller, search.uuid_prefixes, start)
             throttled = request_budget.throttled(found)
             for batch in paging.batches(throttled, paging.BATCH_SIZE):
-                names = {}
+                wanted = {}
                 for resource in batch:
                     key = ResourceKey(resource.owner or '', provider.name, resource.id)
                     if search.matches(key):
-                        names[key] = resource.name
-                yield from self._with_tags(names)
+                        wanted[key] = resource
+                yield from self._with_tags(wanted)
 
     def tagged(
         self,
@@ -139,13 +140,14 @@ class Inventory:
             if names and resource.name not in names:
                 continue
             if selection.includes(resource.id) and search.matches(key):
-                found.append((key, resource.name))
+                found.append((key, resource))
         for batch in paging.batches(found, paging.BATCH_SIZE):
             yield from self._with_tags(dict(batch))
 
-    def _with_tags(self, names: Mapping[ResourceKey, str | None]) -> Iterator[Entry]:
-        for resource_key, tags in self._store.tags_of(names.keys()).items():
-            yield Entry(resource_key, names[resource_key], tags)
+    def _with_tags(self, found: Mapping[ResourceKey, Resource]) -> Iterator[Entry]:
+        for resource_key, tags in self._store.tags_of(found.keys()).items():
+            resource = found[resource_key]
+            yield Entry(resource_key, resource.name, tags, resource.creator_id)
 
 
 def _remaining_types(

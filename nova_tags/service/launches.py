@@ -113,7 +113,9 @@ class Launches:
             )
 
         remove_record = functools.partial(self._store.remove_in, launch)
-        self._writer.write(write_context, names, plan, [remove_record])
+        self._writer.write(
+            write_context.for_creation(names), names, plan, [remove_record]
+        )
 
     def undo(
         self, launch: Launch, accepted: Accepted, delete: Callable[[str], bool]
@@ -185,7 +187,7 @@ class Launches:
         write_context = WriteContext.resumed(launch.origin, launch.project_id, options)
         claim = functools.partial(self._store.claim, launch)
         with contextlib.suppress(AlreadyFinished):
-            self._writer.write(write_context, names, plan, [claim])
+            self._writer.write(write_context.for_creation(names), names, plan, [claim])
             LOG.info('Wrote the tags of the launch %s', launch.request_id)
 
 

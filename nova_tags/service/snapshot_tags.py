@@ -66,9 +66,8 @@ class SnapshotTags:
 
     def _write_context(self, caller: Caller) -> WriteContext:
         """This class decides which violations refuse a snapshot."""
-        return dataclasses.replace(
-            self._access.write_context(caller), options=[Option.REPORT]
-        )
+        write_context = self._access.write_context(caller).for_creation({})
+        return dataclasses.replace(write_context, options=[Option.REPORT])
 
 
 def _refuse_own_violations(

@@ -1,5 +1,6 @@
 """Reading, changing and searching tags. Every method authorises its caller."""
 
+import collections
 import functools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
@@ -45,55 +46,52 @@ class TagService:
             resource_keys = lookup.resolve_all(caller, references)
         return self._writer.write(write_context, resource_keys, lambda *_: edit).changes
 
-    def change_where_possible(
-        self, caller: Caller, references: Sequence[Reference], edit: rules.Edit
-    ) -> dict[Reference, errors.TagError]:
-        """Make the edit wherever it can be made; return why not, for the others."""
+    def change_each(
+        self,
+        caller: Caller,
+        edits: Sequence[tuple[Reference, rules.Edit]],
+        dry_run: bool = False,
+    ) -> list[errors.TagError | None]:
+        """Make each edit that can be made, in turn. Return why not, for each one."""
         caller = self._access.as_writer(caller)
-        write_context = self._access.write_context(caller, edit)
-        found = lookup.resolve(caller, references)
-        refused: dict[ResourceKey, errors.TagError] = {}
+        found = lookup.resolve(caller, [reference for reference, _ in edits])
+        refusals: list[errors.TagError | None] = [None] * len(edits)
+        positions = collections.defaultdict(list)
+        for position, (reference, _) in enumerate(edits):
+            if reference in found:
+                positions[found[reference]].append(position)
+            else:
+                refusals[position] = lookup.not_found([reference])
 
         def plan(
             validator: WriteValidator, resource_key: ResourceKey, tags: Tags
         ) -> rules.Edit:
-            try:
-                validator.validate(resource_key, tags, edit)
-            except errors.TagError as error:
-                refused[resource_key] = error
-                return rules.Edit()
-            refused.pop(resource_key, None)
-            return edit
+            after = tags
+            for position in positions[resource_key]:
+                try:
+                    after = validator.validate(resource_key, after, edits[position][1])
+                    refusals[position] = None
+                except errors.TagError as error:
+                    refusals[position] = error
+            return rules.Edit.between(tags, after)
 
-        self._writer.write(write_context, found.values(), plan)
-        failed: dict[Reference, errors.TagError] = {}
-        for reference in references:
-            if reference not in found:
-                failed[reference] = lookup.not_found([reference])
-            elif found[reference] in refused:
-                failed[reference] = refused[found[reference]]
-        return failed
-
-    def dry_run(
-        self, caller: Caller, edits: Sequence[tuple[Reference, rules.Edit]]
-    ) -> list[errors.TagError | None]:
-        """Return why each edit would be refused, if they were made in turn."""
-        caller = self._access.as_writer(caller)
-        found = lookup.resolve(caller, [reference for reference, _ in edits])
-        project_ids = {resource_key.project_id for resource_key in found.values()}
-        write_context = self._access.write_context(caller)
-        validator = self._writer.validator(write_context, project_ids)
-        tags = self._store.tags_of(found.values())
-        refusals: list[errors.TagError | None] = []
-        for reference, edit in edits:
-            try:
-                if not (resource := found.get(reference)):
-                    raise lookup.not_found([reference])
-                tags[resource] = validator.validate(resource, tags[resource], edit)
-                refusals.append(None)
-            except errors.TagError as error:
-                refusals.append(error)
+        write = self._writer.preview if dry_run else self._writer.write
+        write(self._access.write_context(caller), positions, plan)
         return refusals
+
+    def change_where_possible(
+        self, caller: Caller, references: Sequence[Reference], edit: rules.Edit
+    ) -> dict[Reference, errors.TagError]:
+        """Make one edit wherever it can be made; return why not, for the others."""
+        self._access.write_context(self._access.as_writer(caller), edit)
+        refusals = self.change_each(
+            caller, [(reference, edit) for reference in references]
+        )
+        return {
+            reference: refusal
+            for reference, refusal in zip(references, refusals, strict=True)
+            if refusal
+        }
 
     def search(
         self,

@@ -16,6 +16,7 @@ from nova_tags.service.authentication import Authentication
 from nova_tags.service.background import PeriodicTask
 from nova_tags.service.bound_projects import BoundProjects
 from nova_tags.service.compliance import ComplianceService
+from nova_tags.service.directory import Directory
 from nova_tags.service.guest_access import GuestAccessService
 from nova_tags.service.history import HistoryService
 from nova_tags.service.inventory import Inventory
@@ -27,6 +28,7 @@ from nova_tags.service.snapshot_tags import SnapshotTags
 from nova_tags.service.string_tags import StringTags
 from nova_tags.service.tags import TagService
 from nova_tags.service.throttle import Throttle
+from nova_tags.service.undo import UndoService
 from nova_tags.service.usage import UsageService
 from nova_tags.service.writer import Writer
 from nova_tags.store import database
@@ -98,7 +100,8 @@ def build(conf: cfg.ConfigOpts) -> Service:
     tags = TagService(access, tag_store, writer)
     inventory = Inventory(access, tags, tag_store)
     policies = PolicyService(access, policy_store)
-    history = HistoryService(access, history_store, tag_store, writer)
+    directory = Directory()
+    history = HistoryService(access, history_store, tag_store, directory)
     costly_calls = settings.costly_calls_per_project or max(1, connections.threads // 2)
 
     def catch_up() -> None:
@@ -115,8 +118,9 @@ def build(conf: cfg.ConfigOpts) -> Service:
         tags=tags,
         inventory=inventory,
         policies=policies,
-        compliance=ComplianceService(policies, inventory),
+        compliance=ComplianceService(policies, inventory, directory),
         history=history,
+        undo=UndoService(access, history_store, tag_store, writer),
         usage=UsageService(access, tag_store, history_store, history),
         guest_access=GuestAccessService(access, guest_store, tag_store),
         launch_admission=LaunchAdmission(conf, access, policy_store, bound),

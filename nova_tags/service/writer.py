@@ -56,6 +56,8 @@ class Writer:
         before_commit: Sequence[BeforeCommit] = (),
     ) -> Written:
         """Change every resource's tags, or none, by the policies in force at commit."""
+        # Now, so that no other service is asked while rows are locked.
+        names = write_context.find_names(resource_keys)
         for _ in range(_MAX_ATTEMPTS):
             snapshot = self._policies.snapshot(
                 {resource.project_id for resource in resource_keys}
@@ -64,7 +66,7 @@ class Writer:
             last_steps = [*before_commit, snapshot.require_current]
             with contextlib.suppress(PoliciesChanged):
                 changes, changed_at = self._store.update(
-                    resource_keys, edit, write_context.origin, last_steps
+                    resource_keys, edit, write_context.origin, last_steps, names
                 )
                 break
         else:
@@ -84,6 +86,8 @@ class Writer:
         plan: Plan,
     ) -> Written:
         """Return what ``write`` would do, or raise as it would."""
+        # One lookup for them all, which each refusal then finds.
+        write_context.find_names(resource_keys)
         edit = _validated(
             self.validator(
                 write_context, {resource.project_id for resource in resource_keys}

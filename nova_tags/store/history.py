@@ -7,12 +7,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from nova_tags.model import history, patterns
+from nova_tags.model import history, paging, patterns
 from nova_tags.model.history import Origin, Record
-from nova_tags.model.records import Change, ResourceKey
+from nova_tags.model.records import Change, Names, ResourceKey
 from nova_tags.store import database, schema, sql
 
 _ROW = schema.history.c
+_RESOURCE = [_ROW[name] for name in ResourceKey._fields]
 _INSERT = schema.history.insert().inline()
 _ZERO = sa.literal_column('0', sa.BigInteger)
 _HORIZON = sa.select(sa.func.max(schema.trims.c.horizon))
@@ -39,12 +40,15 @@ def record(
     changes: Iterable[Change],
     changed_at: datetime.datetime,
     origin: Origin,
+    names: Names,
 ) -> None:
     shared = {'changed_at': changed_at, **origin._asdict()}
+    shared['user_name'] = schema.storable_name(origin.user_name)
     if rows := [
         dict(
             shared,
             **resource_key._asdict(),
+            resource_name=schema.storable_name(names.get(resource_key)),
             tag_key=key,
             value_before=old,
             value_after=new,
@@ -105,6 +109,47 @@ class HistoryStore:
         )
         with self._db.transaction() as connection:
             return connection.scalar(query)
+
+    def last_names(self, resource_keys: Collection[ResourceKey]) -> Names:
+        """Return the name that each resource had at its last change with a name."""
+        found = {}
+        for batch in paging.batches(resource_keys, paging.BATCH_SIZE):
+            latest = (
+                sa.select(sa.func.max(_ROW.number).label('number'))
+                .where(_ROW.resource_id.in_([key.resource_id for key in batch]))
+                .where(_ROW.resource_name.is_not(None))
+                .group_by(*_RESOURCE)
+                .subquery()
+            )
+            query = sa.select(_ROW.resource_name, *_RESOURCE).join(
+                latest, latest.c.number == _ROW.number
+            )
+            with self._db.transaction() as connection:
+                for name, *resource in connection.execute(query):
+                    found[ResourceKey(*resource)] = name
+        return {key: found[key] for key in resource_keys if key in found}
+
+    def user_ids_named(
+        self, project_id: str | None, names: Collection[str]
+    ) -> set[str]:
+        return self._distinct(_ROW.user_id, project_id, _ROW.user_name.in_(names))
+
+    def resource_ids_named(
+        self, project_id: str | None, names: Collection[str]
+    ) -> set[str]:
+        is_named = _ROW.resource_name.in_(names)
+        return self._distinct(_ROW.resource_id, project_id, is_named)
+
+    def _distinct(
+        self,
+        column: sa.ColumnElement[str],
+        project_id: str | None,
+        condition: sa.ColumnElement[bool],
+    ) -> set[str]:
+        scope = _conditions(Query(project_id), _ROW.project_id, _ROW.changed_at)
+        query = sa.select(column).distinct().where(condition, *scope)
+        with self._db.transaction() as connection:
+            return set(connection.scalars(query))
 
     def horizon(self) -> datetime.datetime | None:
         """Return the time before which records may have been trimmed."""
@@ -185,6 +230,6 @@ def _request_ids(origins: Iterable[Origin]) -> set[str]:
 
 
 def _record(row: Sequence[Any]) -> Record:
-    number, changed_at, project_id, type_name, uuid, key, before, after, *origin = row
+    number, at, project_id, type_name, uuid, key, before, after, *origin, name = row
     resource_key = ResourceKey(project_id, type_name, uuid)
-    return Record(number, changed_at, resource_key, key, before, after, Origin(*origin))
+    return Record(number, at, resource_key, key, before, after, Origin(*origin), name)

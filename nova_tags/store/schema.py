@@ -9,6 +9,7 @@ from sqlalchemy.dialects import mysql
 from nova_tags.model import rules
 
 MYSQL_DIALECTS = ('mysql', 'mariadb')
+MAX_NAME_LENGTH = 255
 
 
 class _Utf8Bytes(sa.TypeDecorator[str]):
@@ -48,6 +49,11 @@ def _exact_text(length: int) -> sa.types.TypeEngine[str]:
         .with_variant(sa.String(length, collation='C'), 'postgresql')
         .with_variant(_Utf8Bytes(4 * length), *MYSQL_DIALECTS)
     )
+
+
+def storable_name(name: str | None) -> str | None:
+    """Other services allow names that our columns cannot hold."""
+    return name and rules.UNSTORABLE.sub('\ufffd', name)[:MAX_NAME_LENGTH]
 
 
 def _resource_columns() -> list[sa.Column[str]]:
@@ -132,6 +138,9 @@ history = sa.Table(
     sa.Column('via', _exact_text(32)),
     sa.Column('request_id', _exact_text(64)),
     sa.Column('global_request_id', _exact_text(64)),
+    sa.Column('user_name', _exact_text(MAX_NAME_LENGTH)),
+    sa.Column('is_creation', sa.Boolean),
+    sa.Column('resource_name', _exact_text(MAX_NAME_LENGTH)),
     sa.Index('ec2_tags_history_by_time', 'changed_at', 'number'),
     sa.Index('ec2_tags_history_by_project', 'project_id', 'changed_at', 'number'),
     sa.Index('ec2_tags_history_in_order', 'project_id', 'number'),

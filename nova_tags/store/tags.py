@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from nova_tags.model import filters, paging, request_budget, times
 from nova_tags.model.history import Origin
-from nova_tags.model.records import Change, ResourceKey, Tags
+from nova_tags.model.records import Change, Names, ResourceKey, Tags
 from nova_tags.model.regions import RegionMark
 from nova_tags.store import database, history, packing, resources, schema, sql
 
@@ -132,6 +132,7 @@ class TagStore:
         edit: Callable[[ResourceKey, Tags], Tags],
         origin: Origin,
         before_commit: Sequence[BeforeCommit] = (),
+        names: Names | None = None,
     ) -> tuple[list[Change], datetime.datetime]:
         """Give every resource the tags that ``edit`` returns; or, if it raises, none.
 
@@ -153,7 +154,7 @@ class TagStore:
             ]
             changed_at = sql.now(connection)
             _write(connection, changes)
-            history.record(connection, changes, changed_at, origin)
+            history.record(connection, changes, changed_at, origin, names or {})
             for step in before_commit:
                 step(connection)
             return changes, changed_at

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from nova_tags.client import cells
 from tests.dashboard.browsing import AWKWARD, PANEL
+from tests.support import sheets
 
 
 def test_find_change_and_undo(visit, project):
@@ -55,12 +56,58 @@ def test_find_change_and_undo(visit, project):
     user.go(PANEL + '?resource_type=instance&tag:env=prod&not-tag:owner=*')
     (row,) = csv.DictReader(io.StringIO(user.download()))
     assert cells.quote(AWKWARD) in row.values()
-    user.follow('Upload CSV')
+    user.follow('Upload')
     edited = io.StringIO()
     csv.writer(edited).writerows([row.keys(), (row | {'tag:owner': 'ops'}).values()])
     content = edited.getvalue().encode()
     file = {'name': 'a.csv', 'mimeType': 'text/csv', 'buffer': content}
-    user.field('CSV file').set_input_files(file)
+    user.field('Workbook or CSV file').set_input_files(file)
     user.follow('Preview')
     user.sees('1 resource will change', 'owner: no tag → ops')
     user.picture('upload')
+
+
+def test_a_stale_workbook_and_a_previewed_repair(visit, project, tmp_path):
+    web, db = (
+        project.create_server({'env': 'dev'}, name=name, wait=False)
+        for name in ('web', 'db')
+    )
+    manager = project.colleague('manager')
+    user = visit(manager, PANEL + '?resource_type=instance')
+    with user.page.expect_download() as started:
+        user.control('Download Workbook').click()
+    path = tmp_path / started.value.suggested_filename
+    started.value.save_as(path)
+    project.tags.update('instance', db, {'env': 'qa'})
+    sheets.edit(path, {'web': {'tag:env': 'prod'}})
+    user.follow('Upload')
+    user.field('Workbook or CSV file').set_input_files(path)
+    user.follow('Preview')
+    user.sees('1 resource will change', 'env: dev → prod')
+    user.follow('Apply')
+    assert project.tags.get('instance', db) == {'env': 'qa'}
+
+    keys = {'owner': {'required': True, 'default': '$user'}}
+    manager.tags.set_policy('owners', {'mode': 'enforce', 'keys': keys})
+    project.create_volume()
+    user.follow('Compliance')
+    user.field('Type').select_option('instance')
+    user.follow('Repair All')
+    creator = project.sdk.config.config['auth']['username']
+    user.sees('2 resources will change', f'owner: no tag → {creator}')
+    user.picture('repair-preview')
+    user.follow('Apply')
+    project.tags.update('instance', db, {'owner': 'dba'})
+    user.follow('Undo')
+    user.sees("'owner' of the server 'db'", creator)
+    user.picture('undo-conflict')
+    user.follow('Undo the Rest')
+    assert project.tags.get('instance', web) == {'env': 'prod'}
+
+    user.go(PANEL + '?resource_type=instance')
+    user.follow('Edit All Matching')
+    user.field('Action').select_option('remove')
+    user.field('Key').fill('env')
+    user.field('Value').fill('qa')
+    user.follow('Preview')
+    user.sees('1 resource will change', 'env: qa → no tag')

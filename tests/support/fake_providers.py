@@ -14,10 +14,18 @@ class FakeProvider(base.Provider):
     # What usage reports find.
     known_lifetimes: list = dataclasses.field(default_factory=list)
 
-    def add(self, owner='mine', start='', shared=False, ownership=None, name=None):
+    def add(
+        self,
+        owner='mine',
+        start='',
+        shared=False,
+        ownership=None,
+        name=None,
+        creator_id=None,
+    ):
         made = str(uuid.UUID(start + uuid.uuid4().hex[len(start) :]))
         to_others = ownership or (Ownership.SHARED if shared else Ownership.FOREIGN)
-        self.existing[made] = base.Resource(made, owner, to_others, name)
+        self.existing[made] = base.Resource(made, owner, to_others, name, creator_id)
         return made
 
     def find(self, caller, uuid_prefixes):

@@ -4,6 +4,7 @@ Only OpenStack is made up: Keystone knows the users that a test has created, and
 type's resources are in memory. ``Cloud`` and ``User`` follow ``tests.support.cloud``.
 """
 
+import configparser
 import contextlib
 import threading
 import types
@@ -23,7 +24,7 @@ from nova_tags import client
 from nova_tags import conf as options
 from nova_tags.api.native import middleware
 from nova_tags.backends import nova
-from nova_tags.providers import keystone, registry
+from nova_tags.providers import registry
 from nova_tags.service import bound_projects, wiring
 from nova_tags.store import database
 from tests.support.cloud import unique
@@ -46,7 +47,6 @@ def running(directory):
         mock.patch.dict(registry.BY_TYPE, providers),
         mock.patch.object(nova, 'oldest_cell_uuid', lambda: None),
         mock.patch.object(bound_projects, 'wait_for_workers', lambda *_: None),
-        mock.patch.object(keystone, '_find', lambda *given: cloud.find_project(*given)),
     ):
         cloud = Cloud(directory, providers)
         with cloud.serving():
@@ -58,21 +58,11 @@ class Cloud:
         # By the name of their type.
         self.providers = providers
         self.database_file = directory / 'tags.db'
-        conf = options.outside_nova()
-        notifications.register_opts(conf)
-        conf([], default_config_files=[], default_config_dirs=[])
-        conf.set_override('spool_directory', str(directory / 'spool'), options.GROUP)
-        url = f'sqlite:///{self.database_file}?timeout=60'
-        conf.set_override('connection', url, options.DATABASE_GROUP)
-        conf.set_override('sqlite_synchronous', False, options.DATABASE_GROUP)
-        database.Database(url, sqlite_synchronous=False).migrate()
-        self.tag_service = wiring.build(conf)
-        # They would outlive the test.
-        self.tag_service.periodic_tasks.clear()
-        self._filter = middleware.TagFilter(self.tag_service, webob.exc.HTTPNotFound())
+        self._spool = directory / 'spool'
         # By name, which is also each user's token.
         self._tokens = {}
-        self._project_names = {}
+        # Keystone's records, by id.
+        self.projects = {}
 
     @contextlib.contextmanager
     def serving(self):
@@ -81,6 +71,7 @@ class Cloud:
         self.url = f'http://127.0.0.1:{server.bind_addr[1]}'
         self.admin = self.new_user(self._new_project(), 'admin')
         self.service = self.new_user(self._new_project(), 'service')
+        self._build_service(login=self.new_user(self.service.project_id, 'admin').login)
         thread = threading.Thread(target=server.serve)
         thread.start()
         try:
@@ -88,6 +79,30 @@ class Cloud:
         finally:
             server.stop()
             thread.join()
+
+    def _build_service(self, login):
+        url = f'sqlite:///{self.database_file}?timeout=60'
+        groups = {
+            options.GROUP: {
+                'auth_type': 'v3password',
+                **login,
+                'spool_directory': self._spool,
+            },
+            options.DATABASE_GROUP: {'connection': url, 'sqlite_synchronous': False},
+        }
+        file = configparser.ConfigParser()
+        file.read_dict(groups)
+        path = self.database_file.with_name('nova.conf')
+        with path.open('w') as text:
+            file.write(text)
+        conf = options.outside_nova()
+        notifications.register_opts(conf)
+        conf([], default_config_files=[str(path)], default_config_dirs=[])
+        database.Database(url, sqlite_synchronous=False).migrate()
+        self.tag_service = wiring.build(conf)
+        # They would outlive the test.
+        self.tag_service.periodic_tasks.clear()
+        self._filter = middleware.TagFilter(self.tag_service, webob.exc.HTTPNotFound())
 
     def new_member(self):
         return self.new_user(self._new_project(), 'member')
@@ -97,7 +112,7 @@ class Cloud:
             user_name=unique(),
             user_domain_id='default',
             project_id=project_id,
-            project_name=self._project_names[project_id],
+            project_name=self.projects[project_id]['name'],
             project_domain_id='default',
         )
         is_implying = role in _IMPLIED_ROLES
@@ -113,24 +128,41 @@ class Cloud:
         self._tokens[token.user_name] = token
         return User(self, token)
 
-    def find_project(self, caller, name):
-        """As in Keystone, only an admin may look projects up."""
-        if not caller.is_admin:
-            return None
-        return [key for key, known in self._project_names.items() if known == name]
-
     def _new_project(self):
         project_id = uuid.uuid4().hex
-        self._project_names[project_id] = unique()
+        self.projects[project_id] = {'id': project_id, 'name': unique(), 'tags': []}
         return project_id
 
-    @webob.dec.wsgify
-    def _application(self, request):
-        if request.environ['PATH_INFO'] == '/v3/auth/tokens':
+    def _keystone(self, request):
+        if request.path_info == '/v3/auth/tokens':
             name = request.json['auth']['identity']['password']['user']['name']
             answer = webob.Response(status=201, json_body=self._tokens[name])
             answer.headers['X-Subject-Token'] = name
             return answer
+        # As in Keystone, only an admin may look users and projects up.
+        if 'admin' not in self._tokens[request.headers['X-Auth-Token']].role_names:
+            return webob.Response(status=403, json_body={})
+        _, _, collection, *wanted_id = request.path_info.split('/')
+        users = {
+            token.user_id: {'id': token.user_id, 'name': name}
+            for name, token in self._tokens.items()
+        }
+        records = {'users': users, 'projects': self.projects}[collection]
+        if not wanted_id:
+            named = [
+                record
+                for record in records.values()
+                if request.GET.get('name') in (None, record['name'])
+            ]
+            return webob.Response(json_body={collection: named})
+        if wanted_id[0] not in records:
+            return webob.Response(status=404, json_body={})
+        return webob.Response(json_body={collection[:-1]: records[wanted_id[0]]})
+
+    @webob.dec.wsgify
+    def _application(self, request):
+        if request.environ['PATH_INFO'].startswith('/v3/'):
+            return self._keystone(request)
         if util.shift_path_info(request.environ) != 'v2.1':
             return webob.exc.HTTPNotFound()
         request_context = self._authenticate(request)
@@ -140,7 +172,8 @@ class Cloud:
 
     def _authenticate(self, request):
         """Do what Keystone's middleware and Nova's do."""
-        token = access.create(body=self._tokens[request.headers['X-Auth-Token']])
+        name = request.headers['X-Auth-Token']
+        token = access.create(body=self._tokens[name], auth_token=name)
         more = {}
         if name := request.headers.get('X-Service-Token'):
             service = access.create(body=self._tokens[name])
@@ -177,6 +210,11 @@ class User:
         self.session = session.Session(v3.Password(**self.login))
         self.compute = adapter.Adapter(self.session, 'compute', raise_exc=False)
         self.tags = client.Client(self.compute)
+        self.identity = types.SimpleNamespace(
+            projects=lambda: [
+                types.SimpleNamespace(**each) for each in cloud.projects.values()
+            ]
+        )
 
     def colleague(self, role):
         return self.cloud.new_user(self.project_id, role)
@@ -188,7 +226,12 @@ class User:
 
     def create(self, type_name, tags=None, name=None, shared=False):
         provider = self.cloud.providers[type_name]
-        made = provider.add(self.project_id, shared=shared, name=name or unique())
+        made = provider.add(
+            self.project_id,
+            shared=shared,
+            name=name or unique(),
+            creator_id=self.user_id,
+        )
         if tags:
             self.tags.update(type_name, made, tags)
         return made

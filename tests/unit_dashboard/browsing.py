@@ -158,7 +158,9 @@ class Visitor:
         data = {}
         for name, value in _form_values(form, button):
             data.setdefault(name, []).append(value)
-        self.url = parse.urljoin(self.url, form.get('action', ''))
+        self.url = parse.urljoin(
+            self.url, button.get('formaction') or form.get('action', '')
+        )
         if form.method == 'GET':
             self.url = parse.urljoin(self.url, '?' + parse.urlencode(data, doseq=True))
             return self.client.get(self.url, follow=True)

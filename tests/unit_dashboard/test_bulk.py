@@ -42,12 +42,12 @@ def test_a_change_is_previewed_applied_and_undone(visit, project):
     assert user.fields('Value')[0].value == AWKWARD
     user.fields('Key')[0].value = 'team'
     user.follow('Preview')
-    user.sees('2 resources will change', '1 will be left', 'at most 50 tags')
+    user.sees('2 resources will change', '1 change will be skipped', 'at most 50 tags')
     assert 'team' not in project.tags.get('instance', web)
 
     project.tags.update('instance', web, {'team': 'theirs'})
     user.follow('Apply')
-    user.sees('1 resource was changed', '1 was left')
+    user.sees('1 resource was changed', '1 change was skipped')
     assert project.tags.get('instance', db) == {'env': 'prod', 'team': AWKWARD}
     assert project.tags.get('instance', web)['team'] == 'theirs'
     assert project.tags.get('instance', other) == {}
@@ -121,7 +121,6 @@ def test_a_plan_that_django_would_not_take_back_is_refused(visit, project):
     [
         ('edit/?tag-key=k', '?tag-key=k'),
         ('apply/', 'history/'),
-        ('compliance/repair/', 'compliance/'),
     ],
 )
 def test_the_address_of_a_form_leads_to_a_list(visit, project, path, target):
@@ -135,11 +134,11 @@ def test_the_spreadsheet(visit, project):
     assert (row['tag:note'], row['tag:owner']) == (cells.quote(AWKWARD), '')
 
     text = user.download()
-    user.follow('Upload CSV')
+    user.follow('Upload')
     user.follow('Preview')
-    user.sees('Choose a CSV file of at most 10 MiB')
+    user.sees('Choose a workbook or a CSV file of at most 10 MiB')
     user.upload(text + 'instance,,absent,,\n')
-    user.sees("Line 3: No instance has the name 'absent'")
+    user.sees("Line 3: No server has the name 'absent'")
     edited = io.StringIO()
     csv.writer(edited).writerows([row.keys(), (row | {'tag:owner': 'ops'}).values()])
     user.upload(edited.getvalue())
@@ -147,3 +146,24 @@ def test_the_spreadsheet(visit, project):
     user.follow('Apply')
     saved = {'note': AWKWARD, AWKWARD: 'v', 'owner': 'ops'}
     assert project.tags.get('instance', server) == saved
+
+
+def test_a_removal_with_a_value_spares_other_values(visit, project):
+    made = [project.create_server({'env': value}) for value in ('test', 'prod')]
+    user = _edit_all(visit, project, ('remove', 'env', 'test'))
+    user.follow('Apply')
+    assert [project.tags.get('instance', each) for each in made] == [
+        {},
+        {'env': 'prod'},
+    ]
+
+
+def test_a_preview_shows_every_change(visit, project):
+    project.create_ports(125)
+    assert len(_edit_all(visit, project, ('set', 'k', 'v')).find('//tbody/tr')) == 125
+
+
+def test_a_key_that_heat_manages_is_warned_of(visit, project):
+    from_heat = {'aws:cloudformation:stack-name': 'shop', 'env': 'prod'}
+    project.with_service_token().update('instance', project.create_server(), from_heat)
+    _edit_all(visit, project, ('set', 'env', 'dev')).sees('next stack update')

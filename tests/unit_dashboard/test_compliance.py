@@ -16,12 +16,13 @@ def test_one_resource_is_repaired(visit, project, manager):
     user.follow('Compliance')
     assert "does not allow 'qa'" in text_of(user.row('odd'))
     user.follow('Repair')
+    user.follow('Apply')
     assert project.tags.get('instance', cased) == {'env': 'prod', 'team': 'platform'}
     user.follow('Done')
     assert user.texts('//tbody/tr/td[1]') == ['odd']
 
 
-def test_repair_all_keeps_to_the_filter(visit, project, manager):
+def test_repair_all_previews_what_the_controls_show(visit, project, manager):
     server, volume = project.create_server(), project.create_volume()
     manager.tags.set_policy('owners', {'keys': _KEYS})
     other = {'cost': {'required': True, 'default': '0'}}
@@ -29,8 +30,9 @@ def test_repair_all_keeps_to_the_filter(visit, project, manager):
     user = visit(project, COMPLIANCE)
     user.fill('Type', 'volume')
     user.fill('Policy', 'owners')
-    user.follow('Filter')
     user.follow('Repair All')
+    assert project.tags.get('volume', volume) == {}
+    user.follow('Apply')
     assert project.tags.get('volume', volume) == {'team': 'platform'}
     assert project.tags.get('instance', server) == {}
     user.follow('Done')
@@ -43,7 +45,7 @@ def test_a_long_repair_says_what_remains(visit, project, manager, monkeypatch):
     manager.tags.set_policy('owners', {'keys': _KEYS})
     user = visit(project, COMPLIANCE)
     user.follow('Repair All')
-    user.sees('2 resources were changed', 'Repair again for the other 1')
+    user.sees('2 resources will change', 'Repair again for the other 1')
 
 
 def test_an_admin_repairs_the_whole_cloud(visit, cloud, project, cloud_policy_name):
@@ -61,6 +63,7 @@ def test_an_admin_repairs_the_whole_cloud(visit, cloud, project, cloud_policy_na
     assert project.project_name in text_of(admin.row('bare'))
     assert admin.controls('bare')[0].get('href') == f'/admin/instances/{bare}/detail'
     admin.follow('Repair All')
+    admin.follow('Apply')
     assert project.tags.get('instance', bare) == {'team': 'shared'}
     admin.follow('Undo')
     assert project.tags.get('instance', bare) == {}
@@ -78,3 +81,16 @@ def test_a_clean_first_page_is_not_taken_for_a_clean_project(visit, project, man
     user.follow('Edit Policy')
     user.follow('Preview')
     user.sees('too many to preview')
+
+
+def test_a_repair_does_only_what_its_preview_showed(visit, project, manager):
+    server = project.create_server()
+    manager.tags.set_policy('owners', {'keys': _KEYS})
+    user = visit(project, COMPLIANCE)
+    user.follow('Repair All')
+    newer = project.create_server()
+    other_default = {'team': {'required': True, 'default': 'other'}}
+    manager.tags.set_policy('owners', {'keys': other_default})
+    user.follow('Apply')
+    assert project.tags.get('instance', server) == {'team': 'platform'}
+    assert project.tags.get('instance', newer) == {}

@@ -52,7 +52,10 @@ def test_each_tab_edits_its_type(visit, cloud, project, group, class_name, type_
     made = project.create(type_name, {'kind': type_name})
     is_admin = group.startswith('admin')
     panel = ADMIN_PANEL if is_admin else PANEL
-    user = visit(cloud.admin if is_admin else project, panel)
+    # A page with a form, which sets the cookie that the tab's form needs.
+    user = visit(
+        cloud.admin if is_admin else project, f'{panel}resource/{type_name}/{made}/'
+    )
     resource = types.SimpleNamespace(id=made, status='ACTIVE')
     arguments = {
         'vpc': {'network_id': made},

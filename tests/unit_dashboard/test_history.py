@@ -64,3 +64,20 @@ def test_only_the_admin_panel_has_other_projects(visit, cloud, project):
     assert project.project_name in text_of(admin.row('audited'))
     admin.go(HISTORY)
     admin.sees('No changes are recorded')
+
+
+def test_the_rest_is_undone_after_a_conflict(visit, project):
+    made = [project.create_server(name=name) for name in ('web', 'db')]
+    project.tags.change([('instance', each) for each in made], {'env': 'dev'})
+    colleague = project.colleague('member')
+    colleague.tags.update('instance', made[0], {'env': 'prod'})
+    user = visit(project, HISTORY)
+    assert colleague.name in text_of(user.row('dev → prod'))
+    _open_request(user, 'Instance db')
+    user.follow('Undo')
+    user.sees("'env' of the server 'web'")
+    user.follow('Undo the Rest')
+    assert [project.tags.get('instance', each) for each in made] == [
+        {'env': 'prod'},
+        {},
+    ]

@@ -141,5 +141,5 @@ def test_a_reader_is_offered_no_change(visit, project, manager):
         reader.go(PANEL + path)
         assert reader.find('//*[@type="checkbox"]') == []
         offered = {text_of(button) for button in reader.page.find_class('btn')}
-        assert offered <= {'Filter', 'Download CSV', 'View Tags'}
+        assert offered <= {'Filter', 'Download Workbook', 'Download CSV', 'View Tags'}
     reader.sees('You are not allowed to change tags')

@@ -9,7 +9,7 @@ from nova_tags.providers import lookup
 from nova_tags.providers.caller import Caller
 from nova_tags.service import Service, guest_access
 
-_SCHEMA = wire.object_schema(['enabled'], enabled={'type': 'boolean'})
+_SCHEMA = wire.object_schema(['enabled'], enabled=wire.BOOLEAN)
 
 
 def show(

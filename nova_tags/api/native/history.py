@@ -10,8 +10,17 @@ from nova_tags.model.history import Record
 from nova_tags.providers.caller import Caller
 from nova_tags.service import Service
 
-_FILTERS = [*wire.IDENTITY, 'key', 'user_id', 'request_id', 'since', 'until']
-_UNDO_SCHEMA = wire.object_schema(['request_id'], request_id=wire.TEXT)
+_FILTERS = [
+    *wire.IDENTITY,
+    *('name', 'key', 'user', 'user_id', 'request_id', 'since', 'until'),
+]
+_UNDO_SCHEMA = wire.object_schema(
+    ['request_id'],
+    request_id=wire.TEXT,
+    skip_changed=wire.BOOLEAN,
+    dry_run=wire.BOOLEAN,
+    marker=wire.TEXT,
+)
 
 
 def index(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
@@ -20,7 +29,8 @@ def index(service: Service, request: webob.Request, caller: Caller) -> webob.Res
         wire.scoped(service, caller, parameters),
         wire.identity(request),
         keys=request.GET.getall('key'),
-        user_ids=request.GET.getall('user_id'),
+        names=request.GET.getall('name'),
+        users=[*request.GET.getall('user'), *request.GET.getall('user_id')],
         request_ids=request.GET.getall('request_id'),
         since=wire.time(parameters, 'since'),
         until=wire.time(parameters, 'until'),
@@ -31,26 +41,26 @@ def index(service: Service, request: webob.Request, caller: Caller) -> webob.Res
 
 
 def undo(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
-    request_id = wire.body(request, _UNDO_SCHEMA)['request_id']
-    records, skipped = service.history.undo(caller, request_id)
-    why = "it is deleted, or no longer the project's"
+    undone = service.undo.undo(caller, **wire.body(request, _UNDO_SCHEMA))
+    skipped = [
+        {**wire.resource_fields(resource), 'name': name, 'key': key, 'why': why}
+        for resource, name, key, why in undone.skipped
+    ]
+    changes = list(map(_view, undone.records))
     return wire.answer(
-        {
-            'changes': list(map(_view, records)),
-            'skipped': [
-                {**wire.resource_fields(resource), 'key': key, 'why': why}
-                for resource, key in skipped
-            ],
-        }
+        {'changes': changes, 'skipped': skipped, 'marker': undone.marker}
     )
 
 
 def _view(record: Record) -> dict[str, Any]:
+    origin = record.origin._asdict()
+    del origin['is_creation']
     return {
         'changed_at': times.text(record.changed_at),
         **wire.resource_fields(record.resource_key),
+        'name': record.name,
         'key': record.key,
         'before': record.before,
         'after': record.after,
-        **record.origin._asdict(),
+        **origin,
     }

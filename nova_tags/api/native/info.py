@@ -10,9 +10,10 @@ from nova_tags.api.native import wire
 from nova_tags.model import filters, paging, policies, resource_types, rules
 from nova_tags.model.rule_kinds import values
 from nova_tags.providers.caller import Caller
-from nova_tags.service import Service, history
+from nova_tags.service import Service, undo
 
 FEATURES = [
+    'changes',
     'expect',
     'guest-access',
     'history',
@@ -38,7 +39,7 @@ LIMITS = {
     'policies_per_project': policies.MAX_POLICIES,
     'keys_per_policy': policies.MAX_KEYS,
     'values_per_policy': values.MAX_VALUES,
-    'changes_per_undo': history.MAX_UNDONE,
+    'changes_per_undo': undo.MAX_UNDONE,
 }
 # So that a user interface offers only what will work.
 _RULES = {
@@ -60,6 +61,7 @@ def show(service: Service, request: webob.Request, caller: Caller) -> webob.Resp
             'resource_types': list(resource_types.TYPES),
             'features': FEATURES,
             'limits': LIMITS,
+            'project_id': caller.project_id,
             'worker_threads': service.threads,
             'allowed': {
                 name: service.access.allows(caller, rule)

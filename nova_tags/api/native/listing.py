@@ -48,11 +48,11 @@ def resources(
     )
     rows = [
         {
-            **wire.resource_fields(resource_key, caller.scope.is_all_projects),
-            'name': name,
-            'tags': its_tags,
+            **wire.resource_fields(entry.resource_key, caller.scope.is_all_projects),
+            'name': entry.name,
+            'tags': entry.tags,
         }
-        for resource_key, name, its_tags in found
+        for entry in found
     ]
     return wire.page(request, 'resources', rows, marker)
 

@@ -36,6 +36,7 @@ ROUTES: dict[str, dict[str, Route]] = {
         'GET': Route('listing.tags', listing.tags),
         'POST': Route('tags.change_many', tags.change_many),
     },
+    'tags/changes': {'POST': Route('tags.change_each', tags.change_each)},
     'tags/compliance': {'GET': _COMPLIANCE, 'POST': _COMPLIANCE},
     'tags/history': {'GET': Route('history.index', history.index)},
     'tags/info': {'GET': Route('info.show', info.show)},

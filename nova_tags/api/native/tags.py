@@ -26,12 +26,16 @@ _BATCH_SCHEMA = wire.object_schema(
     expect=_TAGS_OR_NULLS,
 )
 _PATCH_SCHEMA = wire.object_schema(['tags'], tags=_TAGS_OR_NULLS)
-_PREVIEW_SCHEMA = wire.object_schema(
+_CHANGES_SCHEMA = wire.object_schema(
     ['changes'],
     changes={
         'type': 'array',
         'items': wire.object_schema(
-            ['type', 'id', 'tags'], type=wire.TEXT, id=wire.TEXT, tags=_TAGS_OR_NULLS
+            ['type', 'id', 'tags'],
+            type=wire.TEXT,
+            id=wire.TEXT,
+            tags=_TAGS_OR_NULLS,
+            expect=_TAGS_OR_NULLS,
         ),
     },
 )
@@ -49,27 +53,35 @@ def change_many(
         (resource['id'], registry.get(resource['type']))
         for resource in body['resources']
     ]
+    caller = _scoped(service, request, caller)
     service.tags.change(caller, lookup.references(given), edit)
     return webob.Response(status=204)
 
 
 def preview(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
-    changes = wire.body(request, _PREVIEW_SCHEMA)['changes']
+    return change_each(service, request, caller, dry_run=True)
+
+
+def change_each(
+    service: Service, request: webob.Request, caller: Caller, dry_run: bool = False
+) -> webob.Response:
+    changes = wire.body(request, _CHANGES_SCHEMA)['changes']
     if len(changes) > rules.MAX_RESOURCES:
         raise errors.TooManyResources(
-            f'A preview can have at most {rules.MAX_RESOURCES} changes'
+            f'A request can have at most {rules.MAX_RESOURCES} changes'
         )
     edits = {}
     refusals: dict[int, errors.TagError | None] = {}
     for index, change in enumerate(changes):
         try:
             reference = lookup.typed_reference(change['type'], change['id'])
-            edits[index] = reference, rules.Edit.of(change['tags'])
+            edit = rules.Edit.of(change['tags'], change.get('expect'))
+            edits[index] = reference, edit
         except errors.TagError as error:
             refusals[index] = error
-    refusals.update(
-        zip(edits, service.tags.dry_run(caller, list(edits.values())), strict=True)
-    )
+    caller = _scoped(service, request, caller)
+    outcomes = service.tags.change_each(caller, list(edits.values()), dry_run)
+    refusals.update(zip(edits, outcomes, strict=True))
     problems = [
         {'index': index, 'reason': refusal.reason, 'message': str(refusal)}
         for index, refusal in sorted(refusals.items())
@@ -85,6 +97,7 @@ def show(
     type_name: str,
     resource_id: str,
 ) -> webob.Response:
+    caller = _scoped(service, request, caller)
     reference = lookup.typed_reference(type_name, resource_id)
     if moment := wire.time(wire.query(request), 'at'):
         return _view(*service.history.tags_at(caller, reference, moment))
@@ -99,6 +112,7 @@ def update(
     resource_id: str,
 ) -> webob.Response:
     edit = rules.Edit.of(wire.body(request, _PATCH_SCHEMA)['tags'])
+    caller = _scoped(service, request, caller)
     (change,) = service.tags.change(
         caller, [lookup.typed_reference(type_name, resource_id)], edit
     )
@@ -113,8 +127,14 @@ def clear(
     resource_id: str,
 ) -> webob.Response:
     edit = rules.Edit(remove_all_user_tags=True)
+    caller = _scoped(service, request, caller)
     service.tags.change(caller, [lookup.typed_reference(type_name, resource_id)], edit)
     return webob.Response(status=204)
+
+
+def _scoped(service: Service, request: webob.Request, caller: Caller) -> Caller:
+    """With ``all_tenants``, an admin means the owner's tags on a shared resource."""
+    return wire.scoped(service, caller, wire.query(request))
 
 
 def _view(resource_key: ResourceKey, tags: Tags) -> webob.Response:

@@ -21,6 +21,9 @@ Query = list[tuple[str, str]]
 IDENTITY = {'resource_type': 'resource-type', 'resource_id': 'resource-id'}
 PAGING = ['limit', 'marker']
 TEXT = {'type': 'string'}
+BOOLEAN = {'type': 'boolean'}
+# The parameters for which several values have no meaning.
+_SINGLE_VALUED = {*PAGING, 'all_tenants', 'end', 'restate', 'since', 'start', 'until'}
 
 _MAX_WARNINGS = 5
 _FAULT_NAMES = {
@@ -110,6 +113,8 @@ def known_query(
             raise errors.InvalidInput(
                 f'Unknown parameter {errors.quoted(name)}. Use: {", ".join(known)}'
             )
+        if name in _SINGLE_VALUED and len(set(request.GET.getall(name))) > 1:
+            raise errors.InvalidInput(f'{name} is given twice, with different values')
     return parameters
 
 

@@ -4,6 +4,7 @@ from django import http, shortcuts
 from django.utils.translation import gettext_lazy as _
 from django.views import generic
 
+from nova_tags.client import workbook
 from nova_tags.dashboard import api
 
 _TITLES = {
@@ -48,9 +49,10 @@ def json_error(problem: str) -> Any:
     return http.JsonResponse({'problem': problem}, status=400)
 
 
-def csv_file(name: str, content: bytes) -> Any:
+def download(file_name: str, content: bytes) -> Any:
+    is_csv = file_name.endswith('.csv')
     return http.HttpResponse(
         content,
-        content_type='text/csv; charset=utf-8',
-        headers={'Content-Disposition': f'attachment; filename="{name}.csv"'},
+        content_type='text/csv; charset=utf-8' if is_csv else workbook.CONTENT_TYPE,
+        headers={'Content-Disposition': f'attachment; filename="{file_name}"'},
     )

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.core import signing
 from django.utils.translation import gettext as _
 
-from nova_tags.client import bulk, hints, importing, records
+from nova_tags.client import arguments, bulk, hints, importing, records, stack_keys
 from nova_tags.dashboard.search import Search
 from nova_tags.dashboard.views import base
 from nova_tags.model import errors, paging, rules
@@ -17,7 +17,6 @@ from nova_tags.model import errors, paging, rules
 # The user waits for all of it in one request to Horizon.
 MAX_STEPS = rules.MAX_RESOURCES
 _MAX_FILE_BYTES = 10 << 20
-_STEPS_SHOWN = 100
 
 
 class Row(NamedTuple):
@@ -33,18 +32,23 @@ class BulkPage(base.Page):
         """Show the steps. The page carries them, so that just those are applied."""
         _check_count(steps)
         allowed = [_serialize(step) for step in steps if not step.problem]
-        plan = self._signer.sign_object(allowed, compress=True)
+        plan = self._signer.sign_object([self.section, allowed], compress=True)
         if len(plan) >= (settings.DATA_UPLOAD_MAX_MEMORY_SIZE or float('inf')):
             raise errors.InvalidInput(_('This change is too large. Make it in parts.'))
+        warnings = stack_keys.warnings(self.cloud.tags, steps)
+        self.context['warnings'] = [*self.context.get('warnings', ()), *warnings]
         self.context.update(_summary(steps), plan=plan)
 
     def previewed_steps(self) -> list[bulk.Step]:
         try:
-            plan = self._signer.unsign_object(self.request.POST.get('plan', ''))
+            section, plan = self._signer.unsign_object(
+                self.request.POST.get('plan', '')
+            )
         except signing.BadSignature:
             raise errors.InvalidInput(
                 _('That preview is not of this project. Nothing was changed.')
             ) from None
+        self.context['section'] = section
         return [
             bulk.Step(records.Resource(**resource), changes)
             for resource, changes in plan
@@ -58,7 +62,9 @@ class BulkPage(base.Page):
 
     @property
     def _signer(self) -> Any:
-        return signing.Signer(salt=f'ec2_tags:{self.request.user.project_id}')
+        return signing.Signer(
+            salt=f'ec2_tags:{self.cloud.dashboard}:{self.request.user.project_id}'
+        )
 
 
 class Edit(BulkPage):
@@ -84,7 +90,7 @@ class Edit(BulkPage):
             return
         resources = self._resources(search, selected)
         keys_in_use = {key for resource in resources for key in resource.tags}
-        changes = _changes(rows, keys_in_use)
+        changes, only_where = _changes(rows, keys_in_use)
         removed = [key for key, value in changes.items() if value is None]
         warnings = [
             *hints.about_absent_keys(removed, keys_in_use),
@@ -95,7 +101,9 @@ class Edit(BulkPage):
             warnings.append(_('%d of those selected no longer exist.') % deleted)
         self.context['warnings'] = warnings
         self.preview(
-            bulk.dry_run(self.cloud.tags, bulk.plan_update(resources, changes))
+            bulk.dry_run(
+                self.cloud.tags, bulk.plan_update(resources, changes, only_where)
+            )
         )
 
     def _resources(
@@ -107,7 +115,7 @@ class Edit(BulkPage):
             _check_count(found)
             return found
         resources: list[records.Resource] = []
-        for batch in paging.batches(selected, importing.IDS_PER_QUERY):
+        for batch in paging.batches(selected, bulk.IDS_PER_QUERY):
             type_names, resource_ids = set(), []
             for choice in batch:
                 type_name, _colon, resource_id = choice.partition(':')
@@ -129,9 +137,12 @@ class Upload(BulkPage):
         file = request.FILES.get('file')
         if not file or file.size > _MAX_FILE_BYTES:
             raise errors.InvalidInput(
-                _('Choose a CSV file of at most %d MiB.') % (_MAX_FILE_BYTES >> 20)
+                _('Choose a workbook or a CSV file of at most %d MiB.')
+                % (_MAX_FILE_BYTES >> 20)
             )
-        steps, self.context['warnings'] = importing.plan(self.cloud.tags, file.read())
+        steps, self.context['warnings'] = importing.plan(
+            self.cloud.tags, file.read(), 'remove_empty' in request.POST
+        )
         self.preview(steps)
 
 
@@ -145,8 +156,10 @@ class Apply(BulkPage):
         self.apply(self.previewed_steps())
 
 
-def _changes(rows: Iterable[Row], keys_in_use: set[str]) -> dict[str, str | None]:
-    """Return the new values by key. None removes the tag."""
+def _changes(
+    rows: Iterable[Row], keys_in_use: set[str]
+) -> tuple[dict[str, str | None], dict[str, list[str]]]:
+    """Return the new values by key, and the values that removals are limited to."""
     pairs, removals = [], []
     for row in rows:
         # Spaces around a key are a slip, unless the key is there with them.
@@ -154,13 +167,19 @@ def _changes(rows: Iterable[Row], keys_in_use: set[str]) -> dict[str, str | None
         if not (key or row.value):
             continue
         if row.action == 'remove':
-            removals.append(rules.Removal(key))
+            removals.append(rules.Removal(key, row.value.strip() or None))
         else:
             pairs.append((key, row.value.strip()))
     if not (pairs or removals):
         raise errors.InvalidInput(_('Give the key of a tag to set or remove.'))
     edit = rules.Edit(rules.from_pairs(pairs), removals)
-    return {**edit.set, **{removal.key: None for removal in edit.remove}}
+    of_any_value = {removal.key for removal in removals if removal.value is None}
+    only_where = arguments.values_by_key(
+        (removal.key, removal.value)
+        for removal in removals
+        if removal.value and removal.key not in of_any_value
+    )
+    return {**edit.set, **{removal.key: None for removal in removals}}, only_where
 
 
 def _check_count(resources: Sequence[object]) -> None:
@@ -184,12 +203,10 @@ def _serialize(step: bulk.Step) -> Any:
 def _summary(steps: Sequence[bulk.Step]) -> dict[str, Any]:
     refused = [step for step in steps if step.problem]
     allowed = [step for step in steps if not step.problem]
-    shown = [*refused, *allowed[:_STEPS_SHOWN]]
     return {
-        'steps': [(step, _differences(step)) for step in shown],
-        'changed': len(allowed),
+        'steps': [(step, _differences(step)) for step in [*refused, *allowed]],
+        'changed': len({step.resource.resource_id for step in allowed}),
         'refused': len(refused),
-        'unlisted': len(steps) - len(shown),
     }
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from django import http
 
 from nova_tags.dashboard.views import base
-from nova_tags.model import compliance, policies, resource_types
+from nova_tags.model import policies, resource_types
+from nova_tags.model.variables import Variables
 
 _VALUES_OFFERED = 200
 
@@ -37,7 +38,7 @@ class Launch(_JsonView):
         """List the keys that policies require of a new instance."""
         self.cloud.require_write()
         user = request.user
-        variables = compliance.default_variables(user.username, user.project_name)
+        variables = Variables.of_login(user.username, user.project_name)
         required = {}
         for policy in self.cloud.policies():
             if not policy.covers(resource_types.INSTANCE.name):

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from django import shortcuts
-
-from nova_tags.client import repair
+from nova_tags.client import bulk, repair
 from nova_tags.dashboard import type_labels
 from nova_tags.dashboard.views import base, changes
 
@@ -38,14 +36,19 @@ class Index(base.Page):
 
 
 class Repair(changes.BulkPage):
-    template_name = 'ec2_tags/applied.html'
+    """Only previews. The page that applies a preview makes just those changes."""
+
+    template_name = 'ec2_tags/repair.html'
     section = 'compliance'
 
-    def get(self, request: Any) -> Any:
-        return shortcuts.redirect(self.cloud.url('compliance'))
-
-    def post(self, request: Any) -> None:
-        steps = repair.plan(self.cloud.tags, _filters(request.POST)).steps
+    def get(self, request: Any) -> None:
+        self.cloud.require_write()
+        list_query = request.GET.copy()
+        list_query.pop('resource_id', None)
+        self.context['return_query'] = list_query.urlencode()
+        steps = repair.plan(self.cloud.tags, _filters(request.GET)).steps
+        steps = bulk.dry_run(self.cloud.tags, steps)
+        # Or the same refused ones would fill each preview.
         steps.sort(key=lambda step: bool(step.problem))
         self.context['remaining'] = len(steps[changes.MAX_STEPS :])
-        self.apply(steps[: changes.MAX_STEPS])
+        self.preview(steps[: changes.MAX_STEPS])

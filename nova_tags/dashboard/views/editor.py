@@ -9,10 +9,11 @@ from django import shortcuts
 from django.utils.translation import gettext as _
 
 from nova_tags import client
-from nova_tags.client import records
+from nova_tags.client import bulk, records, stack_keys
 from nova_tags.dashboard import api
 from nova_tags.dashboard.views import base
 from nova_tags.model import compliance, errors, protocol, rules
+from nova_tags.model.variables import Variables
 
 _CHANGES_SHOWN = 20
 # The keys of a stack's id and name. A nested stack's resources have both pairs.
@@ -53,7 +54,7 @@ def fill_context(
         compliance.enforced(cloud.policies()),
         _owner(cloud, type_name, resource_id),
         type_name,
-        {},
+        Variables(),
     )
 
     def row(key: str) -> Row:
@@ -118,6 +119,10 @@ class Editor(base.Page):
             self.context['saved'] = tags.request_id
             try:
                 fill_context(self.context, self.cloud, type_name, resource_id)
+                now = dict(row.seen for row in self.context['rows'])
+                resource = records.Resource(type_name, resource_id, '', None, now)
+                step = bulk.Step(resource, edits)
+                self.context['warnings'] = stack_keys.warnings(self.cloud.tags, [step])
             except api.ERRORS as error:
                 self.context['problem'] = api.explain(error)
         return shortcuts.render(request, 'ec2_tags/_editor.html', self.context)

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from horizon import messages
 
+from nova_tags import client
 from nova_tags.dashboard.views import base
 from nova_tags.model import errors
 
@@ -35,7 +36,13 @@ class Index(base.Page):
     def post(self, request: Any) -> Any:
         """Undo the request that the address names."""
         self.get(request)
-        undone = self.cloud.tags.undo(request.GET.get('request_id', ''))
+        try:
+            undone = self.cloud.tags.undo(
+                request.GET.get('request_id', ''), 'skip_changed' in request.POST
+            )
+        except client.Refused as error:
+            self.context['can_skip_changed'] = error.reason == errors.Conflict.reason
+            raise
         count = len(undone.changes)
         messages.success(
             request,
@@ -43,8 +50,8 @@ class Index(base.Page):
         )
         if undone.skipped:
             listed = '; '.join(
-                f'{errors.quoted(skipped.key)}, {skipped.ec2_id}: {skipped.why}'
-                for skipped in undone.skipped[:_SKIPPED_SHOWN]
+                f'{errors.quoted(tag.key)}, {tag.name or tag.resource_id}: {tag.why}'
+                for tag in undone.skipped[:_SKIPPED_SHOWN]
             )
             messages.warning(
                 request,

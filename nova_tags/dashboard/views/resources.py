@@ -39,7 +39,12 @@ class Index(base.Page):
 
 
 class Download(base.Page):
+    is_workbook = False
+
     def get(self, request: Any) -> Any:
         search = Search.from_query(request.GET)
-        found = list(search.run(self.cloud.tags))
-        return base.csv_file('tags', spreadsheet.write(found, search.absent_keys))
+        found, keys = list(search.run(self.cloud.tags)), search.absent_keys
+        if self.is_workbook:
+            content = spreadsheet.write_workbook(self.cloud.tags, found, keys)
+            return base.download('tags.xlsx', content)
+        return base.download('tags.csv', spreadsheet.write(found, keys))

@@ -40,7 +40,9 @@ class Index(base.Page):
         )
         lines = billing.bill(usage.rows)
         if 'csv' in request.GET:
-            return base.csv_file('usage', _csv(lines, self.cloud.is_admin_dashboard))
+            return base.download(
+                'usage.csv', _csv(lines, self.cloud.is_admin_dashboard)
+            )
         warnings = list(usage.warnings)
         if end and (warning := dates.about_end(end)):
             warnings.insert(0, warning)

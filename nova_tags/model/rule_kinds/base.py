@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from nova_tags.model.errors import quoted
+from nova_tags.model.variables import Variables
 
 # The problem of a tag that is absent, and of one whose value is not allowed.
 MISSING, VALUE = 'missing', 'value'
@@ -50,7 +51,7 @@ class Rule:
         """Return values to offer in forms, and to repair a misspelt value with."""
         return ()
 
-    def default(self, variables: Mapping[str, str]) -> str | None:
+    def default(self, variables: Variables) -> str | None:
         """Return the value for a new resource that lacks the tag."""
         return None
 
@@ -92,6 +93,6 @@ class KeyRules:
     def suggested_values(self) -> set[str]:
         return {value for rule in self for value in rule.suggested_values()}
 
-    def default(self, variables: Mapping[str, str]) -> str | None:
+    def default(self, variables: Variables) -> str | None:
         defaults = (rule.default(variables) for rule in self)
         return next(filter(None, defaults), None)

@@ -1,13 +1,12 @@
 """``default: TEXT``: new resources that lack the tag get this value."""
 
 import string
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from nova_tags.model import rules, text
 from nova_tags.model.errors import quoted
 from nova_tags.model.rule_kinds.base import KeyRules, Rule
-
-VARIABLES = {'user', 'project', 'date'}
+from nova_tags.model.variables import NAMES, Variables
 
 
 class Default(Rule):
@@ -20,25 +19,32 @@ class Default(Rule):
         rules.check_tag(self.key, self.setting)
         where = f'the key {quoted(self.key)}'
         template = string.Template(self.setting)
-        if not (template.is_valid() and set(template.get_identifiers()) <= VARIABLES):
+        if not (template.is_valid() and set(template.get_identifiers()) <= NAMES):
             yield (
                 f'the default of {where} can hold only $user, $project, $date, and $$ '
                 f'for a dollar sign'
             )
         elif text.is_blank(self.setting):
             yield f'the default of {where} is empty'
-        elif (fixed := self.default({})) and not others.allows(fixed):
+        elif (fixed := self._fixed) and not others.allows(fixed):
             yield f'the default {quoted(fixed)} of {where} is not one of its values'
 
-    def default(self, variables: Mapping[str, str]) -> str | None:
+    @property
+    def _fixed(self) -> str | None:
+        """The value, if it has no variable."""
+        has_variables = string.Template(self.setting).get_identifiers()
+        return None if has_variables else self.default(Variables())
+
+    def default(self, variables: Variables) -> str | None:
         """Return None if the value needs a variable that is unknown."""
         template = string.Template(self.setting)
-        if not all(variables.get(name) for name in template.get_identifiers()):
+        values = {name: variables.get(name) for name in template.get_identifiers()}
+        if not all(values.values()):
             return None
-        return template.substitute(variables)[: rules.MAX_VALUE_LENGTH] or None
+        return template.substitute(values)[: rules.MAX_VALUE_LENGTH] or None
 
     def conflict(self, other: KeyRules) -> str | None:
-        fixed = self.default({})
+        fixed = self._fixed
         if fixed and not other.allows(fixed):
             return f"one's default for {quoted(self.key)} is not allowed by the other"
         return None

@@ -8,6 +8,7 @@ from nova_tags.model import compliance, errors, heat, heat_functions, heat_tags
 from nova_tags.model.heat_functions import as_call, calls, children
 from nova_tags.model.policies import Policy
 from nova_tags.model.records import Tags
+from nova_tags.model.variables import Variables
 from nova_tags.osc.preflight import indexes, tags
 from nova_tags.osc.preflight.template import SCALED_RESOURCE, Template, section
 
@@ -145,7 +146,7 @@ class TemplateChecker:
     ) -> Iterator[Finding]:
         resource_type = heat.TAGGABLE_TYPES[type_name].resource_type
         # Any name will do to tell whether a default supplies a key.
-        variables = compliance.default_variables('unknown', 'unknown')
+        variables = Variables.of_login('unknown', 'unknown')
         policy_set = compliance.PolicySet(
             self.enforced_policies, self.project_id, resource_type, variables
         )

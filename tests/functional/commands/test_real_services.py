@@ -6,7 +6,8 @@ a command in this process. The commands' own rules are in tests/in_process/comma
 
 from tests.in_process.commands import shell
 from tests.in_process.commands.support import PORT, rows, table, tag, undo_id
-from tests.support.cloud import ec2_id, wait_for
+from tests.support import sheets
+from tests.support.cloud import ec2_id, unique, wait_for
 
 
 def test_server_list(project):
@@ -67,16 +68,64 @@ def test_copy_and_inherit(project):
     assert now() == inherited | dict.fromkeys((loose, snapshot), inherited[port.id])
 
 
-def test_export_import_and_undo(project, tmp_path):
-    (port,) = project.create_ports(1)
-    project.tags.update(PORT, port, {'env': 'dev'})
-    exported = project.openstack('ec2', 'tag', 'export', '-', '--type', 'port').stdout
-    path = tmp_path / 'tags.csv'
-    path.write_text(exported.replace('"dev"', '"prod"'), encoding='utf-8')
+def test_a_stale_workbook_is_imported_and_undone(project, tmp_path):
+    made = {
+        name: project.create_server({'env': 'dev'}, wait=False, name=name)
+        for name in ('edited', 'changed', 'deleted')
+    }
+    path = tmp_path / 'tags.xlsx'
+    project.openstack('ec2', 'tag', 'export', path, '--type', 'server')
+    colleague = project.colleague('member')
+    colleague.tags.update('instance', made['changed'], {'env': 'qa'})
+    colleague.delete_server(made['deleted'])
+    sheets.edit(path, {'edited': {'tag:env': 'prod'}})
     imported = project.openstack('ec2', 'tag', 'import', path)
-    assert project.tags.get(PORT, port) == {'env': 'prod'}
+
+    def now():
+        return {
+            each.name: each.tags['env'] for each in project.tags.resources('instance')
+        }
+
+    assert now() == {'edited': 'prod', 'changed': 'qa'}
     project.openstack('ec2', 'tag', 'undo', undo_id(imported))
-    assert project.tags.get(PORT, port) == {'env': 'dev'}
+    assert now() == {'edited': 'dev', 'changed': 'qa'}
+    name = colleague.sdk.config.config['auth']['username']
+    by_name = tag(project, 'history', '--user', name, '-f', 'json')
+    assert rows(by_name, 'Name', 'User') == [('changed', name)]
+    assert len(table(project, 'history', 'deleted')) == 1
+
+
+def test_a_repair_names_the_creator_and_is_undone(cloud, project):
+    volume = project.create_volume()
+    made = {
+        'instance': project.create_server(wait=False),
+        'volume': volume,
+        'snapshot': project.create_snapshot(volume),
+        'backup': project.create_backup(volume),
+    }
+    address = project.sdk.network.create_ip(floating_network_id=cloud.public)
+    manager = project.colleague('manager')
+    keys = {'owner': {'required': True, 'default': '$user'}}
+    manager.tags.set_policy('owners', {'mode': 'enforce', 'keys': keys})
+    repaired = tag(manager, 'check', '--repair', '-f', 'json', status=1)
+    assert (address.floating_ip_address, 'left') in rows(repaired, 'Name', 'Result')
+    creator = project.sdk.config.config['auth']['username']
+    assert [project.tags.get(*each) for each in made.items()] == [
+        {'owner': creator}
+    ] * 4
+    tag(manager, 'undo', undo_id(repaired))
+    assert list(project.tags.list()) == []
+
+    launched = project.post_server().headers['x-openstack-request-id']
+    assert 'requires the tag' in tag(project, 'undo', launched, status=1).stderr
+
+
+def test_an_admin_passes_tags_on_in_every_project(cloud, project):
+    key = unique()
+    server = project.create_server({key: 'red'}, networked=True)
+    (port,) = project.sdk.network.ports(device_id=server)
+    tag(cloud.admin, 'inherit', '--all-projects', '--key', key, '--type', 'port')
+    assert project.tags.get(PORT, port.id) == {key: 'red'}
 
 
 def test_resources_are_found_by_their_real_names_and_ids(cloud, project):

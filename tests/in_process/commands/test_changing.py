@@ -23,7 +23,7 @@ def test_slips_are_taken_as_typed_with_a_warning(project):
     warnings += tag(project, 'unset', '--all', '--match-tag', 'env=dev').stderr
     for meant in ('--tag a=1 --tag b=2', '--tag owner=ann', '--key env', '--key fleet'):
         assert f'Did you mean {meant} ?' in warnings
-    assert 'No instance matches the filters' in warnings
+    assert 'No server matches the filters' in warnings
     assert project.tags.get('instance', server) == {
         'env': 'prod',
         'fleet': 'a',
@@ -32,7 +32,8 @@ def test_slips_are_taken_as_typed_with_a_warning(project):
     }
 
 
-def test_history_and_undo_of_a_command_that_took_several_requests(project):
+def test_history_and_undo_of_a_command_that_took_several_requests(project, monkeypatch):
+    monkeypatch.setattr(bulk, 'BATCH_SIZE', 1)
     made = [project.create(PORT, name='web-20260301'), project.create(PORT)]
     for port, value in zip(made, 'ab', strict=True):
         project.tags.update(PORT, port, {'Env': value})
@@ -41,7 +42,7 @@ def test_history_and_undo_of_a_command_that_took_several_requests(project):
     assert (len(changes), len({each.request_id for each in changes})) == (4, 2)
 
     project.tags.update(PORT, made[0], {'env': 'later'})
-    assert made[0][:8] in tag(project, 'undo', renamed, status=1).stderr
+    assert "the port 'web-20260301'" in tag(project, 'undo', renamed, status=1).stderr
     project.tags.update(PORT, made[0], {'env': 'a'})
     undone = undo_id(tag(project, 'undo', renamed))
     assert [project.tags.get(PORT, each) for each in made] == [
@@ -127,7 +128,7 @@ def test_mistakes_are_named_and_change_nothing(project):
         return tag(project, 'set', *arguments, status=status).stderr
 
     assert ', '.join(sorted(twins)) in refusal('--tag', 'a=1', 'twin')
-    assert "No instance has the name or id 'absent'" in refusal(
+    assert "No server has the name or id 'absent'" in refusal(
         '--tag', 'a=1', twins[0], 'absent'
     )
     assert 'KEY=VALUE' in refusal('--tag', 'a', twins[0], status=2)

@@ -86,5 +86,38 @@ def test_an_admin_sees_every_project(cloud, project):
         if row['Project ID'] == project.project_id
     ] == [bare]
     assert table(cloud.admin, 'summary', *scope) == [
-        {'Key': key, 'Value': 'v', 'Count': 1, 'Project ID': project.project_id}
+        {
+            'Key': key,
+            'Value': 'v',
+            'Count': 1,
+            'Project ID': project.project_id,
+            'Project': project.project_name,
+        }
     ]
+
+
+def test_a_repair_names_the_creator_and_never_the_one_who_repairs(cloud, project):
+    manager = project.colleague('manager')
+    server = project.create_server()
+    of_nobody = cloud.providers[PORT].add(project.project_id)
+    policy = {'keys': {'owner': {'required': True, 'default': '$user@$project'}}}
+    manager.tags.set_policy('owners', policy)
+    tag(manager, 'check', '--repair', status=1)
+    owner = f'{project.name}@{project.project_name}'
+    assert project.tags.get('instance', server) == {'owner': owner}
+    assert project.tags.get(PORT, of_nobody) == {}
+
+
+def test_a_repair_that_is_refused_holds_up_no_other(project):
+    port = project.create(PORT, {'cost-center': 'cc1'})
+    keys = {
+        'cost-center': {'values': ['CC1'], 'protected': True},
+        'team': {'required': True, 'default': 'ops'},
+    }
+    project.colleague('manager').tags.set_policy('p', {'mode': 'enforce', 'keys': keys})
+    done = table(project, 'check', '--repair', status=1)
+    assert {row['Key']: row['Result'][:8] for row in done} == {
+        'team': 'repaired',
+        'cost-center': 'skipped:',
+    }
+    assert project.tags.get(PORT, port) == {'cost-center': 'cc1', 'team': 'ops'}

@@ -1,10 +1,11 @@
+import re
+
 import pytest
 
 from nova_tags import client
-from tests.support.cloud import ec2_id
 
 
-def test_undo_is_a_write_like_any_other(project):
+def test_what_an_undo_refuses_and_skips(project):
     def refusal(user, request_id):
         with pytest.raises(client.Refused) as caught:
             user.tags.undo(request_id)
@@ -18,7 +19,7 @@ def test_undo_is_a_write_like_any_other(project):
     project.tags.update(kind, ports[0], {'k': 'since', 'other': ''})
     conflict = refusal(project, command.request_id)
     assert (conflict.status, conflict.reason) == (409, 'TagConflict')
-    assert f"'k' of {ec2_id(ports[0], kind)}" in str(conflict)
+    assert re.search(r"'k' of the port '\w+' \(now 'since'\)", str(conflict))
     assert refusal(project.colleague('reader'), command.request_id).status == 403
 
     project.tags.update(kind, ports[0], {'k': 'new'})
@@ -26,7 +27,8 @@ def test_undo_is_a_write_like_any_other(project):
     manager.tags.set_policy(
         'p', {'mode': 'enforce', 'keys': {'k': {'values': ['new']}}}
     )
-    assert refusal(project, command.request_id).reason == 'TagPolicyViolation'
+    colleague = project.colleague('member')
+    assert refusal(colleague, command.request_id).reason == 'TagPolicyViolation'
     assert project.tags.get(kind, ports[1]) == {'k': 'new', 'added': ''}
     manager.tags.delete_policy('p')
 

@@ -6,11 +6,11 @@ import pytest
 
 from nova_tags import client
 from nova_tags.client import (
-    csv_records,
     importing,
     inheriting,
     records,
     repair,
+    sheet_limits,
 )
 from nova_tags.model import ids
 
@@ -44,7 +44,7 @@ def test_an_import_changes_only_the_cells_that_differ():
         {A.upper()},,prod,
         ,db,prod,'
         {ids.ec2_id('i', C)},renamed,prod,"""
-    steps, (warning,) = importing.plan(cloud, content.encode())
+    steps, (warning,) = importing.plan(cloud, content.encode(), remove_empty=True)
     assert changes(steps) == [(A, {'env': 'prod', 'old': None}), (B, {'old': ''})]
     assert warning.startswith(f"Line 4: {C} is named 'same', not 'renamed'")
 
@@ -55,7 +55,7 @@ def test_an_import_warns_of_a_heading_in_another_letter_case():
     (warning,) = importing.plan(cloud, beside.encode()).warnings
     assert "'ENV' is set beside 'env'" in warning
     instead = f'resource_id,tag:ENV,tag:env\n{A},a,'
-    assert not importing.plan(cloud, instead.encode()).warnings
+    assert not importing.plan(cloud, instead.encode(), remove_empty=True).warnings
 
 
 def test_an_import_names_every_bad_row():
@@ -73,12 +73,12 @@ def test_an_import_names_every_bad_row():
         ,,twin,a
         instance,,,a
         instance,{B}"""
-    with pytest.raises(csv_records.BadRows) as caught:
-        importing.plan(cloud, content.encode())
+    with pytest.raises(sheet_limits.BadRows) as caught:
+        importing.plan(cloud, content.encode(), remove_empty=True)
     assert [(line, text[:19]) for line, text in caught.value.problems] == [
         (2, 'Not allowed.'),
         (3, 'Line 2 gives the sa'),
-        (4, 'No instance has the'),
+        (4, 'No server has the i'),
         (5, 'No volume has the i'),
         (6, "'disk' is not a res"),
         (7, 'Several resources h'),
@@ -101,7 +101,8 @@ def test_repairs_that_disagree_are_left_and_the_rest_is_made():
     plan = repair.plan(
         holding(resource(A, Env='prod'), violations=found), repair.Filters()
     )
-    assert changes(plan.steps) == [(A, {'Env': None, 'env': 'prod'})]
+    allowed = [step for step in plan.steps if not step.problem]
+    assert changes(allowed) == [(A, {'Env': None, 'env': 'prod'})]
     assert [each[1:] for each in repair.expected_outcomes(plan)] == [
         (True, None),
         *[(False, "the policies disagree on 'owner'")] * 2,

@@ -1,6 +1,7 @@
 import pytest
 
 from nova_tags.model import compliance, errors, policies
+from nova_tags.model.variables import Variables
 from nova_tags.service import policy_validation
 
 
@@ -9,8 +10,10 @@ def policy(name='p', **given):
     return policies.Policy(name, 'mine', document)
 
 
-def policy_set(*some, **variables):
-    return compliance.PolicySet(some, 'mine', 'instance', variables)
+def policy_set(*some, user=None):
+    return compliance.PolicySet(
+        some, 'mine', 'instance', Variables.of_login(user, None)
+    )
 
 
 ENV = {'env': {'required': True, 'values': ['prod', 'dev*']}}

@@ -2,6 +2,7 @@ from nova_tags.model import compliance
 from nova_tags.model.policies import Policy
 from nova_tags.model.rule_kinds import RULE_KINDS
 from nova_tags.model.rule_kinds.base import VALUE, Rule
+from nova_tags.model.variables import Variables
 
 
 class Lowercase(Rule):
@@ -18,7 +19,7 @@ def test_the_modules_are_found_in_their_order():
 def test_a_new_kind_refuses_and_reports_with_no_other_change(monkeypatch):
     monkeypatch.setitem(RULE_KINDS, Lowercase.name, Lowercase)
     policy = Policy('p', None, {'projects': ['*'], 'keys': {'k': {'lowercase': True}}})
-    policy_set = compliance.PolicySet([policy], 'mine', 'instance', {})
+    policy_set = compliance.PolicySet([policy], 'mine', 'instance', Variables())
     (violation,) = policy_set.violations_caused({}, {'k': 'A'})
     assert violation.message == "The tag policy 'p' does not allow 'A' for 'k'."
     assert policy_set.violations({'k': 'a'}) == policy.unknown_fields == []

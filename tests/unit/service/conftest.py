@@ -7,10 +7,12 @@ from nova_tags import policy
 from nova_tags.service import bound_projects
 from nova_tags.service.access import Access
 from nova_tags.service.compliance import ComplianceService
+from nova_tags.service.directory import Directory
 from nova_tags.service.history import HistoryService
 from nova_tags.service.inventory import Inventory
 from nova_tags.service.policies import PolicyService
 from nova_tags.service.tags import TagService
+from nova_tags.service.undo import UndoService
 from nova_tags.service.writer import Writer
 from nova_tags.store.history import HistoryStore
 from nova_tags.store.policies import PolicyStore
@@ -75,9 +77,14 @@ def policies(access, policy_store, waits):
 
 @pytest.fixture
 def compliance(policies, inventory):
-    return ComplianceService(policies, inventory)
+    return ComplianceService(policies, inventory, Directory())
 
 
 @pytest.fixture
-def history(access, tag_database, store, writer):
-    return HistoryService(access, HistoryStore(tag_database), store, writer)
+def history(access, tag_database, store):
+    return HistoryService(access, HistoryStore(tag_database), store, Directory())
+
+
+@pytest.fixture
+def undo(access, tag_database, store, writer):
+    return UndoService(access, HistoryStore(tag_database), store, writer).undo

@@ -50,7 +50,7 @@ _writes = st.dictionaries(st.sampled_from('ab'), st.sampled_from([None, '', 'x',
     resized=st.integers(0, 10),
 )
 def test_the_past_is_as_a_simple_model_has_it(
-    tags, history, tag_database, things, caller, clock, steps, kept_from, resized
+    tags, history, undo, tag_database, things, caller, clock, steps, kept_from, resized
 ):
     """Each hour, one request writes, or undoes the request of an earlier hour."""
     uuid, first = things.add(), clock.moment
@@ -65,10 +65,10 @@ def test_the_past_is_as_a_simple_model_has_it(
             step = {k: before.get(k) for k in 'ab' if before.get(k) != after.get(k)}
             if not step or any(held.get(key) != after.get(key) for key in step):
                 with pytest.raises(errors.Conflict if step else errors.NotFound):
-                    history.undo(who, [*requests, 'req-none'][target])
+                    undo(who, [*requests, 'req-none'][target])
                 step = {}
             else:
-                records, _ = history.undo(who, requests[target])
+                records = undo(who, requests[target]).records
                 assert {each.key: each.after for each in records} == step
         states.append({k: v for k, v in (held | step).items() if v is not None})
         requests.append(who.context.request_id)
@@ -122,7 +122,7 @@ def test_tags_with_no_record_were_held_all_along(
 
 
 def test_a_trim_leaves_no_half_of_a_command_and_no_wrong_answer(
-    tags, history, things, caller, clock
+    tags, history, undo, things, caller, clock
 ):
     thing = references(things.add())
     for key, command in [('a', None), ('b', 'req-bulk'), ('c', 'req-bulk')]:
@@ -131,18 +131,18 @@ def test_a_trim_leaves_no_half_of_a_command_and_no_wrong_answer(
     assert [sum(history.trim(clock.moment, 1, dry)) for dry in (True, False)] == [1, 1]
     with pytest.raises(errors.Trimmed):
         history.tags_at(caller(), *thing, clock.moment - HOUR)
-    history.undo(caller(), 'req-bulk')
+    undo(caller(), 'req-bulk')
     assert tags.show(caller(), *thing)[1] == {'a': ''}
 
 
 def test_an_undo_keeps_a_change_made_in_the_midst_of_a_command(
-    tags, history, things, caller
+    tags, undo, things, caller
 ):
     thing = references(things.add())
     for value, command in zip('123', itertools.cycle(['req-bulk', None])):
         tags.change(caller(global_request_id=command), thing, Edit({'k': value}))
-    with pytest.raises(errors.Conflict, match="'k' of th-"):
-        history.undo(caller(), 'req-bulk')
+    with pytest.raises(errors.Conflict, match="'k' of the thing"):
+        undo(caller(), 'req-bulk')
 
 
 def test_a_purge_does_not_change_a_restated_bill(
@@ -160,7 +160,7 @@ def test_a_purge_does_not_change_a_restated_bill(
 
 
 def test_an_undo_that_committed_reads_nothing_more(
-    tags, history, store, tag_database, things, caller, monkeypatch
+    tags, undo, store, tag_database, things, caller, monkeypatch
 ):
     who, thing, update = caller(), references(things.add()), store.update
     tags.change(who, thing, Edit({'k': 'v'}))
@@ -171,12 +171,12 @@ def test_an_undo_that_committed_reads_nothing_more(
         return result
 
     monkeypatch.setattr(store, 'update', update_and_go_down)
-    (record,), _ = history.undo(caller(), who.context.request_id)
+    (record,) = undo(caller(), who.context.request_id).records
     assert (record.key, record.before, record.after) == ('k', 'v', None)
 
 
 def test_an_undo_whose_commit_gets_no_answer_is_not_for_repeating(
-    tags, history, tag_database, things, caller
+    tags, undo, tag_database, things, caller
 ):
     who, has_written = caller(), []
     tags.change(who, references(things.add()), Edit({'k': 'v'}))
@@ -191,4 +191,4 @@ def test_an_undo_whose_commit_gets_no_answer_is_not_for_repeating(
             raise db_exception.DBConnectionError
 
     with pytest.raises(errors.PartlyDone, match='did not confirm'):
-        history.undo(caller(), who.context.request_id)
+        undo(caller(), who.context.request_id)

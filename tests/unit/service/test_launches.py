@@ -85,7 +85,7 @@ def test_a_launch_that_is_left_behind_is_finished_once_in_its_users_name(
     launches.finish_pending()
     assert server.tags() == {'team': 'blue', 'env': 'by hand'}
     record, _ = HistoryStore(tag_database).search(Query('mine'))
-    assert (record.origin, origin.user_id) == (origin, 'ann')
+    assert (record.origin, origin.user_id) == (origin._replace(is_creation=True), 'ann')
 
     store.update([server.resource_key], lambda *_: {}, origin)
     later(seconds=10)

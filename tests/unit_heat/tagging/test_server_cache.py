@@ -25,7 +25,9 @@ class NovaPlugin:
         if not self.may_list:
             raise exceptions.Forbidden(403)
         assert (detailed, search_opts['name']) == (False, 'web.*1.*')
-        ids = ['namesake', 'a'] if self.status == search_opts['status'] else ['namesake']
+        ids = (
+            ['namesake', 'a'] if self.status == search_opts['status'] else ['namesake']
+        )
         return [types.SimpleNamespace(id=each) for each in ids]
 
     def get_status(self, server):

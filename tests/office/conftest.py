@@ -1,0 +1,3 @@
+from tests.in_process.conftest import cloud
+
+__all__ = ['cloud']
