@@ -7,7 +7,7 @@ PIP_INSTALL = -m pip install --quiet --disable-pip-version-check -c constraints.
 .PHONY: bench demo down test unit
 
 demo: .venv/installed
-	@.venv/bin/nova-tags-sandbox up "$(SANDBOX)" --with dashboard $(if $(PORT),--port $(PORT))
+	@.venv/bin/nova-tags-sandbox up "$(SANDBOX)" --with dashboard --with agent $(if $(PORT),--port $(PORT))
 	@.venv/bin/nova-tags-sandbox demo "$(SANDBOX)"
 
 down: .venv/installed

@@ -11,6 +11,7 @@ from bench import (
     governance,
     growth,
     hanging,
+    jobs,
     load,
     spreadsheets,
     stack,
@@ -24,6 +25,7 @@ from tests.support.cloud import Cloud
 SECTIONS = (
     'peers',
     'stack',
+    'jobs',
     'hanging',
     'growth',
     'load',
@@ -54,6 +56,8 @@ def main():
             cloud = Cloud(sandbox)
             if 'stack' in sections:
                 stack.run(cloud)
+            if 'jobs' in sections:
+                jobs.run(cloud)
             if 'hanging' in sections:
                 hanging.run(cloud)
             if {'peers', 'growth', 'load'}.intersection(sections):

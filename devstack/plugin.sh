@@ -26,10 +26,17 @@ function configure_nova_tags_heat {
         "$SERVICE_DOMAIN_NAME" "$SERVICE_DOMAIN_NAME"
 }
 
+function configure_nova_tags_cinder {
+    "$NOVA_BIN_DIR/nova-tags-manage" install "$CINDER_API_PASTE_INI"
+}
+
 function check_nova_tags {
     local options=(--config-file "$NOVA_CONF" --paste-config "$NOVA_API_PASTE_INI")
     if is_service_enabled h-eng; then
         options+=(--heat-config-file "$HEAT_CONF")
+    fi
+    if is_service_enabled c-api; then
+        options+=(--cinder-paste-config "$CINDER_API_PASTE_INI" --cinder-config-file "$CINDER_CONF")
     fi
     # A warning, which is 1, does not stop the run.
     "$NOVA_BIN_DIR/nova-tags-status" "${options[@]}" upgrade check || [[ $? == 1 ]] ||
@@ -51,6 +58,17 @@ if is_service_enabled nova-tags; then
             if is_service_enabled h-eng; then
                 configure_nova_tags_heat
             fi
+            if is_service_enabled c-api; then
+                configure_nova_tags_cinder
+            fi
+            ;;
+        "stack extra")
+            if is_service_enabled n-api; then
+                run_process nova-tags-agent "$NOVA_BIN_DIR/nova-tags-agent --config-file $NOVA_CONF"
+            fi
+            ;;
+        "unstack ")
+            stop_process nova-tags-agent
             ;;
         # Not "extra", in which Heat's plugin is still starting Heat.
         "stack test-config")

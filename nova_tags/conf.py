@@ -4,7 +4,7 @@ import copy
 from typing import Any
 
 from keystoneauth1 import loading
-from oslo_config import cfg
+from oslo_config import cfg, types
 from oslo_db import options as db_options
 
 GROUP = 'ec2_tags'
@@ -171,6 +171,27 @@ API_OPTIONS = [
 ]
 
 
+AGENT_OPTIONS = [
+    cfg.ListOpt(
+        'jobs',
+        help='The jobs that nova-tags-agent runs. Unset, all of them.',
+    ),
+    cfg.Opt(
+        'job_intervals',
+        type=types.Dict(types.Integer(min=1)),
+        default={},
+        help='The seconds between two runs of a job, as in "adopt:600,purge:604800". '
+        'A job that is left out has its own default.',
+    ),
+    cfg.ListOpt(
+        'adopt_metadata_keys',
+        default=[],
+        help='The keys of metadata that the job "adopt" turns into tags, on servers '
+        "and on Cinder's resources. They take the wildcards * and ?.",
+    ),
+]
+
+
 def register(conf: cfg.ConfigOpts) -> None:
     for group, options in list_opts():
         conf.register_opts(options, group)
@@ -207,4 +228,7 @@ def inherited(conf: cfg.ConfigOpts, name: str, ours: str, *novas: str) -> Any:
 
 
 def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
-    return [(GROUP, OUTBOUND_OPTIONS + API_OPTIONS), (DATABASE_GROUP, DATABASE_OPTIONS)]
+    return [
+        (GROUP, OUTBOUND_OPTIONS + API_OPTIONS + AGENT_OPTIONS),
+        (DATABASE_GROUP, DATABASE_OPTIONS),
+    ]

@@ -1,15 +1,18 @@
 """Counts and times for Prometheus. As with logging, the process has one set of them."""
 
 import contextlib
+import datetime
 import functools
 import os
 import time
-from collections.abc import Iterator
+import types
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from oslo_log import log
 
 from nova_tags.model import errors
+from nova_tags.model.job_runs import LastRun
 
 LOG = log.getLogger(__name__)
 
@@ -44,13 +47,32 @@ def enable(directory: str) -> None:
         )
 
 
-def exposition(directory: str) -> bytes:
-    """Return the sums over every worker that has written there."""
+def exposition(
+    directory: str, runs: Sequence[LastRun], now: datetime.datetime
+) -> bytes:
+    """Return the sums over every worker that has written there, and the jobs' state."""
     from prometheus_client import CollectorRegistry, generate_latest, multiprocess
+    from prometheus_client.core import GaugeMetricFamily
 
+    succeeded = GaugeMetricFamily(
+        'ec2_tags_job_last_success_timestamp_seconds',
+        'When the job last succeeded, or 0.',
+        labels=['name'],
+    )
+    overdue = GaugeMetricFamily(
+        'ec2_tags_job_overdue',
+        '1 if the job has not succeeded lately.',
+        labels=['name'],
+    )
+    for run in runs:
+        succeeded.add_metric(
+            [run.name], run.succeeded_at.timestamp() if run.succeeded_at else 0
+        )
+        overdue.add_metric([run.name], run.is_overdue(now))
     registry = CollectorRegistry()
     multiprocess.MultiProcessCollector(registry, directory)
-    return generate_latest(registry)
+    jobs: Any = types.SimpleNamespace(collect=lambda: [succeeded, overdue])
+    return generate_latest(registry) + generate_latest(jobs)
 
 
 def request(api: str, action: str, outcome: str, started: float) -> None:

@@ -10,6 +10,8 @@ ACT = 'ec2_tags:act'
 IDENTIFY = 'ec2_tags:identify'
 READ = 'ec2_tags:read'
 READ_ALL_PROJECTS = 'ec2_tags:read:all_projects'
+READ_BOUND_PROJECTS = 'ec2_tags:read:bound_projects'
+READ_JOBS = 'ec2_tags:read:jobs'
 UNDO_UNCHECKED = 'ec2_tags:undo:unchecked'
 WRITE = 'ec2_tags:write'
 WRITE_ALL_PROJECTS = 'ec2_tags:write:all_projects'
@@ -43,6 +45,18 @@ _RULES = [
         _READS,
     ),
     (READ_ALL_PROJECTS, 'role:admin', 'Read the tags of any project.', _READS),
+    (
+        READ_BOUND_PROJECTS,
+        'role:service or role:admin',
+        'Read which projects the enforced policies bind, as the filter in Cinder does.',
+        ['GET /os-ec2-bound-projects'],
+    ),
+    (
+        READ_JOBS,
+        'role:service or role:admin',
+        "Read the last run of each of the agent's jobs, as the install check does.",
+        ['GET /os-ec2-tags/jobs'],
+    ),
     (
         WRITE,
         'role:member or role:admin',

@@ -9,6 +9,7 @@ from heat_plugins.engine import events, nesting
 from heat_plugins.tagging import admission, drift, no_value, validation
 from heat_plugins.tagging.sync import TagSync
 from heat_plugins.tagging.tagged_type import TaggedType
+from heat_plugins.tagging.volume_create import ServiceTransport
 from nova_tags.model import heat
 
 Task = Generator[Any, None, None]
@@ -74,6 +75,9 @@ class TagsMixin(resource.Resource):
 
     def client(self, name: str | None = None, version: Any = None) -> Any:
         stock = super().client(name, version)
+        if self.tagged_type.resource_type == 'volume' and name in (None, 'cinder'):
+            required_tags = self.tag_sync().required_tags
+            return ServiceTransport(self.context, required_tags).wrap(stock)
         transport = self._creating and self._creating.transport
         return transport.wrap(stock) if transport and name in (None, 'nova') else stock
 

@@ -14,6 +14,7 @@ from heat_plugins.tagging import (
     admission,
     api,
     attachment_lookup,
+    policies,
     resource_tags,
     state,
 )
@@ -61,6 +62,11 @@ class TagSync:
             if self._copies and self._type.stock_copies_tags:
                 return self._copies.for_create(self._desired)
         return {}
+
+    def required_tags(self, resource_type: str) -> Tags:
+        """Return the desired tags that policies require of a resource of a type."""
+        policy_set = policies.policy_set(self._resource, resource_type)
+        return policy_set.required(self._desired.tags)
 
     def after_create(self) -> None:
         """Tag the resource as soon as it has an id."""

@@ -107,6 +107,10 @@ class Publisher:
             # A green thread stands still while its worker idles in uWSGI or Apache.
             self._wait_for_sender(0.01 if is_behind else _GREEN_WAIT)
 
+    def wait_for_room(self) -> None:
+        if self._waiting.unfinished_tasks > MAX_WAITING // 2:
+            self._wait_for_sender(_EXIT_WAIT)
+
     def flush(self) -> None:
         """Wait for the broker, as a command must before it ends."""
         while waiting := self._waiting.unfinished_tasks:

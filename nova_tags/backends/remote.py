@@ -32,6 +32,7 @@ class RequestRejected(Exception):
             if fault := protocol.parse_fault(response.json()):
                 text = fault.message
         super().__init__(f'{service.name} says: {text}')
+        self.response = response
         self.status: int = response.status_code
 
 
@@ -106,10 +107,17 @@ class Remote:
         return self._request(service, path, absent=(404,))
 
     def change(
-        self, service: Service, method: str, path: str, body: ApiRecord | None = None
+        self,
+        service: Service,
+        method: str,
+        path: str,
+        body: ApiRecord | None = None,
+        as_service: bool = False,
+        more_headers: Mapping[str, str] | None = None,
     ) -> ApiRecord:
         """Send a write once. It is Unavailable only if it was never sent."""
-        headers = {**self._headers(service), 'Connection': 'close'}
+        headers = {**self._headers(service, as_service), 'Connection': 'close'}
+        headers |= more_headers or {}
         url = self._cloud.location(service).url(self.token)
         is_sent = False
         try:
@@ -195,7 +203,7 @@ class Remote:
                 raise exceptions.from_response(response, 'GET', url + path)
             return response.json()
 
-    def _headers(self, service: Service) -> dict[str, str]:
+    def _headers(self, service: Service, as_service: bool = False) -> dict[str, str]:
         token = self.token
         headers = {
             'Accept': 'application/json',
@@ -207,7 +215,8 @@ class Remote:
         # Such a token is good only beside a service's. Others go alone, since a
         # service refuses the pair if our user lacks the role.
         is_limited = keystone.has_access_rules(token)
-        if (is_limited or token.will_expire_soon(60)) and self._cloud.login:
+        needs_ours = as_service or is_limited or token.will_expire_soon(60)
+        if needs_ours and self._cloud.login:
             ours = self._log_in(self._cloud.login)
             if 'service' in (ours.role_names or ()):
                 headers['X-Service-Token'] = ours.auth_token or ''

@@ -60,6 +60,21 @@ def all_names(project_id: str | None) -> nova.Rows:
     return _in_every_cell(query.where(_INSTANCE.display_name != ''), project_id)
 
 
+def all_uuids() -> nova.Rows:
+    """Return the project and UUID of each server."""
+    query = sa.select(_INSTANCE.project_id, _INSTANCE.uuid).where(_IS_SHOWN)
+    return _in_every_cell(query, None)
+
+
+def all_strings() -> nova.Rows:
+    """Return each string tag, after its server's UUID."""
+    string = nova.string_tags.c
+    query = sa.select(_INSTANCE.uuid, string.tag)
+    return _in_every_cell(
+        query.join(nova.string_tags, string.resource_id == _INSTANCE.uuid), None
+    )
+
+
 def metadata(project_id: str | None, keys: patterns.AnyOf) -> nova.Rows:
     """Return the project, UUID, key and value of each matching item."""
     item = nova.instance_metadata.c

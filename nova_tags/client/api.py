@@ -99,6 +99,10 @@ class Client:
         """Return the extension's version, resource_types, features and limits."""
         return self._transport.request('GET', f'{_TAGS}/info')
 
+    def jobs(self) -> dict[str, Any]:
+        """Return the last run of each of the agent's jobs; for admins."""
+        return self._transport.request('GET', f'{_TAGS}/jobs')
+
     def list(
         self,
         resource_type: Values = None,
@@ -324,11 +328,11 @@ class Client:
         return self._transport.request('GET', _policy_path(name))['policy']
 
     def set_policy(self, name: str, policy: Policy) -> tuple[Policy, Sequence[str]]:
-        """Return the policy as stored, and how it contradicts others."""
+        """Return the policy as stored, and warnings of contradictions and of gaps."""
         answer = self._transport.request(
             'PUT', _policy_path(name), body={'policy': policy}
         )
-        return answer['policy'], answer['warnings']
+        return answer['policy'], answer['warnings'] + answer['gaps']
 
     def delete_policy(self, name: str) -> None:
         self._transport.request('DELETE', _policy_path(name))

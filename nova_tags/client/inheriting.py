@@ -1,103 +1,55 @@
-"""Tags that pass from one resource to another."""
+"""Tags that pass from one resource to another, once."""
 
-import collections
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Mapping
 
 from nova_tags.client import api, bulk, exceptions, type_names
-from nova_tags.model import errors, rules
-
-# The ids of those that each resource inherits from, by its id.
-Parents = Mapping[str, Sequence[str]]
-
-# A parent's type comes before its children's.
-CHILD_TYPES = ('volume', 'network-interface', 'snapshot')
+from nova_tags.model import errors, inheritance, resource_types
 
 
 def user_tags(tags: Mapping[str, str], keys: Collection[str] = ()) -> dict[str, str]:
     """Return the tags that can be passed on: all of them, or those of these keys."""
-    return {
-        key: value
-        for key, value in tags.items()
-        if not rules.is_reserved(key) and (not keys or key in keys)
-    }
-
-
-def find_parents(
-    connection: Any,
-    child_types: Collection[str] = CHILD_TYPES,
-    all_projects: bool = False,
-) -> Parents:
-    """Ask Cinder and Neutron, through an openstacksdk Connection."""
-    parents = {}
-    has_cinder = connection.has_service('block-storage')
-    if 'network-interface' in child_types:
-        scope = {} if all_projects else {'project_id': connection.current_project_id}
-        for port in connection.network.ports(fields=['id', 'device_id'], **scope):
-            parents[port.id] = [port.device_id]
-    if 'volume' in child_types and has_cinder:
-        for volume in connection.block_storage.volumes(all_projects=all_projects):
-            parents[volume.id] = [
-                attachment['server_id'] for attachment in volume.attachments
-            ]
-    if 'snapshot' in child_types and has_cinder:
-        for snapshot in connection.block_storage.snapshots(all_projects=all_projects):
-            parents[snapshot.id] = [snapshot.volume_id]
-    return parents
+    return inheritance.offer([tags], keys or None).tags
 
 
 def plan(
     client: api.Client,
-    parents: Parents,
-    child_types: Collection[str] = CHILD_TYPES,
+    child_types: Collection[str] | None = None,
     keys: Collection[str] = (),
 ) -> list[bulk.Step]:
     """Give each child the tags of its parents that it has no value for."""
-    if others := set(child_types) - set(CHILD_TYPES):
+    inheriting = resource_types.children()
+    child_types = child_types or inheriting
+    if others := set(child_types) - set(inheriting):
         raise exceptions.InvalidInput(
             f'The type {errors.quoted(type_names.usual(min(others)))} inherits '
-            f'nothing. Use: {type_names.listed(CHILD_TYPES)}'
+            f'nothing. Use: {type_names.listed(inheriting)}'
         )
-    needed = {'instance', *child_types}
-    if 'snapshot' in child_types:
-        needed.add('volume')
-    order = ['instance', *CHILD_TYPES]
-    resources = sorted(
+    needed = {
+        *child_types,
+        *(resource_types.ancestors(name)[0] for name in child_types),
+    }
+    parents_first = sorted(
         client.resources(sorted(needed)),
-        key=lambda resource: order.index(resource.resource_type),
+        key=lambda resource: len(resource_types.ancestors(resource.resource_type)),
     )
     # By project too: a port can be on another project's server.
-    inheritable: dict[tuple[str | None, str], dict[str, str]] = {}
+    held: dict[tuple[str | None, str], dict[str, str]] = {}
     steps = []
-    for resource in resources:
-        project_id = resource.project_id
-        gained: dict[str, str] = {}
+    for resource in parents_first:
+        project_id, gained = resource.project_id, {}
         if resource.resource_type in child_types:
-            parent_ids = parents.get(resource.resource_id, ())
-            offers = (
-                inheritable.get((project_id, parent_id), {}) for parent_id in parent_ids
-            )
-            gained, disputed = _agreed(offers, resource.tags)
+            parents = [held.get((project_id, uuid), {}) for uuid in resource.parent_ids]
+            offer = inheritance.offer(parents, keys or None)
+            gained = {
+                key: value
+                for key, value in offer.tags.items()
+                if key not in resource.tags
+            }
             steps += bulk.plan_update([resource], gained)
-            if disputed:
+            if disputed := [key for key in offer.disputed if key not in resource.tags]:
                 names = ', '.join(map(errors.quoted, disputed))
                 steps.append(
                     bulk.Step(resource, {}, f'its servers disagree on {names}')
                 )
-        inheritable[project_id, resource.resource_id] = user_tags(
-            resource.tags | gained, keys
-        )
+        held[project_id, resource.resource_id] = resource.tags | gained
     return steps
-
-
-def _agreed(
-    offers: Iterable[Mapping[str, str]], held: Collection[str]
-) -> tuple[dict[str, str], list[str]]:
-    """Return the new tags that have one value on offer, and the keys that have more."""
-    values = collections.defaultdict(set)
-    for offer in offers:
-        for key, value in offer.items():
-            if key not in held:
-                values[key].add(value)
-    agreed = {key: min(found) for key, found in values.items() if len(found) == 1}
-    return agreed, [key for key in values if key not in agreed]

@@ -1,7 +1,7 @@
 """The rows that the native API answers with."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nova_tags.model import meters
@@ -34,6 +34,8 @@ class Resource(NamedTuple):
     tags: dict[str, str]
     # Known in a list of all projects.
     project_id: str | None = None
+    # The resources that it can inherit tags from, such as a volume's servers.
+    parent_ids: Sequence[str] = ()
 
 
 class GuestAccess(NamedTuple):

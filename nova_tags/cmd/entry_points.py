@@ -6,6 +6,13 @@ import sys
 from packaging.requirements import Requirement
 
 
+def agent() -> int:
+    _require_server_extra('nova-tags-agent')
+    from nova_tags.cmd.agent import main
+
+    return main()
+
+
 def manage() -> None:
     _require_server_extra('nova-tags-manage')
     from nova_tags.cmd.manage import main

@@ -3,6 +3,7 @@
 ``install``, ``uninstall`` and ``db sync`` run without Nova, so a job imports it late.
 """
 
+import contextlib
 import functools
 import sys
 import warnings
@@ -18,24 +19,35 @@ from oslo_db import exception as db_exception
 
 from nova_tags import conf as options
 from nova_tags import jobs
-from nova_tags.jobs.base import Job, Run
-from nova_tags.maintenance import installing, paste
+from nova_tags.jobs import runner
+from nova_tags.jobs.base import Job
+from nova_tags.maintenance import cinder_paste, installing, paste
 from nova_tags.model import errors
 from nova_tags.store import database
 
 
 def install(conf: cfg.ConfigOpts) -> None:
-    _edit_paste_file(
-        conf,
-        installing.install,
-        'Run "nova-tags-manage db sync", and restart nova-api.',
-    )
+    if _is_cinders(conf.command.paste_file):
+        _edit_paste_file(conf, cinder_paste.install, 'Restart cinder-api.')
+        return
+    next_step = 'Run "nova-tags-manage db sync", and restart nova-api.'
+    _edit_paste_file(conf, installing.install, next_step)
 
 
 def uninstall(conf: cfg.ConfigOpts) -> None:
+    if _is_cinders(conf.command.paste_file):
+        _edit_paste_file(conf, cinder_paste.uninstall, 'Restart cinder-api.')
+        return
     _edit_paste_file(conf, installing.uninstall, 'Restart nova-api.')
     if 'ec2_tags_database' in paste.read(conf.command.paste_file):
         print('The healthcheck backend ec2_tags_database stays: remove it by hand.')
+
+
+def _is_cinders(path: Path) -> bool:
+    # A file that cannot be read is refused, with the cause, as it is edited.
+    with contextlib.suppress(paste.PasteError):
+        return cinder_paste.is_cinders(paste.PasteFile(paste.read(path)))
+    return False
 
 
 def _edit_paste_file(
@@ -62,7 +74,7 @@ def run_job(job: Job, conf: cfg.ConfigOpts) -> None:
     from nova_tags.service import wiring
 
     service = wiring.for_command(conf.config_file, conf.config_dir)
-    job.run(Run(service, conf.command, conf.command.dry_run, report=print))
+    runner.run_now(service, job, conf.command, conf.command.dry_run, print)
 
 
 def _add_commands(commands: Any) -> None:
@@ -80,10 +92,10 @@ def _add_commands(commands: Any) -> None:
         return parser
 
     for parser in (
-        add_command('install', install, "add nova-tags to Nova's api-paste.ini"),
         add_command(
-            'uninstall', uninstall, "take nova-tags out of Nova's api-paste.ini"
+            'install', install, "add nova-tags to Nova's or Cinder's api-paste.ini"
         ),
+        add_command('uninstall', uninstall, 'take nova-tags out of such a file'),
     ):
         parser.add_argument('paste_file', type=Path, metavar='PASTE_FILE')
     for job in jobs.JOBS.values():

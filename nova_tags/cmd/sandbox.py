@@ -47,6 +47,8 @@ def _run(arguments: argparse.Namespace) -> None:
     if arguments.command == 'demo':
         demo.run(sandbox)
         return
+    if arguments.command == 'run-jobs':
+        sys.exit(cloud.run_jobs(sandbox, arguments.jobs))
     services = arguments.service or [
         name for name in layout.EVERY_SERVICE if name in sandbox.processes
     ]
@@ -77,6 +79,8 @@ def _chosen_sandbox(root: Path, arguments: argparse.Namespace) -> layout.Sandbox
         raise layout.SandboxError(
             'Nova is running with other settings. Run "down" first.'
         )
+    if layout.AGENT in arguments.extras:
+        chosen = dataclasses.replace(chosen, has_agent=True)
     if layout.DASHBOARD in arguments.extras:
         if not importlib.util.find_spec('horizon'):
             raise layout.SandboxError(
@@ -100,8 +104,10 @@ def _parser() -> argparse.ArgumentParser:
     down = commands.add_parser('down', help='stop what "up" started')
     restart = commands.add_parser('restart', help='restart with DIR/etc as it stands')
     demo = commands.add_parser('demo', help='make a tagged stack, and find its servers')
-    for command in (up, down, restart, demo):
+    run_jobs = commands.add_parser('run-jobs', help="run the agent's jobs once")
+    for command in (up, down, restart, demo, run_jobs):
         command.add_argument('dir', type=Path, metavar='DIR', help='holds its data')
+    run_jobs.add_argument('jobs', nargs='*', metavar='JOB', help='by default, all')
     for command in (down, restart):
         command.add_argument(
             '--service',
@@ -132,14 +138,14 @@ def _parser() -> argparse.ArgumentParser:
         action='append',
         default=[],
         dest='extras',
-        choices=[layout.DASHBOARD],
-        help='also start Horizon with our plugin, on one more port',
+        choices=[layout.AGENT, layout.DASHBOARD],
+        help='also start nova-tags-agent, or Horizon on one more port (repeatable)',
     )
     up.add_argument(
         '--without',
         action='append',
         default=[],
-        choices=['nova', 'heat'],
+        choices=['nova', 'cinder', 'heat'],
         help='leave our parts out of this service (repeatable)',
     )
     return parser

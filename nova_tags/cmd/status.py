@@ -19,6 +19,13 @@ def main() -> int:
             cfg.MultiStrOpt(
                 'heat-config-file', help="heat.conf, to check Heat's service user"
             ),
+            cfg.StrOpt(
+                'cinder-paste-config',
+                help="Cinder's api-paste.ini, to check the filter",
+            ),
+            cfg.MultiStrOpt(
+                'cinder-config-file', help="cinder.conf, to check Cinder's service user"
+            ),
         ]
     )
     try:

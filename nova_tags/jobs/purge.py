@@ -123,11 +123,13 @@ def purge(run: base.Run) -> None:
 def _apply(run: base.Run, findings: _Findings) -> None:
     operator, batch_size = run.service.operator, run.arguments.batch_size
     for batch in paging.batches(findings.to_mark, batch_size):
+        run.before_write()
         operator.mark_as_own_region(batch)
     with tqdm.tqdm(
         desc='Removing', total=len(findings.deleted), unit=' resources', disable=None
     ) as bar:
         for batch in paging.batches(findings.deleted, batch_size):
+            run.before_write()
             run.service.writer.purge(operator.context(), batch)
             operator.forget(batch)
             bar.update(len(batch))
@@ -143,5 +145,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 JOB = base.Job(
-    'purge', 'remove the tags of deleted resources and projects', purge, add_arguments
+    'purge',
+    'remove the tags of deleted resources and projects',
+    purge,
+    add_arguments,
+    interval=86_400,
 )

@@ -46,6 +46,7 @@ def merge(run: base.Run, incoming: Mapping[ResourceKey, Tags]) -> Outcome:
     total = Outcome()
     with tqdm.tqdm(total=len(incoming), unit=' resources', disable=None) as bar:
         for batch in paging.batches(incoming, BATCH_SIZE):
+            run.before_write()
             for change in write(write_context, batch, plan).changes:
                 total.add(outcomes.pop(change.resource_key))
             writer.flush()

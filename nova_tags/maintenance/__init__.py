@@ -1,1 +1,1 @@
-"""Installs into Nova's api-paste.ini and checks the install, without importing Nova."""
+"""Installs into api-paste.ini files and checks the install, without importing Nova."""

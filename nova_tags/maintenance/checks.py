@@ -8,7 +8,7 @@ from oslo_config import cfg
 from oslo_upgradecheck.upgradecheck import Code, Result, UpgradeCommands
 
 from nova_tags import conf as options
-from nova_tags.maintenance import paste, probes
+from nova_tags.maintenance import cinder_paste, paste, probes
 from nova_tags.maintenance.probes import CheckFailure, CheckWarning
 from nova_tags.model import errors
 from nova_tags.store import database
@@ -28,6 +28,13 @@ def _as_result(check: Callable[['Checks'], str | None]) -> Callable[['Checks'], 
             return Result(Code.FAILURE, str(error))
 
     return run
+
+
+def _other_service(files: list[str]) -> cfg.ConfigOpts:
+    conf = cfg.ConfigOpts()
+    options.register(conf)
+    conf([], default_config_files=files, default_config_dirs=[])
+    return conf
 
 
 class Checks(UpgradeCommands):
@@ -104,7 +111,7 @@ class Checks(UpgradeCommands):
     def _threads_for_actions(self) -> None:
         allowed = self._conf[options.GROUP].allowed_actions
         server_actions = sorted(set(allowed).intersection(options.SERVER_ACTIONS))
-        if server_actions and self._probes.worker_threads() == 1:
+        if server_actions and self._probes.info().get('worker_threads') == 1:
             raise CheckFailure(
                 f'{server_actions[0]} calls nova-api from within nova-api, whose '
                 f'processes have one thread each, so a few requests can block them '
@@ -132,13 +139,49 @@ class Checks(UpgradeCommands):
     def _heat_login(self) -> str | None:
         if not self._conf.heat_config_file:
             return 'Not checked. To check it, give --heat-config-file.'
-        heat = cfg.ConfigOpts()
-        options.register(heat)
-        heat(
-            [], default_config_files=self._conf.heat_config_file, default_config_dirs=[]
-        )
-        self._probes.heat_login(heat)
+        heat = _other_service(self._conf.heat_config_file)
+        self._probes.service_login(heat, 'Heat', 'service')
         return None
+
+    def _cinder_filter(self) -> str | None:
+        """The filter is optional, unless the operator names Cinder's files."""
+        paste_path, files = (
+            self._conf.cinder_paste_config,
+            self._conf.cinder_config_file,
+        )
+        if paste_path:
+            cinder_paste.check(paste.PasteFile(paste.read(Path(paste_path))))
+        if files:
+            self._probes.service_login(
+                _other_service(files), 'Cinder', 'service', 'admin'
+            )
+        if self._probes.jobs()['cinder_filter']:
+            return None
+        problem = 'No filter in Cinder has called nova-api in the last five minutes'
+        if paste_path or files:
+            raise CheckFailure(f'{problem}. Restart cinder-api, and see its log.')
+        return f"{problem}, so Cinder's resources are only reported."
+
+    def _jobs(self) -> str | None:
+        listed = [job for job in self._probes.jobs()['jobs'] if job['interval']]
+        if not listed:
+            return 'nova-tags-agent has never run, so no job does.'
+        if overdue := [
+            f'The job {job["name"]} last succeeded: {job["succeeded_at"] or "never"}. '
+            f'Its last run says: {job["summary"] or "nothing."}'
+            for job in listed
+            if job['is_overdue']
+        ]:
+            raise CheckWarning(f'{" ".join(overdue)} See that nova-tags-agent runs.')
+        return None
+
+    def _spool(self) -> None:
+        """nova-api itself answers, since this command may run as another user."""
+        if self._probes.info().get('can_spool') is False:
+            raise CheckFailure(
+                'nova-api cannot write to [ec2_tags] spool_directory, so it would lose '
+                'tags while the tag database is down. Name a directory that it can.'
+            )
 
     _upgrade_checks = (
         ('Nova version', _as_result(_nova_version)),
@@ -146,11 +189,14 @@ class Checks(UpgradeCommands):
         ('EC2 endpoint', _as_result(_ec2_endpoint)),
         ('Threads for actions', _as_result(_threads_for_actions)),
         ('Metadata filter', _as_result(_metadata_filter)),
+        ('Spool directory', _as_result(_spool)),
         ('Database schema', _as_result(_schema)),
         ("Nova's service user", _as_result(lambda self: self._probes.nova_login())),
         ('Region', _as_result(lambda self: self._probes.region())),
         ('Signature checking', _as_result(lambda self: self._probes.signatures())),
         ('Catalog entry', _as_result(_catalog_entry)),
+        ('Cinder filter', _as_result(_cinder_filter)),
+        ('Agent', _as_result(_jobs)),
         ('Heat plugin', _as_result(lambda self: self._probes.heat_plugin())),
         ("Heat's service user", _as_result(_heat_login)),
     )

@@ -20,12 +20,12 @@ def install(text: str) -> str:
     """Add what is missing, whatever names an earlier install by hand has used."""
     original, editor = PasteFile(text), IniEditor(text)
     url_map = original.url_map()
-    native_filter = _ensure_filter(
+    native_filter = ensure_filter(
         original, editor, paste.NATIVE_FILTER, _NATIVE_FILTER_NAME, 'native'
     )
     ec2_pipeline = _ensure_ec2_pipeline(original, editor)
     if original.metadata_pipelines():
-        metadata_filter = _ensure_filter(
+        metadata_filter = ensure_filter(
             original, editor, paste.METADATA_FILTER, _METADATA_FILTER_NAME, 'metadata'
         )
 
@@ -55,7 +55,7 @@ def install(text: str) -> str:
     return str(editor)
 
 
-def _ensure_filter(
+def ensure_filter(
     file: PasteFile, editor: IniEditor, factory: str, name: str, entry_point: str
 ) -> str:
     """Return the name of a filter of ours, and add its section if there is none."""

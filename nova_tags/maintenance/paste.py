@@ -3,7 +3,7 @@
 import configparser
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,9 +27,9 @@ PROXY_HEADERS = 'http_proxy_to_wsgi|HTTPProxyToWSGI'
 CORS = r'[.#]cors\b'
 _COMPUTE_APP = 'APIRouterV21'
 _METADATA_APP = 'MetadataRequestHandler'
-_CONTEXT_FILTER = 'KeystoneContext'
+CONTEXT_FILTER = 'KeystoneContext'
 _HARMFUL_TO_EC2 = (
-    f'RequestLog|FaultWrapper|SizeLimiter|#sizelimit|auth_token|{_CONTEXT_FILTER}'
+    f'RequestLog|FaultWrapper|SizeLimiter|#sizelimit|auth_token|{CONTEXT_FILTER}'
 )
 
 
@@ -81,7 +81,9 @@ class PasteFile:
             if bad_lines := getattr(error, 'errors', None):
                 line_number, _ = bad_lines[0]
                 cause += f', line {line_number}'
-            raise PasteError(f'nova-api could not read it either: {cause}.') from None
+            raise PasteError(
+                f'The service could not read it either: {cause}.'
+            ) from None
 
     def section(self, kinds: tuple[str, ...], name: str) -> str | None:
         for section in self._sections(kinds):
@@ -94,11 +96,14 @@ class PasteFile:
         names = [section_name(section) for section in self._sections(kinds)]
         return [name for name in names if self._has_factory(kinds, name, factory)]
 
+    def matching_filters(self, names: Iterable[str], factory: str) -> list[str]:
+        return [name for name in names if self._has_factory(FILTER, name, factory)]
+
     def url_map(self) -> str:
         section = self.section(APP, URL_MAP)
         if not (section and self._has_factory(APP, URL_MAP, 'urlmap')):
             raise PasteError(
-                f"It has no URL map [composite:{URL_MAP}]. Name Nova's api-paste.ini."
+                f"It has no URL map [composite:{URL_MAP}]. Is it Nova's or Cinder's?"
             )
         return section
 
@@ -108,7 +113,7 @@ class PasteFile:
             Option(section, key): value.split()
             for section in self._sections(APP)
             for key, value in self._file[section].items()
-            if key in ('pipeline', 'keystone', 'noauth2')
+            if key in ('pipeline', 'keystone', 'keystone_nolimit', 'noauth2')
         }
 
     def routes(self) -> list[Route]:
@@ -126,7 +131,7 @@ class PasteFile:
                 f'Name the file that nova-api loads.'
             )
         for route in routes:
-            if not self._matching_filters(route, _CONTEXT_FILTER):
+            if not self.matching_filters(route.filters, CONTEXT_FILTER):
                 raise PasteError(
                     f'[{route.last_option.section}] serves the compute API without '
                     f"Nova's keystonecontext filter, which nova-tags needs. Add it."
@@ -146,7 +151,7 @@ class PasteFile:
         return [
             route
             for route in self.compute_routes()
-            if not self._matching_filters(route, NATIVE_FILTER)
+            if not self.matching_filters(route.filters, NATIVE_FILTER)
         ]
 
     def metadata_pipelines(self) -> dict[Option, bool]:
@@ -162,7 +167,7 @@ class PasteFile:
     def check_filter(self) -> None:
         self.check_compute_routes()
         for route in self.compute_routes():
-            ours = self._matching_filters(route, NATIVE_FILTER)
+            ours = self.matching_filters(route.filters, NATIVE_FILTER)
             section = route.last_option.section
             if not ours:
                 raise PasteError(
@@ -183,9 +188,9 @@ class PasteFile:
             )
         for route in routes:
             section = route.last_option.section
-            if harmful := self._matching_filters(route, _HARMFUL_TO_EC2):
+            if harmful := self.matching_filters(route.filters, _HARMFUL_TO_EC2):
                 raise PasteError(f'Take {", ".join(harmful)} out of [{section}].')
-            if not self._matching_filters(route, PROXY_HEADERS):
+            if not self.matching_filters(route.filters, PROXY_HEADERS):
                 raise PasteError(
                     f'Put http_proxy_to_wsgi before {route.app} in a pipeline for '
                     f'{route.path}. Behind a proxy no signature matches without it.'
@@ -245,11 +250,6 @@ class PasteFile:
             kind, _, _ = section.partition(':')
             if kind in kinds:
                 yield section
-
-    def _matching_filters(self, route: Route, factory: str) -> list[str]:
-        return [
-            name for name in route.filters if self._has_factory(FILTER, name, factory)
-        ]
 
     def _has_factory(self, kinds: tuple[str, ...], name: str, factory: str) -> bool:
         section = self.section(kinds, name)

@@ -42,8 +42,18 @@ class Probes:
             raise self._login
         _require_role(self._token, 'Nova', 'service', 'admin')
 
-    def heat_login(self, heat: cfg.ConfigOpts) -> None:
-        _require_role(self._log_in(heat, 'Heat').token, 'Heat', 'service')
+    def service_login(
+        self, conf: cfg.ConfigOpts, service_name: str, *roles: str
+    ) -> None:
+        _require_role(self._log_in(conf, service_name).token, service_name, *roles)
+
+    def jobs(self) -> dict[str, Any]:
+        try:
+            return client.Client(self._adapter('compute')).jobs()
+        except client.ClientError:
+            raise CheckWarning(
+                'Not checked: the compute API could not be asked.'
+            ) from None
 
     def region(self) -> None:
         try:
@@ -90,10 +100,10 @@ class Probes:
             ) from None
         return None
 
-    def worker_threads(self) -> int | None:
-        """Return the request threads of the nova-api process that answers."""
+    def info(self) -> dict[str, Any]:
+        """Return what the nova-api process that answers says of itself."""
         try:
-            return client.Client(self._adapter('compute')).info().get('worker_threads')
+            return client.Client(self._adapter('compute')).info()
         except client.ClientError:
             raise CheckWarning(
                 'Not checked: the compute API could not be asked.'

@@ -35,6 +35,8 @@ class Violation(NamedTuple):
     value: str | None
     # None if only the spelling is wrong.
     broken_rule: Rule | None
+    # All that the policy says about the key, for this project.
+    key_rules: KeyRules
 
     @property
     def problem(self) -> str | None:
@@ -50,7 +52,7 @@ class Violation(NamedTuple):
         if not self.broken_rule:
             found, key = quoted(self.found), quoted(self.key)
             return f'{subject} spells the key {found} as {key}.'
-        advice = (rule.advice(self.value) for rule in self.policy.keys[self.key])
+        advice = (rule.advice(self.value) for rule in self.key_rules)
         cause = self.broken_rule.explain(self.value)
         return ' '.join([subject, cause, *filter(None, advice)])
 
@@ -68,9 +70,14 @@ class PolicySet:
         self._variables = variables
         # By normalized key.
         self._keys: dict[str, list[PolicyKey]] = collections.defaultdict(list)
+        # Those that pass from a resource's parent to it.
+        self.inherited_keys: set[str] = set()
         for policy in policies:
-            if policy.binds(project_id) and policy.covers(resource_type):
-                for key, key_rules in policy.keys.items():
+            if not policy.binds(project_id):
+                continue
+            self.inherited_keys.update(policy.inherited_keys(resource_type))
+            if policy.covers(resource_type):
+                for key, key_rules in policy.keys_for_project(variables).items():
                     self._keys[normalize(key)].append(PolicyKey(policy, key, key_rules))
 
     def with_variables(self, variables: Variables) -> 'PolicySet':
@@ -118,6 +125,12 @@ class PolicySet:
             found += [violation for violation in absences if violation.key == key]
         return _sorted(found)
 
+    def required(self, tags: Mapping[str, str]) -> Tags:
+        """Return those of the tags that a resource must not lack."""
+        return {
+            key: value for key, value in tags.items() if any(self._check_absence(key))
+        }
+
     def protecting_policy(self, key: str) -> Policy | None:
         for policy, spelling, key_rules in self._about(key):
             if spelling == key and key_rules.is_protected:
@@ -139,7 +152,10 @@ class PolicySet:
         return added
 
     def repair(
-        self, violation: Violation, tags: Mapping[str, str]
+        self,
+        violation: Violation,
+        tags: Mapping[str, str],
+        inherited: Mapping[str, str] | None = None,
     ) -> dict[str, str | None] | None:
         """Return the one change that sets a key right for every policy, if any."""
         key = violation.key
@@ -147,6 +163,8 @@ class PolicySet:
         given = [tags[name] for name in spellings if not is_blank(tags[name])]
         if given:
             candidates = {self._corrected(key, value) for value in given}
+        elif inherited and key in inherited:
+            candidates = {self._corrected(key, inherited[key])}
         else:
             candidates = {self._default(key)}
         if len(candidates) > 1 or not (value := candidates.pop()):
@@ -185,14 +203,14 @@ class PolicySet:
     def _check_tag(self, key: str, value: str) -> Iterator[Violation]:
         for policy, spelling, key_rules in self._about(key):
             if key != spelling:
-                yield Violation(policy, spelling, key, value, None)
+                yield Violation(policy, spelling, key, value, None, key_rules)
             elif rule := key_rules.first_broken(value):
-                yield Violation(policy, spelling, key, value, rule)
+                yield Violation(policy, spelling, key, value, rule, key_rules)
 
     def _check_absence(self, key: str) -> Iterator[Violation]:
         for policy, spelling, key_rules in self._about(key):
             if rule := key_rules.first_broken(None):
-                yield Violation(policy, spelling, spelling, None, rule)
+                yield Violation(policy, spelling, spelling, None, rule, key_rules)
 
 
 def _sorted(violations: Iterable[Violation]) -> list[Violation]:

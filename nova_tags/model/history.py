@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from nova_tags.model.records import Change, Names, ResourceKey, Tags
 
-NATIVE, IMPORT, PURGE = 'native', 'import', 'purge'
+NATIVE, CINDER = 'native', 'cinder'
+ADOPT, IMPORT, INHERIT, PURGE = 'adopt', 'import', 'inherit', 'purge'
 AWS_APIS = ('ec2', 'resourcegroupstaggingapi')
 
 

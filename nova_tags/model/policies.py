@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from nova_tags.model import errors, rules, text
+from nova_tags.model import errors, resource_types, rules, text
 from nova_tags.model.errors import quoted
 from nova_tags.model.rule_kinds import RULE_KINDS
 from nova_tags.model.rule_kinds.base import KeyRules
+from nova_tags.model.variables import Variables
 
 AUDIT, ENFORCE = 'audit', 'enforce'
 EVERY_PROJECT = '*'
@@ -20,9 +21,10 @@ MAX_POLICIES = 50
 MAX_KEYS = rules.MAX_USER_TAGS
 MAX_BYTES = 65_536
 
-FIELDS = ('mode', 'projects', 'except_projects', 'resource_types', 'keys')
+_SCOPE_FIELDS = ('mode', 'projects', 'except_projects', 'resource_types')
+FIELDS = (*_SCOPE_FIELDS, 'keys')
 # An answer has these too, and can be sent back as it is.
-READ_ONLY_FIELDS = ('name', 'project_id')
+READ_ONLY_FIELDS = ('name', 'project_id', 'project_tags')
 
 _NAME = re.compile(r'\w[\w.-]{0,63}')
 
@@ -56,6 +58,31 @@ class Policy:
     def keys(self) -> dict[str, KeyRules]:
         keys = self.document.get('keys', {})
         return {key: key_rules(key, settings) for key, settings in keys.items()}
+
+    @functools.cached_property
+    def project_keys(self) -> set[str]:
+        """The keys of the project's own tags that the policy refers to."""
+        return {
+            key for key_rules in self.keys.values() for key in key_rules.project_keys
+        }
+
+    def keys_for_project(self, variables: Variables) -> dict[str, KeyRules]:
+        """Return the rules of each key, with the project's tags filled in."""
+        if not self.project_keys:
+            return self.keys
+        sent_along = self.document.get('project_tags', {})
+        tags = variables.project_tags() if variables.project_tags else sent_along
+        return {
+            key: key_rules.for_project(tags) if key_rules.project_keys else key_rules
+            for key, key_rules in self.keys.items()
+        }
+
+    def inherited_keys(self, type_name: str) -> list[str]:
+        """A policy for servers passes its keys on to their volumes' snapshots too."""
+        ancestors = resource_types.ancestors(type_name)
+        if not (ancestors and any(map(self.covers, [type_name, *ancestors]))):
+            return []
+        return [key for key, key_rules in self.keys.items() if key_rules.is_inherited]
 
     @property
     def unknown_fields(self) -> list[str]:
@@ -93,7 +120,9 @@ class Policy:
 
     def without_rules(self) -> 'Policy':
         document = {
-            name: value for name, value in self.document.items() if name != 'keys'
+            name: value
+            for name, value in self.document.items()
+            if name in _SCOPE_FIELDS
         }
         return Policy(self.name, self.project_id, document)
 

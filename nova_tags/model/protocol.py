@@ -8,6 +8,8 @@ from urllib import parse
 # On every answer that the extension gives, so that clients can tell them from Nova's.
 MARK_HEADER = 'X-OpenStack-EC2-Tags'
 OPTIONS_HEADER = 'X-OpenStack-EC2-Tags-Options'
+# On a request to Cinder: JSON with tags for the new resource.
+NEW_TAGS_HEADER = 'X-OpenStack-EC2-Tags-New'
 # In the body of POST /servers.
 SERVER_TAGS_FIELD = 'ec2_tags'
 

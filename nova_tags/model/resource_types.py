@@ -11,6 +11,8 @@ from typing import NamedTuple
 from nova_tags.model import errors, ids
 from nova_tags.model.records import ResourceKey, Tag
 
+NOVA, CINDER = 'Nova', 'Cinder'
+
 
 class HorizonTab(NamedTuple):
     """The Tags tab on the resource's own page."""
@@ -44,6 +46,10 @@ class ResourceType:
     not_found: str | None = None
     several_not_found: str | None = None
     has_account_in_arn: bool = True
+    # The type that its resources inherit tags from.
+    parent: str | None = None
+    # The service in which a filter of ours sees its resources being created.
+    creation_filter: str | None = None
     # The name of its page's URL, below either of Horizon's dashboards.
     horizon_route: str | None = None
     horizon_tab: HorizonTab | None = None
@@ -58,6 +64,7 @@ INSTANCE = ResourceType(
     'InvalidInstanceID',
     label='Instance',
     noun='server',
+    creation_filter=NOVA,
     aliases=['server'],
     not_found="The instance ID '{}' does not exist",
     several_not_found="The instance IDs '{}' do not exist",
@@ -79,6 +86,8 @@ _DECLARED = [
         'vol',
         'InvalidVolume',
         label='Volume',
+        parent='instance',
+        creation_filter=CINDER,
         not_found="The volume '{}' does not exist.",
         horizon_route='volumes:detail',
         horizon_tab=HorizonTab(
@@ -93,6 +102,8 @@ _DECLARED = [
         'snap',
         'InvalidSnapshot',
         label='Volume Snapshot',
+        parent='volume',
+        creation_filter=CINDER,
         aliases=['volume-snapshot'],
         not_found="The snapshot '{}' does not exist.",
         has_account_in_arn=False,
@@ -109,6 +120,8 @@ _DECLARED = [
         'bak',
         'InvalidBackup',
         label='Volume Backup',
+        parent='volume',
+        creation_filter=CINDER,
         aliases=['volume-backup'],
         horizon_route='backups:detail',
         horizon_tab=HorizonTab(
@@ -157,6 +170,7 @@ _DECLARED = [
         'eni',
         'InvalidNetworkInterfaceID',
         label='Port',
+        parent='instance',
         aliases=['port'],
         not_found="The networkInterface ID '{}' does not exist",
         horizon_route='networks:ports:detail',
@@ -187,6 +201,7 @@ _DECLARED = [
         'eipalloc',
         'InvalidAllocationID',
         label='Floating IP',
+        parent='instance',
         noun='floating IP',
         aliases=['floating-ip', 'floatingip'],
         not_found="The allocation ID '{}' does not exist",
@@ -234,3 +249,18 @@ def noun(type_name: str) -> str:
 def describe(type_name: str, resource_id: str, name: str | None) -> str:
     """Name a resource for OpenStack's users, as in "the server 'web'"."""
     return f'the {noun(type_name)} {errors.quoted(name) if name else resource_id}'
+
+
+def ancestors(type_name: str) -> list[str]:
+    """Return the type's parent, that parent's parent, and so on."""
+    parent = TYPES[type_name].parent if type_name in TYPES else None
+    return [parent, *ancestors(parent)] if parent else []
+
+
+def children() -> list[str]:
+    """Return the types that inherit, each after its own parent."""
+    return sorted(filter(ancestors, TYPES), key=lambda name: len(ancestors(name)))
+
+
+def created_in(service: str | None) -> list[str]:
+    return [name for name in TYPES if TYPES[name].creation_filter == service]

@@ -1,9 +1,10 @@
-"""What ``$user``, ``$project`` and ``$date`` stand for in a policy."""
+"""What the variables stand for in a policy."""
 
 import dataclasses
 from collections.abc import Callable
 
 from nova_tags.model import times
+from nova_tags.model.project_tags import ProjectTags
 
 
 def _unknown() -> None:
@@ -16,6 +17,8 @@ class Variables:
 
     user: Callable[[], str | None] = _unknown
     project: Callable[[], str | None] = _unknown
+    # None means the tags that the API has sent along with each policy.
+    project_tags: Callable[[], ProjectTags] | None = None
 
     @classmethod
     def of_login(cls, user: str | None, project: str | None) -> 'Variables':

@@ -69,7 +69,7 @@ class Copy(modify.Change):
 
 
 class Inherit(modify.Change):
-    """Fill in volumes' and ports' tags from servers, and snapshots' from volumes"""
+    """Fill in the EC2 tags that resources lack from their servers and volumes"""
 
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
@@ -79,11 +79,7 @@ class Inherit(modify.Change):
 
     def plan(self, parsed_args: argparse.Namespace) -> list[bulk.Step]:
         self.warn(*hints.about_keys(parsed_args.key, '--key'))
-        child_types = base.types(parsed_args) or inheriting.CHILD_TYPES
-        parents = inheriting.find_parents(
-            self.connection, child_types, self.tags.covers_all_projects
-        )
-        steps = inheriting.plan(self.tags, parents, child_types, parsed_args.key)
+        steps = inheriting.plan(self.tags, base.types(parsed_args), parsed_args.key)
         if not steps:
             self.warn('Nothing to change: no resource lacks a tag that it can inherit.')
         return steps

@@ -7,7 +7,7 @@ import enum
 from collections.abc import Collection, Iterable
 from typing import ClassVar, NamedTuple
 
-from nova_tags.model import resource_types
+from nova_tags.model import patterns, resource_types
 from nova_tags.model.records import ResourceKey
 from nova_tags.model.usage import Lifetime
 from nova_tags.providers.caller import Caller
@@ -32,6 +32,11 @@ class Resource(NamedTuple):
     name: str | None = None
     # The user who created it, if its service knows.
     creator_id: str | None = None
+    # The resources, of its type's parent, that it inherits tags from.
+    parent_ids: tuple[str, ...] = ()
+    # OpenStack's own tags. Only ``list_with_strings`` is sure to give them.
+    strings: tuple[str, ...] = ()
+    metadata: tuple[tuple[str, str], ...] = ()
 
     @property
     def shared(self) -> bool:
@@ -102,6 +107,15 @@ class Provider(abc.ABC):
             if resource.owner and caller.scope.includes(resource.owner)
             if resource.id > after
         )
+
+    def list_with_strings(
+        self, admin: Caller, metadata_keys: patterns.AnyOf
+    ) -> Iterable[Resource]:
+        """Return every project's resources, with their strings and their metadata.
+
+        Metadata may be left out, but for these keys.
+        """
+        return self.list_all_projects(admin, '')
 
     def lifetimes(
         self, caller: Caller, start: datetime.datetime, end: datetime.datetime

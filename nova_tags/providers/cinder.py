@@ -14,6 +14,7 @@ from nova_tags.providers.caller import Caller
 _IN_CINDER: dict[str, Any] = {
     'all_projects_queries': [{'all_tenants': 1}],
     'creator_field': 'user_id',
+    'metadata_field': 'metadata',
     'has_name_filter': True,
     'sorting': {'sort': 'id:asc'},
     'all_projects_sorting': {'sort': 'id:asc'},
@@ -60,6 +61,7 @@ VOLUME = VolumeProvider(
     services.CINDER,
     '/volumes/detail',
     owner_field='os-vol-tenant-attr:tenant_id',
+    parent_ids=lambda volume: [entry['server_id'] for entry in volume['attachments']],
     **_IN_CINDER,
 )
 SNAPSHOT = rest.RestProvider(
@@ -68,6 +70,7 @@ SNAPSHOT = rest.RestProvider(
     dataclasses.replace(services.CINDER, microversion='volume 3.41'),
     '/snapshots/detail',
     owner_field='os-extended-snapshot-attributes:project_id',
+    parent_ids=lambda snapshot: [snapshot['volume_id']],
     **_IN_CINDER,
 )
 BACKUP = rest.RestProvider(
@@ -76,6 +79,7 @@ BACKUP = rest.RestProvider(
     dataclasses.replace(services.CINDER, microversion='volume 3.56'),
     '/backups/detail',
     owner_field='os-backup-project-attr:project_id',
+    parent_ids=lambda backup: [backup['volume_id']],
     # A cloud with no backup service may forbid the calls.
     not_offered_statuses=(403,),
     **_IN_CINDER,

@@ -58,6 +58,7 @@ IMAGE = rest.RestProvider(
     service=services.GLANCE,
     path='/images',
     owner_field='owner',
+    strings_field='tags',
     project_queries=_project_queries,
     all_projects_queries=_hidden_too({'visibility': 'all', 'member_status': 'all'}),
     shares_outside_project_list=True,

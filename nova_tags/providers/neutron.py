@@ -64,12 +64,14 @@ def _by_their_networks(
     return [by_id.get(subnet['network_id'], Ownership.FOREIGN) for subnet in subnets]
 
 
+_FIELDS = ('id', 'project_id', 'tags')
 _BY_ID = {'sort_key': 'id', 'sort_dir': 'asc'}
 _in_neutron = functools.partial(
     rest.RestProvider,
     service=services.NEUTRON,
     project_queries=_project_queries,
-    base_query={'fields': ['id', 'name', 'project_id', 'network_id', *_SHARING_FIELDS]},
+    base_query={'fields': [*_FIELDS, 'name', 'network_id', *_SHARING_FIELDS]},
+    strings_field='tags',
     id_query=lambda uuids: {'id': uuids},
     has_name_filter=True,
     all_projects_sorting=_BY_ID,
@@ -96,6 +98,8 @@ SECURITY_GROUP = _in_neutron(
 NETWORK_INTERFACE = _in_neutron(
     'network-interface',
     path='/ports',
+    base_query={'fields': [*_FIELDS, 'name', 'network_id', 'device_id']},
+    parent_ids=lambda port: [port['device_id']],
     sorting=_BY_ID,
 )
 ROUTE_TABLE = _in_neutron('route-table', path='/routers', not_offered_statuses=(404,))
@@ -103,7 +107,8 @@ ELASTIC_IP = _in_neutron(
     'elastic-ip',
     path='/floatingips',
     name_field='floating_ip_address',
-    base_query={'fields': ['id', 'project_id', 'floating_ip_address']},
+    base_query={'fields': [*_FIELDS, 'floating_ip_address', 'port_details']},
+    parent_ids=lambda address: [(address.get('port_details') or {}).get('device_id')],
     has_name_filter=False,
     not_offered_statuses=(404,),
 )

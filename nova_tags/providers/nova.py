@@ -5,7 +5,7 @@ import datetime
 from collections.abc import Collection, Iterable, Iterator
 
 from nova_tags.backends import nova, server_queries, servers
-from nova_tags.model import nova_rules, paging
+from nova_tags.model import nova_rules, paging, patterns
 from nova_tags.model.records import ResourceKey
 from nova_tags.model.usage import Lifetime
 from nova_tags.providers import base
@@ -81,7 +81,29 @@ class ServerProvider(base.Provider):
             summaries = server_queries.summaries([uuid for uuid, _ in batch])
             for uuid, owner in batch:
                 summary = summaries.get(uuid, server_queries.Summary())
-                yield Resource(uuid, owner, _ownership(caller, owner), *summary)
+                ownership = _ownership(caller, owner)
+                yield Resource(uuid, owner, ownership, summary.name, summary.creator_id)
+
+    def list_with_strings(
+        self, admin: Caller, metadata_keys: patterns.AnyOf
+    ) -> Iterator[Resource]:
+        # First, so that no server seems to have lost its strings by being new.
+        owners = server_queries.all_uuids()
+        strings, metadata = collections.defaultdict(list), collections.defaultdict(list)
+        for uuid, string in server_queries.all_strings():
+            strings[uuid].append(string)
+        if metadata_keys.exact or metadata_keys.wild:
+            for _, uuid, key, value in server_queries.metadata(None, metadata_keys):
+                metadata[uuid].append((key, value or ''))
+        # Nor by having been deleted meanwhile.
+        for owner, uuid in set(owners).intersection(server_queries.all_uuids()):
+            yield Resource(
+                uuid,
+                owner,
+                _ownership(admin, owner),
+                strings=tuple(strings[uuid]),
+                metadata=tuple(metadata[uuid]),
+            )
 
     def find_deleted(
         self, admin: Caller, resource_keys: Collection[ResourceKey]

@@ -37,6 +37,10 @@ class RestProvider(base.Provider):
     # What people know a resource by.
     name_field: str = 'name'
     creator_field: str | None = None
+    parent_ids: Callable[[ApiRecord], Iterable[str | None]] = lambda item: ()
+    # The field with its string tags, and the one with its metadata.
+    strings_field: str | None = None
+    metadata_field: str | None = None
     # Together, these list the project's own and what is shared with it.
     project_queries: Callable[[Caller], Iterable[Query]] = lambda caller: [{}]
     # Together, these list everything that the caller can see.
@@ -339,7 +343,10 @@ class RestProvider(base.Provider):
             self._owner(caller, item),
             ownership,
             item.get(self.name_field),
-            item.get(self.creator_field) if self.creator_field else None,
+            item.get(self.creator_field or ''),
+            tuple(filter(None, self.parent_ids(item))),
+            tuple(item.get(self.strings_field or '') or ()),
+            tuple((item.get(self.metadata_field or '') or {}).items()),
         )
 
     def _owner(self, caller: Caller, item: ApiRecord) -> str | None:

@@ -2,10 +2,12 @@
 
 import shutil
 import subprocess
+import sysconfig
 import threading
 import time
 from collections.abc import Callable, Collection
 from concurrent import futures
+from pathlib import Path
 
 from keystoneauth1 import exceptions as keystone_exceptions
 from openstack import exceptions as sdk_exceptions
@@ -14,7 +16,7 @@ from nova_tags.sandbox import config, dashboard, layout, processes, seed
 
 START_TIMEOUT = 600
 # Nova's compute hosts register with Placement as they start.
-NEEDS = {'nova': ['keystone', 'placement']}
+NEEDS = {'nova': ['keystone', 'placement'], layout.AGENT: list(layout.SERVICES)}
 
 Report = Callable[[str], None]
 
@@ -22,7 +24,7 @@ Report = Callable[[str], None]
 def up(sandbox: layout.Sandbox, report: Report, without: Collection[str] = ()) -> None:
     """Start every service that is not running.
 
-    ``without`` names the hosts, of ``nova`` and ``heat``, to leave stock.
+    ``without`` names the hosts, of ``nova``, ``cinder`` and ``heat``, to leave stock.
     """
     if awkward := set(str(sandbox.root)) & set('$%?#{};'):
         raise layout.SandboxError(
@@ -36,6 +38,8 @@ def up(sandbox: layout.Sandbox, report: Report, without: Collection[str] = ()) -
     config.write_stock(sandbox)
     if 'nova' not in without:
         config.install_into_nova(sandbox)
+    if 'cinder' not in without:
+        config.install_into_cinder(sandbox)
     if 'heat' not in without:
         config.install_into_heat(sandbox)
     if sandbox.has_dashboard:
@@ -57,6 +61,21 @@ def down(
     sandbox: layout.Sandbox, services: Collection[str] = layout.EVERY_SERVICE
 ) -> None:
     processes.stop(sandbox, sandbox.processes_of(services))
+
+
+def run_jobs(sandbox: layout.Sandbox, job_names: Collection[str]) -> int:
+    """Run the agent once, and return its exit status."""
+    agent = Path(sysconfig.get_path('scripts'), 'nova-tags-agent')
+    command = [
+        agent,
+        '--config-file',
+        sandbox.config_file('nova'),
+        '--once',
+        *job_names,
+    ]
+    return subprocess.run(
+        list(map(str, command)), env=processes.environment()
+    ).returncode
 
 
 class Launch:
@@ -116,8 +135,9 @@ class Launch:
         self._wait(service, lambda: self._ready.issuperset(needs))
         self.serve(service)
         self._ready.add(service)
-        port = self._sandbox.processes[service][0]
-        self._report(f'{service} is up at http://{layout.HOST}:{port}')
+        ports = self._sandbox.processes[service]
+        where = f' at http://{layout.HOST}:{ports[0]}' if ports else ''
+        self._report(f'{service} is up{where}')
 
     def _create_database(self, service: str) -> None:
         # An interrupted first start may have left half a schema.

@@ -14,6 +14,7 @@ from nova_tags import conf
 from nova_tags.sandbox import layout
 
 STOCK_ETC = Path(sys.prefix, 'etc')
+CINDER_PASTE = 'cinder-paste.ini'
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader('nova_tags.sandbox', 'etc'),
@@ -43,6 +44,7 @@ def write_stock(sandbox: layout.Sandbox) -> None:
         )
         sandbox.config_file(service).write_text(text)
     shutil.copy(STOCK_ETC / 'nova/api-paste.ini', sandbox.etc)
+    shutil.copy(STOCK_ETC / 'cinder/api-paste.ini', sandbox.etc / CINDER_PASTE)
     for name in ('aodh-paste.ini', 'heat-policy.yaml', 'load-balancer.yaml'):
         (sandbox.etc / name).write_text(render(sandbox, name))
     (sandbox.root / 'clouds.yaml').write_text(render(sandbox, 'clouds.yaml'))
@@ -56,14 +58,22 @@ def install_into_nova(sandbox: layout.Sandbox) -> None:
     route += '/metrics/ec2-tags: ec2_tags_metrics\n'
     paste_file.write_text(paste_file.read_text().replace(url_map, url_map + route))
     _append(paste_file, render(sandbox, 'nova-tags-health.ini'))
+    _install(paste_file)
+    text = render(sandbox, 'nova-tags.conf', actions=conf.OPT_IN_ACTIONS)
+    _append(sandbox.config_file('nova'), text)
+
+
+def install_into_cinder(sandbox: layout.Sandbox) -> None:
+    _install(sandbox.etc / CINDER_PASTE)
+
+
+def _install(paste_file: Path) -> None:
     manage = Path(sysconfig.get_path('scripts'), 'nova-tags-manage')
     done = subprocess.run(
         [manage, 'install', paste_file], capture_output=True, text=True
     )
     if done.returncode:
         raise layout.SandboxError(done.stderr.strip())
-    text = render(sandbox, 'nova-tags.conf', actions=conf.OPT_IN_ACTIONS)
-    _append(sandbox.config_file('nova'), text)
 
 
 def install_into_heat(sandbox: layout.Sandbox) -> None:

@@ -26,7 +26,9 @@ SERVICES = {
 APIS = [api for apis in SERVICES.values() for api in apis]
 # Horizon, which only some sandboxes have.
 DASHBOARD = 'dashboard'
-EVERY_SERVICE = [*SERVICES, DASHBOARD]
+# nova-tags-agent, which listens on no port.
+AGENT = 'agent'
+EVERY_SERVICE = [*SERVICES, DASHBOARD, AGENT]
 
 
 class SandboxError(Exception):
@@ -41,6 +43,7 @@ class Sandbox:
     # How many nova-api processes share Nova's port.
     workers: int = 1
     has_dashboard: bool = False
+    has_agent: bool = False
 
     @classmethod
     def load(cls, root: Path) -> Self:
@@ -80,6 +83,8 @@ class Sandbox:
             ports['nova'].append(self.worker_port(0))
         if self.has_dashboard:
             ports[DASHBOARD] = [self.port(DASHBOARD)]
+        if self.has_agent:
+            ports[AGENT] = []
         return ports | {
             f'nova-{number}': [self.worker_port(number)]
             for number in range(1, self.workers)

@@ -15,19 +15,23 @@ from nova_tags.sandbox import layout
 _FOREIGN_VARIABLES = ('OS_', 'AWS_', 'HTTP_PROXY', 'HTTPS_PROXY', 'ALL_PROXY')
 
 
-def spawn(sandbox: layout.Sandbox, task: str, service: str) -> subprocess.Popen[bytes]:
-    """Run a task of a module in ``hosts`` as a process that outlives this one."""
-    command = [sys.executable, '-W', 'ignore', '-m', 'nova_tags.sandbox.hosts']
-    environment = {
+def environment() -> dict[str, str]:
+    own = {
         name: value
         for name, value in os.environ.items()
         if not name.upper().startswith(_FOREIGN_VARIABLES)
     }
+    return own | {'MALLOC_ARENA_MAX': '2'}
+
+
+def spawn(sandbox: layout.Sandbox, task: str, service: str) -> subprocess.Popen[bytes]:
+    """Run a task of a module in ``hosts`` as a process that outlives this one."""
+    command = [sys.executable, '-W', 'ignore', '-m', 'nova_tags.sandbox.hosts']
     with sandbox.log_file(service).open('a') as log:
         child = subprocess.Popen(
             [*command, task, service, str(sandbox.root)],
             cwd=sandbox.root,
-            env={**environment, 'MALLOC_ARENA_MAX': '2'},
+            env=environment(),
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

@@ -11,14 +11,18 @@ if TYPE_CHECKING:
     from oslo_config import cfg
 
     from nova_tags.service.access import Access
+    from nova_tags.service.adoption import Adoption
     from nova_tags.service.authentication import Authentication
     from nova_tags.service.background import PeriodicTask
     from nova_tags.service.compliance import ComplianceService
     from nova_tags.service.guest_access import GuestAccessService
     from nova_tags.service.history import HistoryService
+    from nova_tags.service.inheritance import Inheritance
     from nova_tags.service.inventory import Inventory
+    from nova_tags.service.job_runs import JobRuns
     from nova_tags.service.launch_admission import LaunchAdmission
     from nova_tags.service.launches import Launches
+    from nova_tags.service.metadata_tags import MetadataTags
     from nova_tags.service.operator import OperatorService
     from nova_tags.service.policies import PolicyService
     from nova_tags.service.snapshot_tags import SnapshotTags
@@ -52,7 +56,11 @@ class Service:
     launches: Launches
     snapshot_tags: SnapshotTags
     string_tags: StringTags
-    # These two authorise nobody, so they are for jobs and not for endpoints.
+    metadata_tags: MetadataTags
+    # These authorise nobody, so they are for jobs and not for endpoints.
+    job_runs: JobRuns
+    adoption: Adoption
+    inheritance: Inheritance
     operator: OperatorService
     writer: Writer
     # Raises if the tag database is not usable.

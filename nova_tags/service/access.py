@@ -64,6 +64,7 @@ class Access:
             functools.cache(lambda: self.has_privilege(caller, policy.WRITE_RESERVED)),
             functools.cache(lambda: self.allows(caller, policy.WRITE_PROTECTED)),
             functools.partial(lookup.names, caller),
+            remote=caller.remote,
             is_creation=Option.DEFAULTS in options,
         )
         if edit:

@@ -1,5 +1,6 @@
 """Turns a token, a signature or Nova's own login into a caller."""
 
+import dataclasses
 from typing import Any
 
 from keystoneauth1 import identity
@@ -9,7 +10,7 @@ from oslo_context import context as oslo_context
 from nova_tags.backends import keystone, nova, remote
 from nova_tags.backends.cloud import Budget, Cloud
 from nova_tags.model import errors
-from nova_tags.model.scope import Scope
+from nova_tags.model.scope import ALL_PROJECTS, Scope
 from nova_tags.providers.caller import Caller
 from nova_tags.store.known_ids import KnownIds
 
@@ -51,7 +52,7 @@ class Authentication:
         if login := self._cloud.login:
             caller = self._caller(nova.admin_context(), login, Budget())
             if 'admin' in (caller.remote.token.role_names or ()):
-                return caller
+                return dataclasses.replace(caller, scope=ALL_PROJECTS)
         raise errors.Forbidden(
             f'{job_name} needs a login with the admin role, in [ec2_tags] or '
             f'[keystone_authtoken].'

@@ -1,4 +1,4 @@
-"""Work that each nova-api process repeats beside its requests."""
+"""Work that each API process repeats beside its requests."""
 
 import contextlib
 import os
@@ -21,6 +21,8 @@ def log_errors(task_name: str) -> Iterator[None]:
         yield
     except errors.Unavailable as error:
         LOG.warning('The task "%s" must wait: %s', task_name, error)
+    except errors.TagError as error:
+        LOG.error('The task "%s" failed: %s', task_name, error)
     except Exception:
         LOG.exception('The task "%s" failed', task_name)
 

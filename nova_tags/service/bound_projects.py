@@ -1,72 +1,101 @@
-"""This worker's copy of which projects an enforced policy for servers binds.
+"""This worker's copy of which projects an enforced policy binds, and for which types.
 
-While the tag database is down, the copy decides who gets 503.
+While the policies cannot be read, the copy decides who gets 503. nova-api reads them
+from the tag database, and the filter in Cinder from nova-api.
 """
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple, Protocol
 
 from oslo_log import log
 
-from nova_tags.model import errors
-from nova_tags.model.policies import ENFORCE, Policy
-from nova_tags.model.resource_types import INSTANCE
+from nova_tags.model import compliance, errors, resource_types
+from nova_tags.model.policies import Policy
 from nova_tags.service import background
-from nova_tags.store.policies import PolicyStore
 
 LOG = log.getLogger(__name__)
 
-# Seconds between two reads.
-POLL_INTERVAL = 0.5
-# A policy that binds a new project is answered this many seconds after it is stored.
-# So a copy that is read at least this often has every policy that was answered.
-MAX_LAG = 1.5
+
+class Polling(NamedTuple):
+    # Seconds between two reads.
+    interval: float
+    # A policy that binds a new project is answered this many seconds after it is
+    # stored. So a copy that is read at least this often has every answered policy.
+    max_lag: float
 
 
-def enforced_for_servers(policies: Iterable[Policy]) -> list[Policy]:
-    return [
-        policy
-        for policy in policies
-        if policy.mode == ENFORCE and policy.covers(INSTANCE.name)
-    ]
+# By the service whose workers poll.
+POLLING = {resource_types.NOVA: Polling(0.5, 1.5), resource_types.CINDER: Polling(2, 3)}
 
 
-def wait_for_workers(new: Policy, stored: Iterable[Policy]) -> None:
-    """Return once every worker that reaches the database knows whom a policy binds."""
-    is_known = any(
-        policy.includes_scope_of(new) for policy in enforced_for_servers(stored)
+class Source(Protocol):
+    def changed_since(
+        self, known: Mapping[str, str]
+    ) -> Mapping[str, tuple[str, list[Policy]]]:
+        """Return the revision and the policies of each owner that has a new one."""
+
+    def was_never_created(self) -> bool: ...
+
+
+def binds(policies: Iterable[Policy], project_id: str, type_name: str) -> bool:
+    return any(
+        policy.binds(project_id) and policy.covers(type_name)
+        for policy in compliance.enforced(policies)
     )
-    if enforced_for_servers([new]) and not is_known:
-        time.sleep(MAX_LAG)
+
+
+def wait_for_workers(
+    new: Policy, stored: Iterable[Policy], services: Iterable[str]
+) -> None:
+    """Return once every worker of these services knows whom a policy binds."""
+    wider = [
+        policy
+        for policy in compliance.enforced(stored)
+        if policy.includes_scope_of(new)
+    ]
+    lags = [
+        POLLING[service].max_lag
+        for service in services
+        for type_name in filter(new.covers, resource_types.created_in(service))
+        if not any(policy.covers(type_name) for policy in wider)
+    ]
+    if lags and compliance.enforced([new]):
+        time.sleep(max(lags))
 
 
 class BoundProjects:
     def __init__(
         self,
-        connect: Callable[[], PolicyStore],
+        connect: Callable[[], Source],
         clock: Callable[[], float] = time.monotonic,
+        service: str = resource_types.NOVA,
     ) -> None:
-        """``connect`` returns a store that shares no connection with our requests."""
+        """``connect`` returns a source that shares no connection with our requests."""
         self._connect = connect
         self._clock = clock
+        self._polling = POLLING[service]
         self._revisions: dict[str, str] = {}
         # By the project that owns them. None is the cloud.
         self._scopes: dict[str | None, list[Policy]] = {}
+        # The start and the end of the last read that succeeded.
+        self._asked_at: float | None = None
         self._read_at: float | None = None
         # The start of the first read that has failed or has not ended yet.
         self._waiting_since: float | None = None
         self._has_logged_failure = False
         self.task = background.PeriodicTask(
-            'policies', POLL_INTERVAL, self.refresh, prepare=self.connect
+            'policies', self._polling.interval, self.refresh, prepare=self.connect
         )
 
     def connect(self) -> None:
-        self._store = self._connect()
+        self._source = self._connect()
         self.refresh()
 
     def refresh(self) -> None:
+        asked_at = self._clock()
         if self._waiting_since is None:
-            self._waiting_since = self._clock()
+            self._waiting_since = asked_at
         try:
             self._read()
         except errors.Unavailable as error:
@@ -74,32 +103,38 @@ class BoundProjects:
                 LOG.error('Tag policies cannot be read: %r', error.__cause__ or error)
             self._has_logged_failure = True
             return
-        self._read_at, self._waiting_since = self._clock(), None
-        self._has_logged_failure = False
+        self._asked_at, self._read_at = asked_at, self._clock()
+        self._waiting_since, self._has_logged_failure = None, False
 
-    def may_be_bound(self, project_id: str) -> bool:
-        """Without a current copy, any project may be."""
-        waiting_since, read_at = self._waiting_since, self._read_at
-        if read_at is None or (waiting_since or self._clock()) - read_at > MAX_LAG:
+    def may_be_bound(self, project_id: str, type_name: str) -> bool:
+        """Unless the copy was current when the outage began, any project may be."""
+        began, read_at = self._waiting_since or self._clock(), self._read_at
+        if read_at is None or began - read_at > self._polling.max_lag:
             return True
         scopes = [*self._scopes.get(None, ()), *self._scopes.get(project_id, ())]
-        return any(policy.binds(project_id) for policy in scopes)
+        return binds(scopes, project_id, type_name)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the copy has every policy whose request has been answered."""
+        asked_at = self._asked_at
+        return asked_at is not None and self._clock() - asked_at < self._polling.max_lag
 
     @property
     def database_is_down(self) -> bool:
         since = self._waiting_since
-        return since is not None and self._clock() - since > POLL_INTERVAL
+        return since is not None and self._clock() - since > self._polling.interval
 
     def _read(self) -> None:
         try:
-            changed = self._store.changed_since(self._revisions)
+            changed = self._source.changed_since(self._revisions)
         except errors.Unavailable:
-            if self._revisions or not self._store.was_never_created():
+            if self._revisions or not self._source.was_never_created():
                 raise
             return
         for owner, (revision, policies) in changed.items():
-            scopes = [
-                policy.without_rules() for policy in enforced_for_servers(policies)
+            enforced = compliance.enforced(policies)
+            self._scopes[owner or None] = [
+                policy.without_rules() for policy in enforced
             ]
-            self._scopes[owner or None] = scopes
             self._revisions[owner] = revision

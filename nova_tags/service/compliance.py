@@ -3,13 +3,12 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from nova_tags.model import compliance, errors, filters, paging
+from nova_tags.model import compliance, errors, filters, inheritance, paging
 from nova_tags.model.policies import Policy
 from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.model.variables import Variables
 from nova_tags.providers.caller import Caller
 from nova_tags.service.directory import Directory
-from nova_tags.service.enforcement import PolicySets
 from nova_tags.service.inventory import Entry, Inventory
 from nova_tags.service.policies import PolicyService
 from nova_tags.service.search import TagSearch
@@ -51,7 +50,9 @@ class ComplianceService:
             else [policy for policy in stored if not names or policy.name in names]
         )
         # A repair has to suit the other policies too.
-        policy_sets = PolicySets([*stored, *filter(None, [draft])], caller.context)
+        policy_sets = self._directory.policy_sets(
+            caller, [*stored, *filter(None, [draft])]
+        )
         filters.check_limits(identity)
         search = TagSearch(caller, identity)
         search.types = [
@@ -79,7 +80,11 @@ class ComplianceService:
                     continue
                 if len(page) == limit:
                     return page, paging.encode([*after, uuid, *violation.position])
-                repair = policy_set.repair(violation, entry.tags)
+                inherited = {}
+                if violation.key in policy_set.inherited_keys and entry.parent_ids:
+                    parents = self._inventory.parents_tags(entry)
+                    inherited = inheritance.offer(parents, [violation.key]).tags
+                repair = policy_set.repair(violation, entry.tags, inherited)
                 page.append(Finding(entry, violation, repair))
             after = list(entry.resource_key.position)
         return page, None
@@ -96,7 +101,9 @@ class ComplianceService:
         self, caller: Caller
     ) -> Callable[[ResourceKey, Tags], list[compliance.Violation]]:
         """Return what finds the violations of the project's own resources."""
-        policy_sets = PolicySets(self._policies.visible(caller), caller.context)
+        policy_sets = self._directory.policy_sets(
+            caller, self._policies.visible(caller)
+        )
         return lambda resource_key, tags: policy_sets.of_resource(
             resource_key
         ).violations(tags)

@@ -4,15 +4,23 @@ Nova's own login asks for them, so pass only ids that the caller's resources hol
 """
 
 import contextlib
+import functools
 import threading
+from collections.abc import Callable, Iterable
 from urllib import parse
 
 import cachetools
+from oslo_context import context
 
+from nova_tags.backends.cloud import Cloud
+from nova_tags.backends.remote import Remote
 from nova_tags.backends.services import KEYSTONE
-from nova_tags.model import errors
+from nova_tags.model import errors, string_tags
+from nova_tags.model.policies import Policy
+from nova_tags.model.project_tags import ProjectTags
 from nova_tags.model.records import ApiRecord
 from nova_tags.providers.caller import Caller
+from nova_tags.service.enforcement import PolicySets
 
 _CACHE_SIZE = 10_000
 _CACHE_SECONDS = 60
@@ -21,11 +29,16 @@ _CACHE_SECONDS = 60
 class Directory:
     """One for each process. A name that cannot be had is None."""
 
-    def __init__(self) -> None:
+    def __init__(self, cloud: Cloud) -> None:
+        self._cloud = cloud
         self._answers: cachetools.TTLCache[str, ApiRecord] = cachetools.TTLCache(
             _CACHE_SIZE, _CACHE_SECONDS
         )
         self._lock = threading.Lock()
+
+    def policy_sets(self, caller: Caller, policies: Iterable[Policy]) -> PolicySets:
+        find = self.project_tags(caller.remote, caller.scope.is_all_projects)
+        return PolicySets(policies, caller.context, find)
 
     def user_name(self, caller: Caller, user_id: str | None) -> str | None:
         if not user_id:
@@ -49,6 +62,38 @@ class Directory:
         path = f'/projects/{parse.quote(project_id, "")}'
         return self._get_if_possible(caller, path).get('project', {}).get('name')
 
+    def project_tags(
+        self, remote: Remote | None, expects_many: bool = False
+    ) -> Callable[[str], ProjectTags]:
+        """Return what finds a project's tags, for one request. It may raise.
+
+        They are never cached for longer, since policies enforce them.
+        """
+        listed = functools.cache(self._tags_by_project)
+
+        @functools.cache
+        def find(project_id: str) -> ProjectTags:
+            path = f'/projects/{parse.quote(project_id, "")}'
+            # The caller's own token first, as Nova's login need not be an admin's.
+            for asker in filter(None, [remote, self._own_remote()]):
+                with contextlib.suppress(errors.Forbidden):
+                    if expects_many and project_id in listed(asker):
+                        return listed(asker)[project_id]
+                    return _tags_of(
+                        (asker.probe(KEYSTONE, path) or {}).get('project', {})
+                    )
+            raise errors.Unavailable("Keystone's record of the project")
+
+        return find
+
+    def _tags_by_project(self, remote: Remote) -> dict[str, ProjectTags]:
+        projects = (remote.get(KEYSTONE, '/projects') or {}).get('projects', [])
+        return {project['id']: _tags_of(project) for project in projects}
+
+    def _own_remote(self) -> Remote | None:
+        login, request_id = self._cloud.login, context.generate_request_id()
+        return login and Remote(self._cloud, login, request_id, self._cloud.budget())
+
     def _get_if_possible(self, caller: Caller, path: str) -> ApiRecord:
         with contextlib.suppress(errors.Unavailable, errors.Forbidden):
             return self._get(caller, path)
@@ -62,3 +107,8 @@ class Directory:
             with self._lock:
                 self._answers[path] = answer
         return answer
+
+
+def _tags_of(project: ApiRecord) -> ProjectTags:
+    values = string_tags.values_by_key(project.get('tags', ()))
+    return {key: sorted(values[key]) for key in values}

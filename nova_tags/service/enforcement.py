@@ -1,13 +1,17 @@
 """Who is writing, and whether every rule allows it."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from oslo_context import context as oslo_context
 from oslo_log import log
 
+from nova_tags.backends.remote import Remote
 from nova_tags.model import compliance, errors, history, resource_types, rules
+from nova_tags.model.inheritance import Derived
 from nova_tags.model.policies import Policy
+from nova_tags.model.project_tags import ProjectTags
 from nova_tags.model.records import Names, ResourceKey, Tags
 from nova_tags.model.rules import Option
 from nova_tags.model.variables import Variables
@@ -27,6 +31,8 @@ class WriteContext:
     find_names: Callable[[Collection[ResourceKey]], Names] = lambda _: {}
     # The tags are the first that the resource has.
     is_creation: bool = False
+    # For asking Keystone as the writer.
+    remote: Remote | None = None
 
     @classmethod
     def resumed(
@@ -43,6 +49,13 @@ class WriteContext:
             overwrite=False,
         )
         return cls(context, origin.via or '', options, may_write_reserved=lambda: True)
+
+    @classmethod
+    def of_job(
+        cls, via: str, context: oslo_context.RequestContext, names: Names
+    ) -> 'WriteContext':
+        """A job has no privilege, so every policy holds for what it writes."""
+        return cls(context, via, find_names=lambda _: names)
 
     def for_creation(self, names: Names) -> 'WriteContext':
         return dataclasses.replace(self, find_names=lambda _: names, is_creation=True)
@@ -77,8 +90,12 @@ class PolicySets:
     """Some policies, as they bear on each project and type."""
 
     def __init__(
-        self, policies: Iterable[Policy], context: oslo_context.RequestContext
+        self,
+        policies: Iterable[Policy],
+        context: oslo_context.RequestContext,
+        project_tags: Callable[[str], ProjectTags],
     ) -> None:
+        self._project_tags = project_tags
         self.policies = list(policies)
         self._context = context
         self._cache: dict[tuple[str, str], compliance.PolicySet] = {}
@@ -89,6 +106,8 @@ class PolicySets:
             # An admin who looks at another project is not what its tags should name.
             if project_id == context.project_id:
                 variables = Variables.of_login(context.user_name, context.project_name)
+            find_tags = functools.partial(self._project_tags, project_id)
+            variables = dataclasses.replace(variables, project_tags=find_tags)
             self._cache[project_id, type_name] = compliance.PolicySet(
                 self.policies, project_id, type_name, variables
             )
@@ -101,11 +120,25 @@ class PolicySets:
 class WriteValidator:
     """The limits and the enforced policies, for one request."""
 
-    def __init__(self, write_context: WriteContext, policies: Iterable[Policy]) -> None:
+    def __init__(
+        self,
+        write_context: WriteContext,
+        policies: Iterable[Policy],
+        project_tags: Callable[[str], ProjectTags] = lambda _: {},
+    ) -> None:
         self.write_context = write_context
         self.policy_sets = PolicySets(
-            compliance.enforced(policies), write_context.context
+            compliance.enforced(policies), write_context.context, project_tags
         )
+        # The writer records these along with the tags.
+        self.derived: dict[ResourceKey, Mapping[str, Derived]] = {}
+
+    def note_derived(
+        self, resource_key: ResourceKey, derived: Mapping[str, Derived]
+    ) -> None:
+        """Note all of a resource's tags that nobody has set by hand."""
+        if resource_types.ancestors(resource_key.resource_type):
+            self.derived[resource_key] = derived
 
     def validate(self, resource_key: ResourceKey, tags: Tags, edit: rules.Edit) -> Tags:
         """Return a resource's tags after an edit, if every rule allows it."""
@@ -125,8 +158,10 @@ class WriteValidator:
                 ):
                     after[key] = tags[key]
                     rules.check_count(after, name)
-        if Option.DEFAULTS in options:
-            after |= policy_set.defaults(after)
+        if Option.DEFAULTS in options and (defaults := policy_set.defaults(after)):
+            after |= defaults
+            derived = {key: Derived(value) for key, value in defaults.items()}
+            self.note_derived(resource_key, derived)
         for key, value in tags.items():
             if after.get(key) != value and (policy := self._protector(policy_set, key)):
                 raise errors.ProtectedKey(key, name, policy.name)
@@ -138,17 +173,26 @@ class WriteValidator:
         self, resource_key: ResourceKey, tags: Tags, wanted: Mapping[str, str | None]
     ) -> dict[str, str | None]:
         """Leave out each change that a limit or a policy refuses. None removes."""
+        allowed, refused = self.split_changes(resource_key, tags, wanted)
+        for error in refused.values():
+            LOG.info('A tag is left as it is: %s', error)
+        return allowed
+
+    def split_changes(
+        self, resource_key: ResourceKey, tags: Tags, wanted: Mapping[str, str | None]
+    ) -> tuple[dict[str, str | None], dict[str, errors.TagError]]:
+        """Return the changes that are allowed, and why each other one is refused."""
         allowed: dict[str, str | None] = {}
+        refused = {}
         for key, value in wanted.items():
             try:
                 self.validate(
                     resource_key, tags, rules.Edit.of({**allowed, key: value})
                 )
-            except errors.TagError as error:
-                LOG.info('A tag is left as it is: %s', error)
-            else:
                 allowed[key] = value
-        return allowed
+            except errors.TagError as error:
+                refused[key] = error
+        return allowed, refused
 
     def validate_new(
         self, project_id: str, type_name: str, tags: Mapping[str, str]

@@ -1,10 +1,10 @@
 """A project's resources, tagged or not, and the keys and values that it uses."""
 
 import collections
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from nova_tags.model import filters, paging, request_budget
+from nova_tags.model import filters, paging, request_budget, resource_types, rules
 from nova_tags.model.records import ResourceKey, Tags, flatten
 from nova_tags.providers import lookup, registry
 from nova_tags.providers.base import Provider, Resource
@@ -23,6 +23,7 @@ class Entry(NamedTuple):
     name: str | None
     tags: Tags
     creator_id: str | None
+    parent_ids: Sequence[str]
 
 
 class Inventory:
@@ -98,6 +99,10 @@ class Inventory:
                 alive = sorted(lookup.live(caller, found))
                 yield from self._store.tags_of(alive).items()
 
+    def parents_tags(self, entry: Entry) -> list[Tags]:
+        parents = parent_keys(entry.resource_key, entry.parent_ids)
+        return list(self._store.tags_of(parents).values())
+
     def summary(self, caller: Caller, given: Sequence[filters.Filter]) -> Summary:
         counts: Summary = collections.defaultdict(
             lambda: collections.defaultdict(collections.Counter)
@@ -147,7 +152,23 @@ class Inventory:
     def _with_tags(self, found: Mapping[ResourceKey, Resource]) -> Iterator[Entry]:
         for resource_key, tags in self._store.tags_of(found.keys()).items():
             resource = found[resource_key]
-            yield Entry(resource_key, resource.name, tags, resource.creator_id)
+            yield Entry(
+                resource_key,
+                resource.name,
+                tags,
+                resource.creator_id,
+                resource.parent_ids,
+            )
+
+
+def parent_keys(child: ResourceKey, parent_ids: Iterable[str]) -> list[ResourceKey]:
+    """Only the child's own project counts: a port can be on another's server."""
+    parent_type = resource_types.TYPES[child.resource_type].parent or ''
+    return [
+        ResourceKey(child.project_id, parent_type, parent_id)
+        for parent_id in parent_ids
+        if not rules.UNSTORABLE.search(parent_id)
+    ]
 
 
 def _remaining_types(

@@ -15,7 +15,8 @@ from nova_tags.model.rules import Option
 from nova_tags.providers.caller import Caller
 from nova_tags.service import bound_projects
 from nova_tags.service.access import Access
-from nova_tags.service.enforcement import WriteContext, WriteValidator
+from nova_tags.service.enforcement import WriteContext
+from nova_tags.service.writer import Writer
 from nova_tags.store.policies import PolicyStore
 
 
@@ -37,7 +38,9 @@ class LaunchAdmission:
         access: Access,
         policies: PolicyStore,
         bound: bound_projects.BoundProjects,
+        writer: Writer,
     ) -> None:
+        self._writer = writer
         self._settings = conf[options.GROUP]
         self._access = access
         self._policies = policies
@@ -64,10 +67,12 @@ class LaunchAdmission:
         try:
             policies = self._policies.read([project_id])
         except errors.Unavailable:
-            if asked or (not is_unchecked and self._bound.may_be_bound(project_id)):
+            if asked or (
+                not is_unchecked and self._bound.may_be_bound(project_id, INSTANCE.name)
+            ):
                 raise
             policies, database_is_down = [], True
-        validator = WriteValidator(write_context, policies)
+        validator = self._writer.validator_for(write_context, policies)
 
         tags, warnings = dict(asked), list[str]()
         self._add_strings(caller, tags, strings, warnings)
@@ -86,9 +91,8 @@ class LaunchAdmission:
             # Nova has the last word on names: it trims them, and numbers several.
             del tags[rules.NAME_KEY]
 
-        enforced = bound_projects.enforced_for_servers(policies)
-        is_bound = not is_unchecked and any(
-            policy.binds(project_id) for policy in enforced
+        is_bound = not is_unchecked and bound_projects.binds(
+            policies, project_id, INSTANCE.name
         )
         launch = Launch(
             project_id,

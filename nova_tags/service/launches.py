@@ -70,6 +70,9 @@ class Launches:
         # By request id.
         self._next_try: dict[str, datetime.datetime] = {}
 
+    def can_spool(self) -> bool:
+        return self._spool.is_writable()
+
     def record(self, admission: Admission) -> Recorded:
         """Raise if the launch needs its tags, and they cannot be written."""
         launch = admission.launch

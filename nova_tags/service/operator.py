@@ -13,12 +13,18 @@ from nova_tags.providers.caller import Caller
 from nova_tags.store.guest_access import GuestAccessStore
 from nova_tags.store.known_ids import KnownIds
 from nova_tags.store.resources import ResourceStore
+from nova_tags.store.sources import SourceStore
 
 
 class OperatorService:
     def __init__(
-        self, resources: ResourceStore, guests: GuestAccessStore, known_ids: KnownIds
+        self,
+        resources: ResourceStore,
+        guests: GuestAccessStore,
+        known_ids: KnownIds,
+        source_store: SourceStore,
     ) -> None:
+        self._sources = source_store
         self._resources = resources
         self._guests = guests
         self._known_ids = known_ids
@@ -39,6 +45,7 @@ class OperatorService:
     def forget(self, resource_keys: Collection[ResourceKey]) -> None:
         """Remove the last rows of resources whose tags are purged."""
         self._guests.remove(resource_keys)
+        self._sources.remove(resource_keys)
         self._resources.remove(resource_keys)
 
     def aliases(self, ec2_ids: Collection[str]) -> dict[str, str]:

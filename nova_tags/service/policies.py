@@ -5,23 +5,37 @@ A policy for the caller's project alone is that project's. Any other is the clou
 
 import functools
 import itertools
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from nova_tags import policy as rule
-from nova_tags.model import errors, policies
+from nova_tags.model import compliance, errors, job_runs, policies, resource_types
 from nova_tags.model.errors import quoted
 from nova_tags.model.policies import Policy
 from nova_tags.providers import keystone
 from nova_tags.providers.caller import Caller
-from nova_tags.service import bound_projects, policy_validation
+from nova_tags.service import bound_projects, policy_gaps, policy_validation
 from nova_tags.service.access import Access
+from nova_tags.service.directory import Directory
+from nova_tags.service.job_runs import JobRuns
 from nova_tags.store.policies import PolicyStore
 
 _MAX_WARNINGS = 20
 
 
+class Stored(NamedTuple):
+    policy: Policy
+    # How it contradicts others, and what of it cannot be enforced.
+    warnings: list[str]
+    gaps: list[str]
+
+
 class PolicyService:
-    def __init__(self, access: Access, store: PolicyStore) -> None:
+    def __init__(
+        self, access: Access, store: PolicyStore, directory: Directory, jobs: JobRuns
+    ) -> None:
+        self._directory = directory
+        self._jobs = jobs
         self._access = access
         self._store = store
 
@@ -44,6 +58,32 @@ class PolicyService:
             return found[-1]
         raise errors.NoSuchPolicy(name)
 
+    def views(self, caller: Caller, found: Iterable[Policy]) -> list[dict[str, Any]]:
+        """Add the project's tags that each policy refers to, which clients need."""
+        find_tags = self._directory.project_tags(caller.remote)
+        views = []
+        for policy in found:
+            view = policy.view
+            if policy.project_keys and not caller.scope.is_all_projects:
+                tags = find_tags(caller.project_id)
+                view['project_tags'] = {
+                    key: tags[key] for key in policy.project_keys & tags.keys()
+                }
+            views.append(view)
+        return views
+
+    def enforced_scopes(
+        self, caller: Caller, known_revision: str | None
+    ) -> tuple[str, list[Policy] | None]:
+        """Return the policies' revision and, if it is new, whom the enforced bind."""
+        self._access.require(caller, rule.READ_BOUND_PROJECTS)
+        revision = self._store.revision()
+        self._jobs.record_filter_poll()
+        if revision == known_revision:
+            return revision, None
+        enforced = compliance.enforced(self._store.read(None))
+        return revision, [policy.without_rules() for policy in enforced]
+
     def draft(self, caller: Caller, name: str, given: Any) -> Policy:
         document = policy_validation.parse(name, given, caller.project_id)
         document = policy_validation.with_project_ids(
@@ -52,8 +92,7 @@ class PolicyService:
         is_own = set(document['projects']) == {caller.project_id}
         return Policy(name, caller.project_id if is_own else None, document)
 
-    def set(self, caller: Caller, name: str, given: Any) -> tuple[Policy, list[str]]:
-        """Return the policy as it is stored, and how it contradicts others."""
+    def set(self, caller: Caller, name: str, given: Any) -> Stored:
         self._access.require(caller, rule.WRITE_POLICIES)
         new = self.draft(caller, name, given)
         stored = self._store.read([caller.project_id] if new.project_id else None)
@@ -76,6 +115,7 @@ class PolicyService:
                     f'{policies.MAX_POLICIES} tag policies'
                 )
 
+        running = self._jobs.running()
         self._store.change(new.project_id, put)
         replaced = {new.project_id}
         if new.project_id is None and caller.project_id in owners:
@@ -83,7 +123,10 @@ class PolicyService:
             self._store.change(
                 caller.project_id, lambda documents: documents.pop(name, None)
             )
-        bound_projects.wait_for_workers(new, stored)
+        services = [resource_types.NOVA]
+        if job_runs.CINDER_FILTER in running:
+            services.append(resource_types.CINDER)
+        bound_projects.wait_for_workers(new, stored, services)
         others = [
             policy
             for policy in stored
@@ -94,7 +137,8 @@ class PolicyService:
             for other in others
             for cause in policies.contradictions(new, other)
         )
-        return new, list(itertools.islice(warnings, _MAX_WARNINGS))
+        gaps = list(policy_gaps.find(new, running))
+        return Stored(new, list(itertools.islice(warnings, _MAX_WARNINGS)), gaps)
 
     def delete(self, caller: Caller, name: str) -> None:
         self._access.require(caller, rule.WRITE_POLICIES)

@@ -4,7 +4,8 @@ import dataclasses
 from typing import NamedTuple
 
 from nova_tags import policy
-from nova_tags.model import compliance, rules
+from nova_tags.model import compliance, inheritance, rules
+from nova_tags.model.inheritance import Derived
 from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.model.rules import Option
 from nova_tags.providers.caller import Caller
@@ -19,6 +20,9 @@ class Admitted(NamedTuple):
     tags: Tags
     # The volume's tags, or None if the request copies none of them.
     source: Tags | None
+    # Those of the tags that a policy requires.
+    required: Tags
+    derived: dict[str, Derived]
 
 
 class SnapshotTags:
@@ -47,10 +51,22 @@ class SnapshotTags:
         validator = self._writer.validator(
             self._write_context(caller), [caller.project_id]
         )
-        tags = validator.validate_new(caller.project_id, SNAPSHOT.name, tags)
+        policy_set = validator.policy_sets.of(caller.project_id, SNAPSHOT.name)
+        inherited = inheritance.offer([source], policy_set.inherited_keys).tags
+        tags = validator.validate_new(
+            caller.project_id, SNAPSHOT.name, inherited | tags
+        )
         # Cloud Custodian and Ansible copy tags by naming them in the request.
-        is_copy = copies_all or bool(given.items() & source.items())
-        admitted = Admitted(tags, source if is_copy else None)
+        is_copy = copies_all or bool(inherited or given.items() & source.items())
+        derived = {
+            key: Derived(value, volume_id if key in inherited else None)
+            for key, value in tags.items()
+            if key not in given
+            and (key in inherited or not (copies_all and key in source))
+        }
+        admitted = Admitted(
+            tags, source if is_copy else None, policy_set.required(tags), derived
+        )
         _refuse_own_violations(validator, caller.project_id, admitted)
         return admitted
 
@@ -59,6 +75,7 @@ class SnapshotTags:
             validator: WriteValidator, resource_key: ResourceKey, current: Tags
         ) -> rules.Edit:
             _refuse_own_violations(validator, resource_key.project_id, admitted)
+            validator.note_derived(resource_key, admitted.derived)
             return rules.Edit(admitted.tags)
 
         resource_key = ResourceKey(caller.project_id, SNAPSHOT.name, snapshot_id)
@@ -83,4 +100,4 @@ def _refuse_own_violations(
         for violation in policy_set.violations(admitted.tags)
         if violation not in inherited
     ]
-    compliance.refuse(own, f'the new {SNAPSHOT.name}')
+    compliance.refuse(own, 'the new snapshot')

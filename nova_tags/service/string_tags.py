@@ -3,17 +3,17 @@
 A change that cannot be followed at once waits in this host's spool.
 """
 
-import dataclasses
 import datetime
 from collections.abc import Collection
 
 from nova_tags import policy
 from nova_tags.backends import servers
-from nova_tags.model import errors, rules, string_tags, times
+from nova_tags.model import errors, rules, times
 from nova_tags.model.history import Origin
 from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.model.resource_types import INSTANCE
 from nova_tags.model.rules import Option
+from nova_tags.model.string_tags import StringChange
 from nova_tags.providers.caller import Caller
 from nova_tags.service.access import Access
 from nova_tags.service.bound_projects import BoundProjects
@@ -21,45 +21,6 @@ from nova_tags.service.enforcement import WriteContext, WriteValidator
 from nova_tags.service.writer import Writer
 from nova_tags.store.history import HistoryStore, Query
 from nova_tags.store.spool import Document, Spool
-
-
-@dataclasses.dataclass
-class StringChange:
-    """What differs between two sets of strings. Other keys are never touched."""
-
-    added: Tags = dataclasses.field(default_factory=dict)
-    # For each key that only lost strings: their values, and the values that stay.
-    removed: dict[str, tuple[set[str], set[str]]] = dataclasses.field(
-        default_factory=dict
-    )
-    warnings: list[str] = dataclasses.field(default_factory=list)
-
-    @classmethod
-    def between(cls, before: Collection[str], after: Collection[str]) -> 'StringChange':
-        old, new = map(string_tags.values_by_key, (before, after))
-        change = cls()
-        for key in sorted(old.keys() | new.keys()):
-            had, has = old.get(key, set()), new.get(key, set())
-            try:
-                if has - had:
-                    change.added[key] = string_tags.tag_value(key, has - had)
-                elif had - has:
-                    change.removed[key] = had - has, has
-            except errors.TagError as error:
-                change.warnings.append(string_tags.warning(key, error))
-        return change
-
-    def removals(self, tags: Tags) -> dict[str, str | None]:
-        """A tag goes with its string, or takes the value of the one that stays."""
-        return {
-            key: next(iter(staying), None)
-            for key, (lost, staying) in self.removed.items()
-            if tags.get(key) in lost and len(staying) <= 1
-        }
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.added or self.removed)
 
 
 class StringTags:
@@ -121,7 +82,7 @@ class StringTags:
         if not change.added or Option.KEEP in caller.options:
             return False
         if isinstance(error, errors.Unavailable):
-            return self._bound.may_be_bound(resource_key.project_id)
+            return self._bound.may_be_bound(resource_key.project_id, INSTANCE.name)
         return isinstance(error, errors.PolicyViolation | errors.ProtectedKey)
 
     def follow_later(

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from nova_tags.model import (
     errors,
-    filters,
     meters,
     nova_rules,
     patterns,
@@ -22,8 +21,6 @@ from nova_tags.service.access import Access
 from nova_tags.service.history import HistoryService
 from nova_tags.store.history import HistoryStore, Query
 from nova_tags.store.tags import TagStore
-
-_BATCH_SIZE = 10_000
 
 
 class Report(NamedTuple):
@@ -67,7 +64,7 @@ class UsageService:
         )
         keys = patterns.AnyOf([patterns.escape(key)])
         # The tags first: a change that comes between the two reads is then rewound.
-        values = self._current_values(caller, type_names, keys)
+        tags = self._tags.with_keys(caller.scope.project_id, type_names, [key])
         changes = collections.defaultdict(list)
         query = Query(caller.scope.project_id, type_names, keys=keys, since=start)
         for record in sorted(self._records.search(query)):
@@ -80,26 +77,13 @@ class UsageService:
             report.warnings.extend(warnings)
             for lifetime in request_budget.throttled(lifetimes):
                 resource = ResourceKey(lifetime.project_id, name, lifetime.uuid)
-                value_now, records = values.get(resource), changes.get(resource, [])
+                value_now = tags.get(resource, {}).get(key)
+                records = changes.get(resource, [])
                 for value, duration, size in usage.split_lifetime(
                     lifetime, value_now, records, start, end, restate
                 ):
                     report.totals[lifetime.project_id, value].add(name, duration, size)
         return report
-
-    def _current_values(
-        self, caller: Caller, type_names: list[str], keys: patterns.AnyOf
-    ) -> dict[ResourceKey, str]:
-        conditions = [filters.TagCondition(keys)]
-        batches = self._tags.scan(
-            caller.scope.project_id, type_names, None, conditions, None, _BATCH_SIZE
-        )
-        return {
-            resource_key: value
-            for batch in batches
-            for resource_key, tags in batch.items()
-            for value in tags.values()
-        }
 
 
 def _period(

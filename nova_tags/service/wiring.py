@@ -12,6 +12,7 @@ from nova_tags.backends import cloud, notifications, nova
 from nova_tags.model.regions import RegionMark
 from nova_tags.service import Service
 from nova_tags.service.access import Access
+from nova_tags.service.adoption import Adoption
 from nova_tags.service.authentication import Authentication
 from nova_tags.service.background import PeriodicTask
 from nova_tags.service.bound_projects import BoundProjects
@@ -19,9 +20,12 @@ from nova_tags.service.compliance import ComplianceService
 from nova_tags.service.directory import Directory
 from nova_tags.service.guest_access import GuestAccessService
 from nova_tags.service.history import HistoryService
+from nova_tags.service.inheritance import Inheritance
 from nova_tags.service.inventory import Inventory
+from nova_tags.service.job_runs import JobRuns
 from nova_tags.service.launch_admission import LaunchAdmission
 from nova_tags.service.launches import Launches
+from nova_tags.service.metadata_tags import MetadataTags
 from nova_tags.service.operator import OperatorService
 from nova_tags.service.policies import PolicyService
 from nova_tags.service.snapshot_tags import SnapshotTags
@@ -34,10 +38,12 @@ from nova_tags.service.writer import Writer
 from nova_tags.store import database
 from nova_tags.store.guest_access import GuestAccessStore
 from nova_tags.store.history import HistoryStore
+from nova_tags.store.jobs import JobStore
 from nova_tags.store.known_ids import KnownIds
 from nova_tags.store.launches import LaunchStore
 from nova_tags.store.policies import PolicyStore
 from nova_tags.store.resources import ResourceStore
+from nova_tags.store.sources import SourceStore
 from nova_tags.store.spool import Spool
 from nova_tags.store.tags import TagStore
 
@@ -89,7 +95,10 @@ def build(conf: cfg.ConfigOpts) -> Service:
     spool = Path(settings.spool_directory)
 
     access = Access(policy.Enforcer(conf))
-    writer = Writer(tag_store, policy_store, notifications.Publisher(conf))
+    source_store = SourceStore(db)
+    job_runs = JobRuns(JobStore(db, nova.oldest_cell_uuid))
+    directory = Directory(connections)
+    writer = Writer(tag_store, policy_store, notifications.Publisher(conf), directory)
     bound = BoundProjects(lambda: PolicyStore(polling_database(conf)))
     launches = Launches(
         LaunchStore(db), Spool(spool / 'launches'), tag_store, writer, bound
@@ -99,8 +108,7 @@ def build(conf: cfg.ConfigOpts) -> Service:
     )
     tags = TagService(access, tag_store, writer)
     inventory = Inventory(access, tags, tag_store)
-    policies = PolicyService(access, policy_store)
-    directory = Directory()
+    policies = PolicyService(access, policy_store, directory, job_runs)
     history = HistoryService(access, history_store, tag_store, directory)
     costly_calls = settings.costly_calls_per_project or max(1, connections.threads // 2)
 
@@ -123,11 +131,17 @@ def build(conf: cfg.ConfigOpts) -> Service:
         undo=UndoService(access, history_store, tag_store, writer),
         usage=UsageService(access, tag_store, history_store, history),
         guest_access=GuestAccessService(access, guest_store, tag_store),
-        launch_admission=LaunchAdmission(conf, access, policy_store, bound),
+        launch_admission=LaunchAdmission(conf, access, policy_store, bound, writer),
         launches=launches,
         snapshot_tags=SnapshotTags(access, tags, writer),
         string_tags=string_tags,
-        operator=OperatorService(ResourceStore(db, region), guest_store, known_ids),
+        metadata_tags=MetadataTags(access, policy_store, tag_store, writer, bound),
+        job_runs=job_runs,
+        adoption=Adoption(policy_store, source_store, history_store, writer),
+        inheritance=Inheritance(policy_store, tag_store, source_store, writer),
+        operator=OperatorService(
+            ResourceStore(db, region), guest_store, known_ids, source_store
+        ),
         writer=writer,
         check_database=tag_store.ping,
         periodic_tasks=[

@@ -2,16 +2,20 @@
 
 import contextlib
 import datetime
+import functools
 import uuid
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from oslo_context import context as oslo_context
 
 from nova_tags.backends import notifications
 from nova_tags.model import errors, history, resource_types, rules, times
+from nova_tags.model.policies import Policy
 from nova_tags.model.records import Change, ResourceKey, Tags
+from nova_tags.service.directory import Directory
 from nova_tags.service.enforcement import WriteContext, WriteValidator
+from nova_tags.store import sources
 from nova_tags.store.policies import PoliciesChanged, PolicyStore
 from nova_tags.store.tags import BeforeCommit, TagStore
 
@@ -38,7 +42,9 @@ class Writer:
         store: TagStore,
         policies: PolicyStore,
         publisher: notifications.Publisher,
+        directory: Directory,
     ) -> None:
+        self._directory = directory
         self._store = store
         self._policies = policies
         self._publisher = publisher
@@ -46,7 +52,13 @@ class Writer:
     def validator(
         self, write_context: WriteContext, project_ids: Collection[str]
     ) -> WriteValidator:
-        return WriteValidator(write_context, self._policies.read(project_ids))
+        return self.validator_for(write_context, self._policies.read(project_ids))
+
+    def validator_for(
+        self, write_context: WriteContext, policies: Iterable[Policy]
+    ) -> WriteValidator:
+        project_tags = self._directory.project_tags(write_context.remote)
+        return WriteValidator(write_context, policies, project_tags)
 
     def write(
         self,
@@ -62,8 +74,19 @@ class Writer:
             snapshot = self._policies.snapshot(
                 {resource.project_id for resource in resource_keys}
             )
-            edit = _validated(WriteValidator(write_context, snapshot.policies), plan)
-            last_steps = [*before_commit, snapshot.require_current]
+            validator = self.validator_for(write_context, snapshot.policies)
+            for resource in resource_keys:
+                # This too may have to ask Keystone.
+                validator.policy_sets.of_resource(resource)
+            edit = _validated(validator, plan)
+            record_derived = functools.partial(
+                sources.record, sources.DERIVED, validator.derived, times.now()
+            )
+            last_steps: list[BeforeCommit] = [
+                *before_commit,
+                record_derived,
+                snapshot.require_current,
+            ]
             with contextlib.suppress(PoliciesChanged):
                 changes, changed_at = self._store.update(
                     resource_keys, edit, write_context.origin, last_steps, names
@@ -125,6 +148,10 @@ class Writer:
         """
         origin = WriteContext(context, history.PURGE).origin
         self._store.update(resource_keys, lambda resource_key, tags: {}, origin)
+
+    def wait_for_room(self) -> None:
+        """Let the broker catch up, but go on if it is down."""
+        self._publisher.wait_for_room()
 
     def flush(self) -> None:
         """Wait for the notifications, as a command must before it ends."""

@@ -84,6 +84,11 @@ class PolicyStore:
             revisions = _revisions(rows)
             return Snapshot(self._policies(connection, revisions), owners, revisions)
 
+    def revision(self) -> str:
+        """Return what changes whenever any policy does."""
+        with self._db.transaction() as connection:
+            return connection.scalar(_LATEST_REVISION) or ''
+
     def changed_since(self, known: Mapping[str, str]) -> dict[str, OwnerPolicies]:
         """Return the owners whose revisions are not the known ones."""
         with self._db.transaction() as connection:

@@ -32,7 +32,7 @@ class _Microseconds(sa.TypeDecorator[datetime.datetime]):
     _UNIT = datetime.timedelta(microseconds=1)
 
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> Any:
-        return (value - self._EPOCH) // self._UNIT
+        return value if value is None else (value - self._EPOCH) // self._UNIT
 
     def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
         return value if value is None else self._EPOCH + value * self._UNIT
@@ -166,5 +166,35 @@ launches = sa.Table(
     sa.Column('request_id', _exact_text(64), primary_key=True),
     sa.Column('requested_at', _Microseconds, nullable=False),
     # JSON in ASCII: the other fields of a Launch.
+    sa.Column('document', _LONG_TEXT, nullable=False),
+)
+
+# The last run of each job in each region, and the lease of the agent that runs it now.
+jobs = sa.Table(
+    'ec2_tags_jobs',
+    metadata,
+    # The region's oldest cell, as in its RegionMark.
+    sa.Column('cell_uuid', _exact_text(36), primary_key=True),
+    sa.Column('name', _exact_text(64), primary_key=True),
+    sa.Column('run_interval', sa.Integer),
+    sa.Column('listed_at', _Microseconds),
+    sa.Column('started_at', _Microseconds),
+    sa.Column('succeeded_at', _Microseconds),
+    sa.Column('has_failed', sa.Boolean),
+    sa.Column('summary', _exact_text(MAX_NAME_LENGTH)),
+    sa.Column('lease_id', sa.String(32)),
+    sa.Column('leased_until', _Microseconds),
+)
+
+# Where a resource's tags came from, so that jobs follow changes and spare all else.
+sources = sa.Table(
+    'ec2_tags_sources',
+    metadata,
+    sa.Column('kind', _exact_text(16), primary_key=True),
+    sa.Column('resource_type', _exact_text(32), primary_key=True),
+    sa.Column('resource_id', _exact_text(36), primary_key=True),
+    sa.Column('project_id', _exact_text(64), primary_key=True),
+    sa.Column('recorded_at', _Microseconds, nullable=False),
+    # JSON in ASCII. ``store.sources`` describes each kind.
     sa.Column('document', _LONG_TEXT, nullable=False),
 )

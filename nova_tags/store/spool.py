@@ -39,6 +39,15 @@ class Spool:
             return False
         return True
 
+    def is_writable(self) -> bool:
+        """The directory is created when it is first needed."""
+        nearest = next(
+            path
+            for path in (self._directory, *self._directory.parents)
+            if os.path.exists(path)
+        )
+        return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
+
     def remove(self, request_id: str) -> None:
         self._path(request_id).unlink(missing_ok=True)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 import sqlalchemy as sa
 
-from nova_tags.model import filters, paging, request_budget, times
+from nova_tags.model import filters, paging, patterns, request_budget, times
 from nova_tags.model.history import Origin
 from nova_tags.model.records import Change, Names, ResourceKey, Tags
 from nova_tags.model.regions import RegionMark
@@ -21,6 +21,7 @@ _TAG = schema.tags.c
 _PRIMARY_KEY = list(schema.tags.primary_key)
 # More cost a planner more than they save.
 _MAX_SUBQUERIES = 3
+_SCAN_SIZE = 10_000
 
 _TAGS_OF = (
     packing.QUERY.where(_TAG.project_id.in_(sa.bindparam('projects', expanding=True)))
@@ -93,6 +94,18 @@ class TagStore:
                 next(reversed(by_resource)),
                 _next_batch_size(batch_size, paging.BATCH_SIZE),
             )
+
+    def with_keys(
+        self, project_id: str | None, type_names: Collection[str], keys: Collection[str]
+    ) -> dict[ResourceKey, Tags]:
+        """Return just the tags with these keys, of every resource that has any."""
+        wanted = filters.TagCondition(patterns.AnyOf(map(patterns.escape, keys)))
+        found: dict[ResourceKey, Tags] = {}
+        for batch in self.scan(
+            project_id, type_names, None, [wanted], None, _SCAN_SIZE
+        ):
+            found |= batch
+        return found
 
     def matching(
         self,

@@ -74,17 +74,22 @@ def clone(sandbox, original, count, cell='main', **mapping):
 
 def volumes(sandbox, original, count):
     """Return a volume and its copies in Cinder's database, ``count`` in all."""
-    made = [str(uuid.uuid4()) for _ in range(count - 1)]
+    return [original, *_copy_in_cinder(sandbox, 'volumes', original, count - 1)]
+
+
+def snapshots(sandbox, original, count):
+    return _copy_in_cinder(sandbox, 'snapshots', original, count)
+
+
+def _copy_in_cinder(sandbox, table, original, count):
+    made = [str(uuid.uuid4()) for _ in range(count)]
     path = sandbox.data('cinder') / 'main.db'
     with contextlib.closing(sqlite3.connect(path, 60)) as database, database:
         database.row_factory = sqlite3.Row
-        row = dict(
-            database.execute(
-                'SELECT * FROM volumes WHERE id = ?', [original]
-            ).fetchone()
-        )
+        found = database.execute(f'SELECT * FROM {table} WHERE id = ?', [original])
+        row = dict(found.fetchone())
         database.executemany(
-            f'INSERT INTO volumes VALUES ({", ".join("?" * len(row))})',
+            f'INSERT INTO {table} VALUES ({", ".join("?" * len(row))})',
             (list({**row, 'id': each}.values()) for each in made),
         )
-    return [original, *made]
+    return made

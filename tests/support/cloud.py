@@ -98,6 +98,11 @@ class Cloud:
         assert 'Traceback' not in result.stderr
         return result.stdout
 
+    def run_jobs(self, *names, status=0):
+        """Run the agent once, and return what it says."""
+        arguments = ['run-jobs', self.sandbox.root, *names]
+        return self.admin.run('nova-tags-sandbox', *arguments, status=status).stdout
+
     def new_member(self):
         project = self.admin.sdk.identity.create_project(
             name=unique(), domain_id='default'

@@ -39,7 +39,7 @@ def in_place(sandbox, installed):
         paste.write_text(re.sub('/metrics.*\n| ec2_tags_metadata', '', todays[paste]))
         # The first release's sandbox refuses a setting that it does not know.
         settings = json.loads(todays[sandbox.settings_file])
-        del settings['has_dashboard']
+        del settings['has_dashboard'], settings['has_agent']
         sandbox.settings_file.write_text(json.dumps(settings))
         with mock.patch.dict(os.environ, PYTHONPATH=str(installed)):
             yield

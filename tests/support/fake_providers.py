@@ -28,6 +28,13 @@ class FakeProvider(base.Provider):
         self.existing[made] = base.Resource(made, owner, to_others, name, creator_id)
         return made
 
+    def update(self, resource_id, metadata=None, **fields):
+        """Change a resource in its own service."""
+        if metadata is not None:
+            fields['metadata'] = metadata.items()
+        changed = {name: tuple(values) for name, values in fields.items()}
+        self.existing[resource_id] = self.existing[resource_id]._replace(**changed)
+
     def find(self, caller, uuid_prefixes):
         wanted = set(uuid_prefixes)
         return [

@@ -94,6 +94,7 @@ def reconfigure(sandbox, service, ours=True, settings=''):
     config.write_stock(sandbox)
     for name, install in [
         ('nova', config.install_into_nova),
+        ('cinder', config.install_into_cinder),
         ('heat', config.install_into_heat),
     ]:
         if ours or name != service:

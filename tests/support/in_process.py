@@ -24,6 +24,7 @@ from nova_tags import client
 from nova_tags import conf as options
 from nova_tags.api.native import middleware
 from nova_tags.backends import nova
+from nova_tags.jobs import agent
 from nova_tags.providers import registry
 from nova_tags.service import bound_projects, wiring
 from nova_tags.store import database
@@ -46,6 +47,7 @@ def running(directory):
     with (
         mock.patch.dict(registry.BY_TYPE, providers),
         mock.patch.object(nova, 'oldest_cell_uuid', lambda: None),
+        mock.patch.object(nova, 'cell_uuids', list),
         mock.patch.object(bound_projects, 'wait_for_workers', lambda *_: None),
     ):
         cloud = Cloud(directory, providers)
@@ -103,6 +105,13 @@ class Cloud:
         # They would outlive the test.
         self.tag_service.periodic_tasks.clear()
         self._filter = middleware.TagFilter(self.tag_service, webob.exc.HTTPNotFound())
+
+    def run_jobs(self, *names, dry_run=False, succeeds=True):
+        """Run the agent once, and return what it says."""
+        lines = []
+        ran = agent.Agent(self.tag_service, names, dry_run).run_once(lines.append)
+        assert ran == succeeds, lines
+        return '\n'.join(lines)
 
     def new_member(self):
         return self.new_user(self._new_project(), 'member')

@@ -17,6 +17,7 @@ FEATURES = [
     'expect',
     'guest-access',
     'history',
+    'jobs',
     'policies',
     'preview',
     'resources',
@@ -63,6 +64,7 @@ def show(service: Service, request: webob.Request, caller: Caller) -> webob.Resp
             'limits': LIMITS,
             'project_id': caller.project_id,
             'worker_threads': service.threads,
+            'can_spool': service.launches.can_spool(),
             'allowed': {
                 name: service.access.allows(caller, rule)
                 for name, rule in _RULES.items()

@@ -51,6 +51,7 @@ def resources(
             **wire.resource_fields(entry.resource_key, caller.scope.is_all_projects),
             'name': entry.name,
             'tags': entry.tags,
+            'parent_ids': entry.parent_ids,
         }
         for entry in found
     ]

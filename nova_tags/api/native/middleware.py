@@ -10,7 +10,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import webob
 
-from nova_tags import metrics
+from nova_tags import faults, metrics
 from nova_tags.api.native import routes, server_create, server_list, server_tags, wire
 from nova_tags.api.native.routes import Route
 from nova_tags.model import errors, protocol
@@ -21,7 +21,8 @@ from nova_tags.service import Service, wiring
 # Nova allows a project id before any path, and a format and even a newline after it.
 _PATH = re.compile(
     r'(?:/(?P<project>[0-9a-f-]+))?'
-    r'/(?:os-ec2-(?P<ours>tags.*?|tag-policies.*?)|servers(?P<servers>|/detail)'
+    r'/(?:os-ec2-(?P<ours>tags.*?|tag-policies.*?|bound-projects)'
+    r'|servers(?P<servers>|/detail)'
     r'|servers/(?P<tagged>[0-9a-f-]{36})/tags(?:/(?P<string>[^/]+?))?'
     r'|os-volumes_boot)(?:\.json)?/?\n?',
     re.S,
@@ -67,7 +68,7 @@ class TagFilter:
             return response
         except errors.TagError as error:
             outcome = error.reason
-            return wire.refusal(error)
+            return faults.refusal(error)
         finally:
             metrics.request(NATIVE, route.metric, outcome, started)
 

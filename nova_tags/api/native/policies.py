@@ -19,7 +19,8 @@ def index(service: Service, request: webob.Request, caller: Caller) -> webob.Res
         return [policy.project_id or '', policy.name]
 
     parameters = wire.known_query(request, [*wire.PAGING, 'all_tenants'])
-    found = service.policies.visible(wire.scoped(service, caller, parameters))
+    caller = wire.scoped(service, caller, parameters)
+    found = service.policies.visible(caller)
     marker = request.GET.get('marker')
     after = paging.decode(marker, 2) if marker else []
     page, marker = paging.take(
@@ -27,7 +28,7 @@ def index(service: Service, request: webob.Request, caller: Caller) -> webob.Res
         wire.limit(request),
         position,
     )
-    return wire.page(request, 'policies', [policy.view for policy in page], marker)
+    return wire.page(request, 'policies', service.policies.views(caller, page), marker)
 
 
 def show(
@@ -40,8 +41,8 @@ def put(
     service: Service, request: webob.Request, caller: Caller, name: str
 ) -> webob.Response:
     given = wire.body(request, _SCHEMA)['policy']
-    policy, warnings = service.policies.set(caller, name, given)
-    return wire.answer({'policy': policy.view, 'warnings': warnings})
+    policy, warnings, gaps = service.policies.set(caller, name, given)
+    return wire.answer({'policy': policy.view, 'warnings': warnings, 'gaps': gaps})
 
 
 def delete(

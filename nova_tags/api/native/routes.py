@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 
 import webob
 
+from nova_tags import faults
 from nova_tags.api.native import (
+    cinder,
     guest_access,
     history,
     info,
+    jobs,
     listing,
     policies,
     tags,
     usage,
-    wire,
 )
 
 
@@ -32,11 +34,14 @@ class Route(NamedTuple):
 _COMPLIANCE = Route('policies.compliance', policies.compliance)
 
 ROUTES: dict[str, dict[str, Route]] = {
+    'bound-projects': {'GET': Route('cinder.bound_projects', cinder.bound_projects)},
     'tags': {
         'GET': Route('listing.tags', listing.tags),
         'POST': Route('tags.change_many', tags.change_many),
     },
     'tags/changes': {'POST': Route('tags.change_each', tags.change_each)},
+    'tags/cinder-resources': {'POST': Route('cinder.new', cinder.new_resource)},
+    'tags/cinder-metadata': {'POST': Route('cinder.metadata', cinder.changed_metadata)},
     'tags/compliance': {'GET': _COMPLIANCE, 'POST': _COMPLIANCE},
     'tags/history': {'GET': Route('history.index', history.index)},
     'tags/info': {'GET': Route('info.show', info.show)},
@@ -44,6 +49,7 @@ ROUTES: dict[str, dict[str, Route]] = {
         'GET': Route('guests.show', guest_access.show),
         'PUT': Route('guests.update', guest_access.update),
     },
+    'tags/jobs': {'GET': Route('jobs.index', jobs.index)},
     'tags/preview': {'POST': Route('tags.preview', tags.preview)},
     'tags/resources': {'GET': Route('listing.resources', listing.resources)},
     'tags/summary': {'GET': Route('listing.summary', listing.summary)},
@@ -82,8 +88,8 @@ def decode(path_part: str) -> str:
 
 def _unknown(*_: Any, methods: list[str]) -> webob.Response:
     if not methods:
-        return wire.fault(404, 'InvalidAction', 'The resource could not be found.')
-    response = wire.fault(
+        return faults.fault(404, 'InvalidAction', 'The resource could not be found.')
+    response = faults.fault(
         405, 'InvalidHttpRequest', 'The method is not allowed for this resource.'
     )
     response.allow = methods

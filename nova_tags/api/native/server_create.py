@@ -11,6 +11,7 @@ import webob
 from oslo_log import log
 from oslo_utils import strutils
 
+from nova_tags import faults
 from nova_tags.api.native import tags, wire
 from nova_tags.model import errors, protocol
 from nova_tags.providers.caller import Caller
@@ -68,7 +69,7 @@ def create(
         accepted = _accepted(server, response.json_body)
         delete = functools.partial(_delete_server, blank_request, nova)
         warnings = _tag_or_undo(service, admission, accepted, server, delete)
-    wire.add_warnings(response, [*warnings, *admission.warnings])
+    faults.add_warnings(response, [*warnings, *admission.warnings])
     return response
 
 

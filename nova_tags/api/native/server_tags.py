@@ -7,11 +7,11 @@ from wsgiref.types import WSGIApplication
 import webob
 from oslo_log import log
 
-from nova_tags.api.native import wire
+from nova_tags import faults
 from nova_tags.model import errors
+from nova_tags.model.string_tags import StringChange
 from nova_tags.providers.caller import Caller
 from nova_tags.service import Service
-from nova_tags.service.string_tags import StringChange
 
 LOG = log.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def change(
     response = request.get_response(nova)
     if response.status_code >= 300:
         return response
-    made = expected
+    made, warnings = expected, []
     try:
         made = StringChange.between(before, service.string_tags.strings_of(server))
         if not made.is_empty:
@@ -61,8 +61,8 @@ def change(
             warning = 'The tags could not follow the string tags yet, and will later'
         else:
             warning = f'The tags did not follow the string tags: {error}'
-        made.warnings.insert(0, warning)
-    wire.add_warnings(response, made.warnings)
+        warnings.append(warning)
+    faults.add_warnings(response, [*warnings, *made.warnings])
     return response
 
 

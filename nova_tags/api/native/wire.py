@@ -25,49 +25,9 @@ BOOLEAN = {'type': 'boolean'}
 # The parameters for which several values have no meaning.
 _SINGLE_VALUED = {*PAGING, 'all_tenants', 'end', 'restate', 'since', 'start', 'until'}
 
-_MAX_WARNINGS = 5
-_FAULT_NAMES = {
-    400: 'badRequest',
-    403: 'forbidden',
-    404: 'itemNotFound',
-    405: 'badMethod',
-    409: 'conflictingRequest',
-    429: 'overLimit',
-    500: 'computeFault',
-    503: 'serviceUnavailable',
-}
-_STATUSES = {
-    errors.Forbidden: 403,
-    errors.NotFound: 404,
-    errors.Conflict: 409,
-    errors.Throttled: 429,
-    errors.PartlyDone: 500,
-    errors.Unavailable: 503,
-}
-
 
 def answer(body: Any, status: int = 200) -> webob.Response:
     return webob.Response(status=status, json_body=body)
-
-
-def fault(status: int, reason: str, message: str) -> webob.Response:
-    details = {'code': status, 'message': message, 'reason': reason}
-    return answer({_FAULT_NAMES[status]: details}, status)
-
-
-def refusal(error: errors.TagError) -> webob.Response:
-    status = next(
-        (code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400
-    )
-    response = fault(status, error.reason, str(error))
-    if status in (429, 503):
-        response.retry_after = 1
-    return response
-
-
-def add_warnings(response: webob.Response, warnings: list[str]) -> None:
-    for warning in warnings[:_MAX_WARNINGS]:
-        response.headers.add('Warning', f'199 - {json.dumps(warning)}')
 
 
 def query(request: webob.Request) -> Query:

@@ -22,7 +22,7 @@ class Completions(_JsonView):
         """Offer what policies allow, and then what is most used."""
         offered: dict[str, list[str]] = collections.defaultdict(list)
         for policy in self.cloud.policies():
-            for key, key_rules in policy.keys.items():
+            for key, key_rules in policy.keys_for_project(Variables()).items():
                 offered[key] += sorted(key_rules.suggested_values())
         for key, counts in self.cloud.tags.summary().items():
             offered[key] += sorted(counts, key=lambda value: -counts[value])
@@ -44,7 +44,7 @@ class Launch(_JsonView):
             if not policy.covers(resource_types.INSTANCE.name):
                 continue
             adds_defaults = policy.mode == policies.ENFORCE
-            for key, key_rules in policy.keys.items():
+            for key, key_rules in policy.keys_for_project(variables).items():
                 if key_rules.is_required:
                     default = key_rules.default(variables) if adds_defaults else None
                     required[key] = {

@@ -1,9 +1,11 @@
 """What a kind of rule can do. A kind overrides only the methods that it needs."""
 
+import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from nova_tags.model.errors import quoted
+from nova_tags.model.project_tags import ProjectTags
 from nova_tags.model.variables import Variables
 
 # The problem of a tag that is absent, and of one whose value is not allowed.
@@ -59,6 +61,18 @@ class Rule:
         """Tell whether only a manager may change the tag once it is set."""
         return False
 
+    def is_inherited(self) -> bool:
+        """Tell whether the tag passes from a resource to those that belong to it."""
+        return False
+
+    def project_keys(self) -> set[str]:
+        """Return the keys of the project's own tags that the setting refers to."""
+        return set()
+
+    def for_project(self, tags: ProjectTags) -> 'Rule':
+        """Return the rule with those references replaced, as far as they can be."""
+        return self
+
     def conflict(self, other: 'KeyRules') -> str | None:
         """Return why no resource can meet both this and another policy's rules."""
         return None
@@ -89,6 +103,17 @@ class KeyRules:
     @property
     def is_protected(self) -> bool:
         return any(rule.protects_tag() for rule in self)
+
+    @property
+    def is_inherited(self) -> bool:
+        return any(rule.is_inherited() for rule in self)
+
+    @functools.cached_property
+    def project_keys(self) -> set[str]:
+        return {key for rule in self for key in rule.project_keys()}
+
+    def for_project(self, tags: ProjectTags) -> 'KeyRules':
+        return KeyRules([rule.for_project(tags) for rule in self])
 
     def suggested_values(self) -> set[str]:
         return {value for rule in self for value in rule.suggested_values()}

@@ -5,7 +5,7 @@ import functools
 import itertools
 from collections.abc import Collection, Iterator, Sequence
 
-from nova_tags.model import patterns, rules, text
+from nova_tags.model import patterns, project_tags, rules, text
 from nova_tags.model.errors import quoted
 from nova_tags.model.rule_kinds.base import VALUE, KeyRules, Rule
 
@@ -27,12 +27,15 @@ class Values(Rule):
 
     @functools.cached_property
     def _allowed(self) -> patterns.AnyOf:
-        return patterns.AnyOf(self.setting)
+        return patterns.AnyOf(
+            value for value in self.setting if not project_tags.keys_in(value)
+        )
 
     def setting_errors(self, others: KeyRules) -> Iterator[str]:
         for value in self.setting:
             rules.check_tag(self.key, value)
-        return iter(())
+            if len(project_tags.keys_in(value)) > 1:
+                yield f'the value {quoted(value)} refers to several project tags'
 
     @classmethod
     def limit_errors(cls, settings: Sequence[Sequence[str]]) -> Iterator[str]:
@@ -46,6 +49,12 @@ class Values(Rule):
         return None if value is None or _matches(self._allowed, value) else VALUE
 
     def advice(self, value: str | None) -> str:
+        if lacking := self.project_keys():
+            tag = quoted(f'{min(lacking)}=VALUE')
+            return (
+                f'An allowed value comes from the tag {tag} of the Keystone project, '
+                f'which lacks that tag. Ask an admin to set it.'
+            )
         listed = ', '.join(map(quoted, self.setting[:_MAX_LISTED]))
         if len(self.setting) > _MAX_LISTED:
             listed += f' and {len(self.setting) - _MAX_LISTED} more'
@@ -60,11 +69,30 @@ class Values(Rule):
     def suggested_values(self) -> Collection[str]:
         return self._allowed.exact
 
+    def project_keys(self) -> set[str]:
+        return {key for value in self.setting for key in project_tags.keys_in(value)}
+
+    def for_project(self, tags: project_tags.ProjectTags) -> Rule:
+        """Each of the project's values for a key is allowed."""
+        allowed = []
+        for value in self.setting:
+            allowed += [
+                project_tags.substitute(value, {key: patterns.escape(own_value)})
+                for key in project_tags.keys_in(value)
+                for own_value in tags.get(key, ())
+            ] or [value]
+        return Values(self.key, allowed)
+
     def conflict(self, other: KeyRules) -> str | None:
         theirs = other.get(self.name)
-        if isinstance(theirs, Values) and not _overlap(self._allowed, theirs._allowed):
-            return f'no value of {quoted(self.key)} is allowed by both'
-        return None
+        if (
+            not isinstance(theirs, Values)
+            or self.project_keys() | theirs.project_keys()
+        ):
+            return None
+        if _overlap(self._allowed, theirs._allowed):
+            return None
+        return f'no value of {quoted(self.key)} is allowed by both'
 
 
 def _overlap(one: patterns.AnyOf, other: patterns.AnyOf) -> bool:

@@ -1,6 +1,7 @@
 """Making and deleting Cinder's snapshots."""
 
 import functools
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from oslo_log import log
 
 from nova_tags.backends import remote, servers
 from nova_tags.backends.services import CINDER
-from nova_tags.model import errors, root_disk_ids
+from nova_tags.model import errors, protocol, root_disk_ids
 from nova_tags.model.records import ApiRecord, Tags
 from nova_tags.providers import glance, lookup, rest
 from nova_tags.providers.caller import Caller
@@ -117,9 +118,17 @@ class SnapshotCreation:
             # Or Cinder refuses a volume that is attached.
             'force': True,
         }
+        # Our filter in Cinder lets a service's request pass. Without the service role,
+        # the filter needs the tags.
+        headers = {protocol.NEW_TAGS_HEADER: json.dumps(tags.required)}
         try:
             snapshot = self._caller.remote.change(
-                CINDER, 'POST', '/snapshots', {'snapshot': wanted}
+                CINDER,
+                'POST',
+                '/snapshots',
+                {'snapshot': wanted},
+                as_service=True,
+                more_headers=headers,
             )['snapshot']
         except remote.RequestRejected as rejection:
             reasons = {404: 'InvalidVolume.NotFound', 413: 'SnapshotLimitExceeded'}

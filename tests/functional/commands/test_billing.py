@@ -2,19 +2,13 @@
 
 import csv
 import json
-import os
-import pathlib
 import re
-import subprocess
-import sys
 
 import pytest
 
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, guides
 
 PAGE = (REPOSITORY / 'docs' / 'billing.md').read_text()
-# A line, with the text that it takes up to EOF.
-COMMAND = re.compile(r'^.*<<EOF\n(?s:.*?)^EOF$|^.+$', re.M)
 
 
 def cells(table):
@@ -24,24 +18,10 @@ def cells(table):
 
 def test_from_a_required_tag_to_a_bill(cloud, project, tmp_path):
     project.create_server(name='legacy')
-    environment = project.colleague('manager').environment | {
-        'PATH': f'{pathlib.Path(sys.executable).parent}:/usr/bin:/bin',
-        'PYTHONPATH': os.environ.get('PYTHONPATH', ''),
-        'HOME': str(tmp_path),
-        'IMAGE': cloud.image,
-        'FLAVOR': cloud.flavor,
-    }
-    outputs = []
-    for command in COMMAND.findall(''.join(re.findall('```sh\n(.*?)```', PAGE, re.S))):
-        result = subprocess.run(
-            ['sh', '-c', command],
-            cwd=tmp_path,
-            env=environment,
-            capture_output=True,
-            text=True,
-        )
-        assert result.returncode == ('# exits with 1' in command), result.stderr
-        outputs.append(result.stdout + result.stderr)
+    manager = project.colleague('manager')
+    outputs = guides.replay(
+        PAGE, manager, tmp_path, IMAGE=cloud.image, FLAVOR=cloud.flavor
+    )
     _, _, refused, _, found, *_, printed, _, _ = outputs
     assert "requires the tag 'team'" in refused
     assert 'legacy' in found

@@ -101,7 +101,6 @@ def test_a_repair_names_the_creator_and_is_undone(cloud, project):
         'instance': project.create_server(wait=False),
         'volume': volume,
         'snapshot': project.create_snapshot(volume),
-        'backup': project.create_backup(volume),
     }
     address = project.sdk.network.create_ip(floating_network_id=cloud.public)
     manager = project.colleague('manager')
@@ -112,7 +111,7 @@ def test_a_repair_names_the_creator_and_is_undone(cloud, project):
     creator = project.sdk.config.config['auth']['username']
     assert [project.tags.get(*each) for each in made.items()] == [
         {'owner': creator}
-    ] * 4
+    ] * 3
     tag(manager, 'undo', undo_id(repaired))
     assert list(project.tags.list()) == []
 

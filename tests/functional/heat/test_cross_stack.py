@@ -367,7 +367,8 @@ def test_a_policys_ref_works_while_it_is_unambiguous_and_then_stays_bound(projec
     stack.update()
     stack.act('suspend')
     stack.act('resume')
-    assert describe(keys_of(stack), source, 'open') == 200
+    # Keystone revokes the tokens that it issues in the second of the suspension.
+    wait_for(lambda: describe(keys_of(stack), source, 'open') == 200, 5)
     assert describe(keys_of(stack), twin, 'open') != 200
 
     ambiguous = stacks.refusal(project, consumer('policy'))

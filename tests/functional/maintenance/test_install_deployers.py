@@ -9,16 +9,17 @@ import sys
 import pytest
 import yaml
 
-from nova_tags.maintenance import installing
+from nova_tags.maintenance import cinder_paste, installing
 from tests.support import REPOSITORY
 
 STOCK = pathlib.Path(sys.prefix, 'etc/nova/api-paste.ini').read_text()
+CINDER_STOCK = pathlib.Path(sys.prefix, 'etc/cinder/api-paste.ini').read_text()
 PLUGIN = f'{REPOSITORY}/heat_plugins/plugin'
 # Stand-ins for DevStack's functions. The last value that a file gives an option wins.
 DEVSTACK = r"""
 set -o errexit
 for name in define_plugin echo_summary setup_develop get_or_create_{service,endpoint} \
-    get_or_add_user_project_role
+    get_or_add_user_project_role run_process stop_process
 do
     eval "function $name { echo $name \"\$@\"; }"
 done
@@ -42,6 +43,7 @@ def parsed(text):
 @pytest.fixture
 def devstack(tmp_path):
     (tmp_path / 'api-paste.ini').write_text(STOCK)
+    (tmp_path / 'cinder-paste.ini').write_text(CINDER_STOCK)
     (tmp_path / 'heat.conf').write_text('')
     (tmp_path / 'nova.conf').write_text(
         f'[api_database]\nconnection = sqlite:///{tmp_path}/api.db\n'
@@ -50,7 +52,8 @@ def devstack(tmp_path):
     def run(*phase, status=0, **variables):
         environment = {
             'PATH': '/usr/bin:/bin',
-            'SERVICES': 'n-api h-eng',
+            'SERVICES': 'n-api h-eng c-api',
+            'CINDER_API_PASTE_INI': tmp_path / 'cinder-paste.ini',
             'NOVA_TAGS_DIR': REPOSITORY,
             'NOVA_BIN_DIR': pathlib.Path(sys.executable).parent,
             'NOVA_CONF': tmp_path / 'nova.conf',
@@ -83,6 +86,10 @@ def test_devstack_configures_nova_and_heat_once(devstack, tmp_path):
         heat = parsed((tmp_path / 'heat.conf').read_text())
         assert heat['DEFAULT']['plugin_dirs'] == f'/theirs,{PLUGIN}'
         assert heat['ec2_tags']['default_network'] == 'private'
+        cinders = (tmp_path / 'cinder-paste.ini').read_text()
+        assert cinders == cinder_paste.install(CINDER_STOCK)
+    assert 'run_process nova-tags-agent' in devstack('stack', 'extra')
+    assert 'stop_process nova-tags-agent' in devstack('unstack')
 
 
 def test_devstack_touches_only_the_services_of_its_node(devstack, tmp_path):
@@ -97,10 +104,11 @@ def test_devstack_ends_with_the_check(devstack, sandbox):
     live = {
         'NOVA_CONF': sandbox.config_file('nova'),
         'HEAT_CONF': sandbox.config_file('heat'),
+        'CINDER_CONF': sandbox.config_file('cinder'),
     }
     assert 'not installed' in devstack('stack', 'test-config', status=9, **live)
     devstack('stack', 'post-config')
-    assert devstack('stack', 'test-config', **live).count('Result: Success') == 12
+    assert devstack('stack', 'test-config', **live).count('Result: Success') == 15
 
 
 def test_the_openstack_ansible_overrides_equal_an_install():
@@ -109,6 +117,9 @@ def test_the_openstack_ansible_overrides_equal_an_install():
     merged = parsed(STOCK)
     merged.read_dict(variables['nova_api_paste_ini_overrides'])
     assert merged == parsed(installing.install(STOCK))
+    merged = parsed(CINDER_STOCK)
+    merged.read_dict(variables['cinder_api_paste_ini_overrides'])
+    assert merged == parsed(cinder_paste.install(CINDER_STOCK))
 
 
 @pytest.mark.parametrize('recipe', ['Kolla-Ansible', 'OpenStack-Ansible'])
@@ -122,6 +133,8 @@ def test_the_openstack_ansible_overrides_equal_an_install():
         'default_network',
         'openstack role add',
         '--heat-config-file',
+        'nova-tags-agent',
+        '--user cinder',
     ],
 )
 def test_a_recipe_has_every_step_of_the_install_guide(recipe, step):

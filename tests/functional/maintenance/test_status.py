@@ -34,7 +34,8 @@ def check(sandbox, cloud, tmp_path):
         return {
             each['check']: (each['result'], each['details'])
             for each in json.loads(done.stdout)['checks']
-            if each['result'] or each['details']
+            # Whether the agent has run depends on the tests before.
+            if each['result'] or (each['details'] and each['check'] != 'Agent')
         }
 
     return run

@@ -111,17 +111,17 @@ def test_repairs_that_disagree_are_left_and_the_rest_is_made():
 
 
 FAMILY = holding(
-    resource('snap', 'snapshot'),
-    resource('disk', 'volume', env='own'),
-    resource('shared', 'volume'),
+    resource('snap', 'snapshot')._replace(parent_ids=['disk']),
+    resource('disk', 'volume', env='own')._replace(parent_ids=['web']),
+    resource('shared', 'volume')._replace(parent_ids=['web', 'db']),
+    resource('foreign', 'volume')._replace(parent_ids=['web'], project_id='other'),
     resource('web', env='prod', team='red', **{'aws:x': 'y'}),
     resource('db', env='prod', team='blue'),
 )
-PARENTS = {'snap': ['disk'], 'disk': ['web'], 'shared': ['web', 'db']}
 
 
 def test_heirs_gain_only_what_they_lack_and_their_parents_agree_on():
-    steps = inheriting.plan(FAMILY, PARENTS)
+    steps = inheriting.plan(FAMILY)
     assert changes(steps) == [
         ('disk', {'team': 'red'}),
         ('shared', {'env': 'prod'}),
@@ -132,10 +132,8 @@ def test_heirs_gain_only_what_they_lack_and_their_parents_agree_on():
 
 
 def test_inheriting_can_be_narrowed_by_type_and_key():
-    assert changes(inheriting.plan(FAMILY, PARENTS, ['snapshot'])) == [
-        ('snap', {'env': 'own'})
-    ]
-    assert changes(inheriting.plan(FAMILY, PARENTS, keys=['env'])) == [
+    assert changes(inheriting.plan(FAMILY, ['snapshot'])) == [('snap', {'env': 'own'})]
+    assert changes(inheriting.plan(FAMILY, keys=['env'])) == [
         ('shared', {'env': 'prod'}),
         ('snap', {'env': 'own'}),
     ]

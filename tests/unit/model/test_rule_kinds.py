@@ -13,7 +13,7 @@ class Lowercase(Rule):
 
 
 def test_the_modules_are_found_in_their_order():
-    assert list(RULE_KINDS) == ['required', 'values', 'default', 'protected']
+    assert list(RULE_KINDS) == ['required', 'values', 'default', 'protected', 'inherit']
 
 
 def test_a_new_kind_refuses_and_reports_with_no_other_change(monkeypatch):

@@ -10,11 +10,13 @@ from nova_tags.service.compliance import ComplianceService
 from nova_tags.service.directory import Directory
 from nova_tags.service.history import HistoryService
 from nova_tags.service.inventory import Inventory
+from nova_tags.service.job_runs import JobRuns
 from nova_tags.service.policies import PolicyService
 from nova_tags.service.tags import TagService
 from nova_tags.service.undo import UndoService
 from nova_tags.service.writer import Writer
 from nova_tags.store.history import HistoryStore
+from nova_tags.store.jobs import JobStore
 from nova_tags.store.policies import PolicyStore
 from nova_tags.store.tags import TagStore
 
@@ -40,8 +42,13 @@ def policy_store(tag_database):
 
 
 @pytest.fixture
-def writer(store, policy_store, announced):
-    return Writer(store, policy_store, announced)
+def directory():
+    return Directory(types.SimpleNamespace(login=None))
+
+
+@pytest.fixture
+def writer(store, policy_store, announced, directory):
+    return Writer(store, policy_store, announced, directory)
 
 
 @pytest.fixture
@@ -71,18 +78,19 @@ def waits(monkeypatch):
 
 
 @pytest.fixture
-def policies(access, policy_store, waits):
-    return PolicyService(access, policy_store)
+def policies(access, policy_store, directory, tag_database, waits):
+    jobs = JobRuns(JobStore(tag_database, lambda: None))
+    return PolicyService(access, policy_store, directory, jobs)
 
 
 @pytest.fixture
-def compliance(policies, inventory):
-    return ComplianceService(policies, inventory, Directory())
+def compliance(policies, inventory, directory):
+    return ComplianceService(policies, inventory, directory)
 
 
 @pytest.fixture
-def history(access, tag_database, store):
-    return HistoryService(access, HistoryStore(tag_database), store, Directory())
+def history(access, tag_database, store, directory):
+    return HistoryService(access, HistoryStore(tag_database), store, directory)
 
 
 @pytest.fixture

@@ -34,7 +34,7 @@ def rename_table(db, old='ec2_tags_policies', new='away'):
 
 
 def bound(worker):
-    return [each for each in ('bound', 'free') if worker.may_be_bound(each)]
+    return [each for each in ('bound', 'free') if worker.may_be_bound(each, 'instance')]
 
 
 def test_the_copy_follows_other_workers_and_outlasts_an_outage(
@@ -61,7 +61,7 @@ def test_the_copy_follows_other_workers_and_outlasts_an_outage(
 
 def test_a_copy_that_was_not_read_in_time_frees_nobody(tag_database, worker, clock):
     copy = worker()
-    clock.now += bound_projects.MAX_LAG + 1
+    clock.now += bound_projects.POLLING['Nova'].max_lag + 1
     assert bound(copy) == ['bound', 'free']
     rename_table(tag_database)
     copy.refresh()

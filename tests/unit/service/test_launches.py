@@ -29,8 +29,8 @@ def bound():
 
 
 @pytest.fixture
-def admit(nova_conf, access, policy_store, bound, caller):
-    admission = LaunchAdmission(nova_conf(), access, policy_store, bound)
+def admit(nova_conf, access, policy_store, bound, writer, caller):
+    admission = LaunchAdmission(nova_conf(), access, policy_store, bound, writer)
     return lambda *strings, who=None, asked=(): admission.admit(
         who or caller(user_id='ann'), dict(asked), strings, 'web'
     )

@@ -142,7 +142,7 @@ def test_whose_a_policy_is(policies, caller, keystone):
     policies.set(manager, 'p', {'keys': {'Env': {}}})
     with pytest.raises(errors.Forbidden):
         policies.set(manager, 'p', {**ENFORCED, 'projects': ['mine', THEIRS]})
-    _, (warning,) = policies.set(
+    _, (warning,), _ = policies.set(
         keystone(admin), 'p', {**ENFORCED, 'projects': ['mine', THEIRS]}
     )
     assert "'p' of project mine: it spells 'env' as 'Env'" in warning
@@ -187,7 +187,7 @@ def test_a_projects_name_is_resolved_or_refused(policies, caller, keystone):
     admin = keystone(caller('admin', 'ops'))
 
     def scope(who, **fields):
-        stored, _ = policies.set(who, 'p', {**ENFORCED, **fields})
+        stored, *_ = policies.set(who, 'p', {**ENFORCED, **fields})
         return stored.document['projects'], stored.document.get('except_projects')
 
     assert scope(admin, projects=['lab', THEIRS, 'mine']) == ([THEIRS, 'mine'], None)

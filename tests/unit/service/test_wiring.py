@@ -12,7 +12,10 @@ def test_a_process_that_reaches_novas_database_knows_the_policies_in_it(
     store = PolicyStore(wiring.polling_database(conf))
     bound = BoundProjects(lambda: store, clock=lambda: 0)
     bound.connect()
-    assert not bound.may_be_bound('mine')
+    assert not bound.may_be_bound('mine', 'instance')
     policies.set(caller('manager'), 'p', {'mode': 'enforce', 'keys': {'k': {}}})
     bound.refresh()
-    assert (bound.may_be_bound('mine'), bound.may_be_bound('other')) == (True, False)
+    assert (
+        bound.may_be_bound('mine', 'instance'),
+        bound.may_be_bound('other', 'instance'),
+    ) == (True, False)

@@ -1,0 +1,1 @@
+"""A paste filter in Cinder's API. It reaches tags only through nova-api."""

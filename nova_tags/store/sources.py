@@ -1,0 +1,80 @@
+"""Where resources' tags came from. Each record is written along with the tags."""
+
+import datetime
+import json
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from nova_tags.model.records import ResourceKey
+from nova_tags.store import database, schema, sql
+
+# The values of each key that the job "adopt" last saw among OpenStack's own tags.
+STRINGS = 'strings'
+# An ``inheritance.Derived`` for each key.
+DERIVED = 'derived'
+
+_ROW = schema.sources.c
+_PAGE_SIZE = 10_000
+
+Document = Mapping[str, Any]
+
+
+class Source(NamedTuple):
+    document: Document
+    recorded_at: datetime.datetime
+
+
+def record(
+    kind: str,
+    documents: Mapping[ResourceKey, Document],
+    recorded_at: datetime.datetime,
+    connection: sa.Connection,
+) -> None:
+    shared = {'kind': kind, 'recorded_at': recorded_at}
+    rows = [
+        {**shared, **resource._asdict(), 'document': json.dumps(documents[resource])}
+        for resource in sorted(documents)
+    ]
+    if rows:
+        dialect = connection.dialect.name
+        connection.execute(
+            sql.upsert(dialect, schema.sources, 'recorded_at', 'document'), rows
+        )
+
+
+class SourceStore:
+    def __init__(self, db: database.Database) -> None:
+        self._db = db
+
+    def of_type(self, kind: str, type_name: str) -> dict[ResourceKey, Source]:
+        order = [_ROW.resource_id, _ROW.project_id]
+        page = query = (
+            sa.select(*order, _ROW.document, _ROW.recorded_at)
+            .where(_ROW.kind == kind, _ROW.resource_type == type_name)
+            .order_by(*order)
+            .limit(_PAGE_SIZE)
+        )
+        found = {}
+        while True:
+            with self._db.transaction() as connection:
+                rows: Sequence[Any] = connection.execute(page).all()
+            for uuid, project_id, text, recorded_at in rows:
+                resource = ResourceKey(project_id, type_name, uuid)
+                found[resource] = Source(json.loads(text), recorded_at)
+            if len(rows) < _PAGE_SIZE:
+                return found
+            page = query.where(sql.follows(order, rows[-1]))
+
+    def remove(self, resource_keys: Collection[ResourceKey]) -> None:
+        same_row = [
+            column == sa.bindparam(column.name) for column in schema.sources.primary_key
+        ]
+        rows = [
+            {'kind': kind, **resource._asdict()}
+            for kind in (DERIVED, STRINGS)
+            for resource in resource_keys
+        ]
+        delete = schema.sources.delete().where(*same_row)
+        self._db.write(lambda connection: connection.execute(delete, rows))
