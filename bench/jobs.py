@@ -23,7 +23,8 @@ from nova_tags.providers import registry
 
 def listings():
     admin = service.authentication.as_admin('bench')
-    for name in resource_types.TYPES if sys.argv[2] == 'adopt' else resource_types.children():
+    is_adopt = sys.argv[2] == 'adopt'
+    for name in resource_types.TYPES if is_adopt else resource_types.children():
         list(registry.BY_TYPE[name].list_with_strings(admin, patterns.AnyOf([])))
 
 def job():

@@ -86,12 +86,14 @@ class BoundProjectsSource:
             connections, connections.login, request_id, connections.budget()
         )
         query = parse.urlencode({'revision': known.get(_ALL_OWNERS, 'none')})
+        answer = None
         try:
-            answer = (
-                None
-                if nova.catalog_lacks(_NOVA)
-                else nova.probe(_NOVA, f'/os-ec2-bound-projects?{query}')
-            )
+            if nova.catalog_lacks(_NOVA):
+                # Cinder may start before Nova is registered, and a token's catalog
+                # never changes.
+                connections.login.invalidate()
+            else:
+                answer = nova.probe(_NOVA, f'/os-ec2-bound-projects?{query}')
         except errors.Forbidden as error:
             raise errors.Unavailable('The list of bound projects') from error
         # Without nova-tags in Nova, no project is bound.

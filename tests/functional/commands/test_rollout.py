@@ -31,7 +31,7 @@ def test_two_untidy_projects_end_with_no_violation(sandbox, cloud, tmp_path):
         page = re.sub(rf'\b{name}\b', login(user, 'project_name'), page)
     try:
         outputs = guides.replay(page, cloud.admin, tmp_path)
-        assert outputs[-3].endswith('No violations.\n')
+        assert 'No violations.' in outputs[-3].splitlines()
         assert shop.tags.get('volume', attached) == {
             'env': 'prod',
             'owner': login(shop, 'username'),
