@@ -7,6 +7,7 @@ import tempfile
 
 from bench import (
     against_peers,
+    bills,
     fairness,
     governance,
     growth,
@@ -32,6 +33,7 @@ SECTIONS = (
     'fairness',
     'governance',
     'spreadsheets',
+    'bills',
 )
 FIRST_PORT = 18200
 
@@ -75,6 +77,8 @@ def main():
                 governance.run(cloud)
             if 'spreadsheets' in sections:
                 spreadsheets.run(cloud)
+            if 'bills' in sections:
+                bills.run(cloud)
         finally:
             sandbox_cloud.down(sandbox)
 

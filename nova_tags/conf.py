@@ -162,6 +162,18 @@ API_OPTIONS = [
         help='The largest EC2 request body, in bytes. The default holds the largest '
         'legal request: DeleteTags with 1,000 full-length tags.',
     ),
+    cfg.StrOpt(
+        'cloud_name',
+        default='OpenStack',
+        help="The provider's name in the FOCUS files of bills.",
+    ),
+    cfg.IntOpt(
+        'max_meter_interval',
+        default=7200,
+        min=1,
+        help='The most seconds between two runs of the job "meter" that leave no gap '
+        'in the ledger.',
+    ),
     cfg.URIOpt(
         'public_endpoint',
         schemes=['http', 'https'],
@@ -189,6 +201,18 @@ AGENT_OPTIONS = [
         help='The keys of metadata that the job "adopt" turns into tags, on servers '
         "and on Cinder's resources. They take the wildcards * and ?.",
     ),
+    cfg.HostAddressOpt(
+        'smtp_host', help='The relay through which notices are mailed. Unset, none are.'
+    ),
+    cfg.PortOpt('smtp_port', default=25, help="The mail relay's port."),
+    cfg.BoolOpt(
+        'smtp_starttls',
+        help='Whether to require TLS from the mail relay. Unset, TLS is required if '
+        '"smtp_username" is set.',
+    ),
+    cfg.StrOpt('smtp_username', help='The user who logs in to the mail relay.'),
+    cfg.StrOpt('smtp_password', secret=True, help="That user's password."),
+    cfg.StrOpt('mail_from', default='nova-tags@localhost', help='The sender of mail.'),
 ]
 
 

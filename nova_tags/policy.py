@@ -7,6 +7,7 @@ from oslo_policy import policy
 from nova_tags.model import errors
 
 ACT = 'ec2_tags:act'
+CLOSE_BILLS = 'ec2_tags:bills:close'
 IDENTIFY = 'ec2_tags:identify'
 READ = 'ec2_tags:read'
 READ_ALL_PROJECTS = 'ec2_tags:read:all_projects'
@@ -15,6 +16,8 @@ READ_JOBS = 'ec2_tags:read:jobs'
 UNDO_UNCHECKED = 'ec2_tags:undo:unchecked'
 WRITE = 'ec2_tags:write'
 WRITE_ALL_PROJECTS = 'ec2_tags:write:all_projects'
+WRITE_BUDGETS = 'ec2_tags:budgets:write'
+WRITE_RATES = 'ec2_tags:rates:write'
 WRITE_PROTECTED = 'ec2_tags:write:protected'
 WRITE_RESERVED = 'ec2_tags:write:reserved'
 WRITE_UNCHECKED = 'ec2_tags:write:unchecked'
@@ -100,6 +103,19 @@ _RULES = [
         'role:admin',
         'Set and delete tag policies that bind other projects.',
         _POLICY_WRITES,
+    ),
+    (WRITE_RATES, 'role:admin', "Set the cloud's rates.", ['PUT /os-ec2-tag-rates']),
+    (
+        CLOSE_BILLS,
+        'role:admin',
+        'Close a period for the whole cloud.',
+        ['POST /os-ec2-tags/bills'],
+    ),
+    (
+        WRITE_BUDGETS,
+        'role:manager or role:admin',
+        "Set and delete the budgets of one's own project.",
+        [f'{method} /os-ec2-tag-budgets/{{name}}' for method in ('PUT', 'DELETE')],
     ),
 ]
 

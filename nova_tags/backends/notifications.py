@@ -68,7 +68,9 @@ class Publisher:
             else conf.oslo_messaging_notifications.driver
         )
         self._enabled = bool(set(drivers) - {'noop'})
-        self._waiting: queue.Queue[dict[str, Any]] = queue.Queue(MAX_WAITING)
+        self._waiting: queue.Queue[tuple[str, dict[str, Any]]] = queue.Queue(
+            MAX_WAITING
+        )
         self._lock = threading.Lock()
         self._sent = threading.Condition()
         self._sender_pid: int | None = None
@@ -98,7 +100,7 @@ class Publisher:
                 'global_request_id': context.global_request_id,
             }
             try:
-                self._waiting.put_nowait(payload)
+                self._waiting.put_nowait((EVENT_TYPE, payload))
             except queue.Full:
                 lost += 1
         if lost:
@@ -106,6 +108,15 @@ class Publisher:
         if eventletutils.is_monkey_patched('thread'):
             # A green thread stands still while its worker idles in uWSGI or Apache.
             self._wait_for_sender(0.01 if is_behind else _GREEN_WAIT)
+
+    def publish_now(self, event_type: str, payload: dict[str, Any]) -> None:
+        """Return once the broker has taken it."""
+        if self._enabled:
+            # First, so that attempts do not pile up while the broker is down.
+            self.flush()
+            self._start_sender()
+            self._waiting.put((event_type, payload))
+            self.flush()
 
     def wait_for_room(self) -> None:
         if self._waiting.unfinished_tasks > MAX_WAITING // 2:
@@ -134,14 +145,14 @@ class Publisher:
 
     def _send(self) -> None:
         while True:
-            payload = self._waiting.get()
+            event_type, payload = self._waiting.get()
             # A context of its own, which holds no token.
             context = oslo_context.RequestContext(
                 user_id=payload['user_id'],
-                project_id=payload['user_project_id'],
-                request_id=payload['request_id'],
+                project_id=payload.get('user_project_id'),
+                request_id=payload.get('request_id'),
             )
-            self._notifier.info(context, EVENT_TYPE, payload)
+            self._notifier.info(context, event_type, payload)
             with self._sent:
                 self._waiting.task_done()
                 self._sent.notify_all()

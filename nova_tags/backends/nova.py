@@ -1,6 +1,7 @@
 """All that we import from Nova, which has no public Python interface."""
 
 import copy
+import functools
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
@@ -34,6 +35,7 @@ migrations: sa.Table = cell_models.Migration.__table__
 instances: sa.Table = cell_models.Instance.__table__
 block_device_mapping: sa.Table = cell_models.BlockDeviceMapping.__table__
 instance_actions: sa.Table = cell_models.InstanceAction.__table__
+instance_action_events: sa.Table = cell_models.InstanceActionEvent.__table__
 instance_system_metadata: sa.Table = cell_models.InstanceSystemMetadata.__table__
 string_tags: sa.Table = cell_models.Tag.__table__
 instance_extra: sa.Table = cell_models.InstanceExtra.__table__
@@ -118,19 +120,34 @@ def query_cells(
     for cell in answers:
         _skipped_until.pop(cell, None)
 
-    now = time.monotonic()
-    others = {
+    others = {cell: query for cell, query in queries.items() if cell in optional}
+    for cell_rows in query_optional_cells(others).values():
+        rows += cell_rows
+    return rows
+
+
+def query_optional_cells(queries: Mapping[int, sa.Executable]) -> dict[int, Rows]:
+    """Return the rows of the cells that answer soon."""
+    now, rows = time.monotonic(), {}
+    asked = {
         cell: query
         for cell, query in queries.items()
-        if cell in optional and _skipped_until.get(cell, 0) <= now
+        if _skipped_until.get(cell, 0) <= now
     }
-    for cell, answer in _ask_cells(others, _OPTIONAL_CELL_TIMEOUT).items():
+    for cell, answer in _ask_cells(asked, _OPTIONAL_CELL_TIMEOUT).items():
         if answer is context.did_not_respond_sentinel:
             # Each trial holds one of the threads that Nova asks all cells with.
             _skipped_until[cell] = time.monotonic() + context.CELL_TIMEOUT
         elif not context.is_cell_failure_sentinel(answer):
-            rows += answer
+            rows[cell] = answer
     return rows
+
+
+@functools.cache
+def archive_of(table: sa.Table) -> Any:
+    """Return where ``nova-manage db archive_deleted_rows`` moves a table's rows."""
+    columns = (sa.column(column.name, column.type) for column in table.columns)
+    return sa.table(f'shadow_{table.name}', *columns)
 
 
 def _ask_cells(

@@ -1,17 +1,14 @@
 """Servers of one project or of all, for reports. A project of None is every one."""
 
 import collections
-import datetime
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from nova_tags.backends import cells, nova
 from nova_tags.model import patterns
-from nova_tags.model.meters import Size
-from nova_tags.model.usage import Lifetime
 
 _MAPPING = nova.instance_mappings.c
 _INSTANCE = nova.instances.c
@@ -120,81 +117,3 @@ def by_ip(project_id: str, addresses: Collection[str]) -> set[str]:
 def _uuids(project_id: str, query: sa.Select[Any]) -> set[str]:
     query = query.where(_INSTANCE.project_id == project_id, _INSTANCE.deleted == 0)
     return {uuid for (uuid,) in cells.of_project(project_id).query(query)}
-
-
-def lifetimes(
-    project_id: str | None, start: datetime.datetime, end: datetime.datetime
-) -> tuple[Iterator[Lifetime], list[str]]:
-    """Return the servers that may have lived in a period, deleted ones too.
-
-    Also return those among them whose earlier size is lost with its flavor.
-    """
-    start, end = start.replace(tzinfo=None), end.replace(tzinfo=None)
-    if project_id is None:
-        where = cells.ProjectCells(nova.cell_ids(), optional=[])
-    else:
-        where = cells.of_project(project_id, deleted_since=start)
-        # No server in cell0 has ever run.
-        where = where._replace(optional=[*where.optional, *nova.cell0_ids()])
-    ended_at = sa.func.coalesce(_INSTANCE.terminated_at, _INSTANCE.deleted_at)
-    scope = [_IS_SHOWN, _INSTANCE.launched_at.is_not(None), _INSTANCE.created_at <= end]
-    scope.append(sa.or_(ended_at.is_(None), ended_at > start))
-    if project_id is not None:
-        scope.append(_INSTANCE.project_id == project_id)
-
-    action = nova.instance_actions.c
-    # Nova resets launched_at. The end of the server's creation stays on record.
-    built_at = (
-        sa.select(action.updated_at)
-        .where(action.instance_uuid == _INSTANCE.uuid)
-        .where(action.action == 'create', action.message.is_(None))
-        .limit(1)
-        .scalar_subquery()
-    )
-    disk = _INSTANCE.root_gb + sa.func.coalesce(_INSTANCE.ephemeral_gb, 0)
-    query = sa.select(
-        *(_INSTANCE.project_id, _INSTANCE.uuid, _INSTANCE.launched_at),
-        *(built_at, ended_at, _INSTANCE.vcpus, _INSTANCE.memory_mb, disk),
-    ).where(*scope)
-    rows = where.query(query)
-    resizes, unsure = _resizes(where, scope, start)
-    found = (
-        Lifetime(
-            project,
-            uuid,
-            _aware(min(launched, built or launched)),
-            ended and _aware(ended),
-            Size(*(amount or 0 for amount in size)),
-            resizes.get(uuid, ()),
-        )
-        for project, uuid, launched, built, ended, *size in rows
-    )
-    return found, unsure
-
-
-def _resizes(
-    where: cells.ProjectCells, scope: Collection[Any], since: datetime.datetime
-) -> tuple[dict[str, list[tuple[datetime.datetime, Size]]], list[str]]:
-    move, flavor = nova.migrations.c, nova.flavor_rows.c
-    query = (
-        sa.select(move.created_at, move.instance_uuid, move.old_instance_type_id)
-        .join(nova.instances, _INSTANCE.uuid == move.instance_uuid)
-        .where(*scope, move.migration_type == 'resize', move.created_at > since)
-        .where(move.status.in_(['finished', 'confirming', 'confirmed']))
-        .order_by(move.id)
-    )
-    rows = where.query(query)
-    disk = flavor.root_gb + sa.func.coalesce(flavor.ephemeral_gb, 0)
-    flavors = sa.select(flavor.id, flavor.vcpus, flavor.memory_mb, disk)
-    known = rows and nova.query_api_database(flavors)
-    sizes = {flavor_id: Size(*size) for flavor_id, *size in known}
-    resizes = collections.defaultdict(list)
-    for moment, uuid, flavor_id in rows:
-        if flavor_id in sizes:
-            resizes[uuid].append((_aware(moment), sizes[flavor_id]))
-    unsure = {uuid for _, uuid, flavor_id in rows if flavor_id not in sizes}
-    return resizes, sorted(unsure)
-
-
-def _aware(moment: datetime.datetime) -> datetime.datetime:
-    return moment.replace(tzinfo=datetime.UTC)

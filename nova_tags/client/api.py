@@ -5,12 +5,12 @@ import copy
 import datetime
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self, TypeVar
+from typing import IO, Any, Self, TypeVar
 from urllib import parse
 
 from keystoneauth1 import adapter
 
-from nova_tags.client import exceptions, records, transport, type_names
+from nova_tags.client import costs, exceptions, records, transport, type_names
 from nova_tags.client.records import Resource
 from nova_tags.client.selection import Selector
 from nova_tags.client.transport import Query
@@ -424,8 +424,12 @@ class Client:
         end: Time = None,
         restate: bool = False,
         all_projects: bool = False,
+        rates: Mapping[str, Any] | None = None,
     ) -> records.Usage:
-        """Return servers' hours for each value of a key; by default, this month's."""
+        """Return the hours for each value of a key; by default, this month's.
+
+        They are priced by ``rates`` or else by the cloud's, if it has any.
+        """
         query = _query(
             key=key,
             start=_time(start),
@@ -433,9 +437,34 @@ class Client:
             restate=_flag(restate),
             all_tenants=self._all_tenants(all_projects),
         )
-        answer = self._transport.request('GET', f'{_TAGS}/usage', query)
-        rows = [records.Hours.from_row(row) for row in answer['usage']]
-        return records.Usage(answer['start'], answer['end'], rows, answer['warnings'])
+        method, body = _priced_by(rates)
+        answer = self._transport.request(method, f'{_TAGS}/usage', query, body)
+        return records.Usage.from_answer(answer, 'usage', 'warnings')
+
+    def export_usage(
+        self,
+        file: IO[bytes],
+        key: str,
+        start: Time = None,
+        end: Time = None,
+        restate: bool = False,
+        by: str | None = None,
+        rates: Mapping[str, Any] | None = None,
+    ) -> str:
+        """Write CSV, by 'value', 'project' or 'resource'. Return the file's name."""
+        query = _query(
+            key=key, start=_time(start), end=_time(end), restate=_flag(restate), by=by
+        )
+        method, body = _priced_by(rates)
+        path = f'{_TAGS}/usage/csv'
+        return self._transport.download(
+            method, path, [*query, *self._scope], file, body
+        )
+
+    @property
+    def costs(self) -> costs.Costs:
+        """The requests for rates, closed bills and budgets."""
+        return costs.Costs(self._transport, self._scope)
 
     @property
     def _scope(self) -> Query:
@@ -515,3 +544,8 @@ def _query(**parameters: Values) -> Query:
                 raise exceptions.EmptyFilter(name)
             query += [(name, value) for value in values]
     return query
+
+
+def _priced_by(rates: Mapping[str, Any] | None) -> tuple[str, Any]:
+    """Return a usage request's method and body."""
+    return ('GET', None) if rates is None else ('POST', {'rates': dict(rates)})

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from nova_tags.model import meters
@@ -113,11 +114,17 @@ class Hours:
     amounts: dict[str, float]
     # Known in a report of all projects.
     project_id: str | None = None
+    project_name: str | None = None
+    # Known if there are rates. The rounded costs add up to the total.
+    cost: Decimal | None = None
+    unrounded_cost: Decimal | None = None
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> 'Hours':
         amounts = {name: row.get(name, 0.0) for name in meters.METERS}
-        return cls(row['value'], amounts, row.get('project_id'))
+        project = row.get('project_id'), row.get('project_name')
+        costs = _money(row, 'cost'), _money(row, 'unrounded_cost')
+        return cls(row['value'], amounts, *project, *costs)
 
     def __getattr__(self, name: str) -> float:
         if name not in meters.METERS:
@@ -125,9 +132,35 @@ class Hours:
         return self.amounts[name]
 
 
-class Usage(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Usage:
+    """A usage report, or a closed bill."""
+
     start: str
     end: str
     rows: list[Hours]
-    # Of hours that could not be counted exactly.
+    # Of hours that are missing, or could not be counted exactly.
     warnings: list[str]
+    # Known if there are rates.
+    currency: str | None = None
+    total: Decimal | None = None
+    # In a report of all projects, a row for each value.
+    totals: list[Hours] = dataclasses.field(default_factory=list)
+
+    @classmethod
+    def from_answer(
+        cls, answer: Mapping[str, Any], rows: str, warnings: str
+    ) -> 'Usage':
+        return cls(
+            answer['start'],
+            answer['end'],
+            list(map(Hours.from_row, answer[rows])),
+            answer[warnings],
+            answer.get('currency'),
+            _money(answer, 'total'),
+            list(map(Hours.from_row, answer.get('totals', ()))),
+        )
+
+
+def _money(fields: Mapping[str, Any], name: str) -> Decimal | None:
+    return Decimal(fields[name]) if name in fields else None

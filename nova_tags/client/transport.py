@@ -5,9 +5,10 @@ import dataclasses
 import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import IO, Any, Self
 from urllib import parse
 
+import requests
 from keystoneauth1 import adapter
 from keystoneauth1 import exceptions as keystone_exceptions
 
@@ -16,6 +17,7 @@ from nova_tags.model import protocol
 
 # In all, for one request that is throttled.
 _MAX_RETRY_SECONDS = 30
+_CHUNK_BYTES = 2**16
 
 Query = Sequence[tuple[str, str]]
 
@@ -37,7 +39,26 @@ class Transport:
     def request(
         self, method: str, path: str, query: Query = (), body: Any = None
     ) -> Any:
-        options: dict[str, Any] = {'headers': dict(self.headers), 'raise_exc': False}
+        response = self._send(method, path, query, body)
+        return response.json() if response.content else None
+
+    def download(
+        self, method: str, path: str, query: Query, file: IO[bytes], body: Any = None
+    ) -> str:
+        """Copy an answer to a file, and return the name that the API suggests."""
+        with self._send(method, path, query, body, stream=True, log=False) as response:
+            try:
+                file.writelines(response.iter_content(_CHUNK_BYTES))
+            except requests.RequestException as error:
+                raise exceptions.Unavailable(
+                    f'The download broke off: {error}'
+                ) from error
+            return response.headers['Content-Disposition'].split('"')[1]
+
+    def _send(
+        self, method: str, path: str, query: Query, body: Any, **options: Any
+    ) -> Any:
+        options |= {'headers': dict(self.headers), 'raise_exc': False}
         if self.timeout:
             options['timeout'] = self.timeout
         if body is not None:
@@ -53,7 +74,7 @@ class Transport:
         except keystone_exceptions.ClientException as error:
             raise exceptions.Unavailable(str(error)) from error
         _raise_for_status(response)
-        return response.json() if response.content else None
+        return response
 
     def paginate(
         self, path: str, collection: str, query: Query, body: Any = None

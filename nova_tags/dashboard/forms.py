@@ -62,8 +62,14 @@ class UsageForm(forms.Form):
     start = _TimeField(_('From (UTC)'), _('This month'))
     end = _TimeField(_('Until (UTC)'), _('Now'))
     restate = forms.BooleanField(
-        label=_("Count all of an instance's hours under its latest value"),
+        label=_("Count all of a resource's hours under its latest value"),
         required=False,
+    )
+
+
+class BillForm(forms.Form):
+    key = forms.CharField(
+        label=_('Group by key'), widget=_autocompleted_input('key'), required=False
     )
 
 

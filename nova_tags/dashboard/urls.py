@@ -27,6 +27,7 @@ def shared_patterns() -> list[Any]:
             'policies/<name>/delete/', policies.Delete.as_view(), name='delete_policy'
         ),
         path('usage/', usage.Index.as_view(), name='usage'),
+        path('usage/bills/<str:bill_id>/', usage.Bill.as_view(), name='bill'),
         path('history/', history.Index.as_view(), name='history'),
         path('completions/', completion.Completions.as_view(), name='completions'),
         path(

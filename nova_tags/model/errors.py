@@ -79,6 +79,14 @@ class Conflict(TagError):
     reason = 'TagConflict'
 
 
+class BillOverlaps(Conflict):
+    reason = 'BillOverlaps'
+
+
+class LedgerGap(Conflict):
+    reason = 'LedgerGap'
+
+
 class BadSignature(TagError):
     reason = 'AuthFailure'
 
@@ -121,6 +129,17 @@ class NoSuchPolicy(NotFound):
     def __init__(self, name: str) -> None:
         TagError.__init__(self, f'There is no tag policy {quoted(name)}')
         self.reason, self.ids = 'InvalidTagPolicy.NotFound', [name]
+
+
+class NoSuchBill(NotFound):
+    def __init__(self, bill_id: str) -> None:
+        super().__init__('InvalidBillID', [bill_id], 'bill')
+
+
+class NoSuchBudget(NotFound):
+    def __init__(self, name: str) -> None:
+        TagError.__init__(self, f'There is no budget {quoted(name)}')
+        self.reason, self.ids = 'InvalidBudget.NotFound', [name]
 
 
 class NoSuchChanges(NotFound):

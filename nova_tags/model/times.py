@@ -28,3 +28,15 @@ def parse(text: str, subject: str) -> datetime.datetime:
 
 def text(moment: datetime.datetime) -> str:
     return moment.isoformat(timespec='microseconds').replace('+00:00', 'Z')
+
+
+def minute(moment: datetime.datetime) -> str:
+    return f'{moment:%Y-%m-%d %H:%M}'
+
+
+def month_start(moment: datetime.datetime) -> datetime.datetime:
+    return moment.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+
+
+def month_end(moment: datetime.datetime) -> datetime.datetime:
+    return month_start(month_start(moment) + datetime.timedelta(days=32))

@@ -153,7 +153,7 @@ class TagLister(TagCommand, command.Lister):
             columns = [name for name in brief_columns if name in (*columns, 'Resource')]
 
         def cell(row: Mapping[str, Any], column: str) -> Any:
-            if column == 'Project':
+            if column == 'Project' and column not in row:
                 return self.project_name(row['Project ID'])
             if column == 'Resource':
                 noun = resource_types.noun(row['Resource Type'])

@@ -2,14 +2,13 @@
 
 import abc
 import dataclasses
-import datetime
 import enum
 from collections.abc import Collection, Iterable
 from typing import ClassVar, NamedTuple
 
 from nova_tags.model import patterns, resource_types
+from nova_tags.model.ledger import Period
 from nova_tags.model.records import ResourceKey
-from nova_tags.model.usage import Lifetime
 from nova_tags.providers.caller import Caller
 
 
@@ -117,12 +116,10 @@ class Provider(abc.ABC):
         """
         return self.list_all_projects(admin, '')
 
-    def lifetimes(
-        self, caller: Caller, start: datetime.datetime, end: datetime.datetime
-    ) -> tuple[Iterable[Lifetime], list[str]]:
-        """Return what may have existed in a period, and warnings for the report.
+    def list_sizes(self, admin: Caller) -> Iterable[Period]:
+        """Return every project's resources as they are now, each from its creation.
 
-        Only a type that has a meter needs this.
+        Only a type that has a meter needs this. Servers are read from Nova's records.
         """
         raise NotImplementedError(f'The type {self.name} cannot be metered')
 

@@ -5,13 +5,23 @@ from collections.abc import Collection
 from typing import Any
 
 from nova_tags.backends import servers, services
-from nova_tags.model import root_disk_ids
-from nova_tags.model.records import ResourceKey
+from nova_tags.model import meters, root_disk_ids
+from nova_tags.model.records import ApiRecord, ResourceKey
 from nova_tags.providers import rest, root_disks
 from nova_tags.providers.base import Ownership, Resource
 from nova_tags.providers.caller import Caller
 
+
+def _size(item: ApiRecord) -> meters.Size:
+    """What Cinder failed to create holds nothing."""
+    gigabytes = 0 if item['status'] == 'error' else item['size'] or 0
+    return meters.Size(
+        stored_bytes=gigabytes * meters.GIB, variant=item.get('volume_type')
+    )
+
+
 _IN_CINDER: dict[str, Any] = {
+    'size': _size,
     'all_projects_queries': [{'all_tenants': 1}],
     'creator_field': 'user_id',
     'metadata_field': 'metadata',

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from nova_tags.backends import services
 from nova_tags.backends.remote import Query
+from nova_tags.model.meters import Size
 from nova_tags.model.records import ApiRecord
 from nova_tags.providers import rest
 from nova_tags.providers.base import Ownership
@@ -59,6 +60,7 @@ IMAGE = rest.RestProvider(
     path='/images',
     owner_field='owner',
     strings_field='tags',
+    size=lambda image: Size(stored_bytes=image.get('size') or 0),
     project_queries=_project_queries,
     all_projects_queries=_hidden_too({'visibility': 'all', 'member_status': 'all'}),
     shares_outside_project_list=True,

@@ -107,7 +107,9 @@ ELASTIC_IP = _in_neutron(
     'elastic-ip',
     path='/floatingips',
     name_field='floating_ip_address',
-    base_query={'fields': [*_FIELDS, 'floating_ip_address', 'port_details']},
+    base_query={
+        'fields': [*_FIELDS, 'floating_ip_address', 'port_details', 'created_at']
+    },
     parent_ids=lambda address: [(address.get('port_details') or {}).get('device_id')],
     has_name_filter=False,
     not_offered_statuses=(404,),

@@ -1,13 +1,11 @@
 """Nova's servers."""
 
 import collections
-import datetime
 from collections.abc import Collection, Iterable, Iterator
 
 from nova_tags.backends import nova, server_queries, servers
 from nova_tags.model import nova_rules, paging, patterns
 from nova_tags.model.records import ResourceKey
-from nova_tags.model.usage import Lifetime
 from nova_tags.providers import base
 from nova_tags.providers.base import Ownership, Resource
 from nova_tags.providers.caller import Caller
@@ -114,17 +112,6 @@ class ServerProvider(base.Provider):
             for server in resource_keys
             if owners.get(server.resource_id) != server.project_id
         ]
-
-    def lifetimes(
-        self, caller: Caller, start: datetime.datetime, end: datetime.datetime
-    ) -> tuple[Iterable[Lifetime], list[str]]:
-        found, unsure = server_queries.lifetimes(caller.scope.project_id, start, end)
-        warnings = [
-            f'Server {uuid} was resized from a flavor that is deleted. Its hours '
-            f'before that count at its next size.'
-            for uuid in unsure
-        ]
-        return found, warnings
 
     def find_short_ids(
         self, caller: Caller, short_ids: Collection[str]

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from nova_tags.backends import remote, services
 from nova_tags.backends.remote import Query
-from nova_tags.model import ids, paging
+from nova_tags.model import ids, ledger, paging, times
+from nova_tags.model.ledger import Period
+from nova_tags.model.meters import Size
 from nova_tags.model.records import ApiRecord, ResourceKey
 from nova_tags.providers import base
 from nova_tags.providers.base import Ownership
@@ -41,6 +43,8 @@ class RestProvider(base.Provider):
     # The field with its string tags, and the one with its metadata.
     strings_field: str | None = None
     metadata_field: str | None = None
+    # What the type's meters measure.
+    size: Callable[[ApiRecord], Size] = lambda item: Size()
     # Together, these list the project's own and what is shared with it.
     project_queries: Callable[[Caller], Iterable[Query]] = lambda caller: [{}]
     # Together, these list everything that the caller can see.
@@ -124,6 +128,19 @@ class RestProvider(base.Provider):
             for listed_resource in found.values()
             if listed_resource.id > after
         )
+
+    def list_sizes(self, admin: Caller) -> Iterator[Period]:
+        sorting = self.all_projects_sorting or {}
+        queries = [{**query, **sorting} for query in self.all_projects_queries]
+        for item in self._list(admin, queries):
+            if owner := self._owner(admin, item):
+                yield Period(
+                    ResourceKey(owner, self.name, item['id'].lower()),
+                    times.parse(item['created_at'], 'created_at'),
+                    ledger.OPEN,
+                    self.size(item),
+                    item.get(self.name_field),
+                )
 
     def records(
         self, caller: Caller, uuid_prefixes: Collection[str] | None

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from nova_tags.service.adoption import Adoption
     from nova_tags.service.authentication import Authentication
     from nova_tags.service.background import PeriodicTask
+    from nova_tags.service.bills import BillService
+    from nova_tags.service.budgets import BudgetService
     from nova_tags.service.compliance import ComplianceService
     from nova_tags.service.guest_access import GuestAccessService
     from nova_tags.service.history import HistoryService
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     from nova_tags.service.launch_admission import LaunchAdmission
     from nova_tags.service.launches import Launches
     from nova_tags.service.metadata_tags import MetadataTags
+    from nova_tags.service.metering import Metering
+    from nova_tags.service.notices import Notices
     from nova_tags.service.operator import OperatorService
     from nova_tags.service.policies import PolicyService
     from nova_tags.service.snapshot_tags import SnapshotTags
@@ -51,6 +55,8 @@ class Service:
     history: HistoryService
     undo: UndoService
     usage: UsageService
+    bills: BillService
+    budgets: BudgetService
     guest_access: GuestAccessService
     launch_admission: LaunchAdmission
     launches: Launches
@@ -59,6 +65,8 @@ class Service:
     metadata_tags: MetadataTags
     # These authorise nobody, so they are for jobs and not for endpoints.
     job_runs: JobRuns
+    metering: Metering
+    notices: Notices
     adoption: Adoption
     inheritance: Inheritance
     operator: OperatorService

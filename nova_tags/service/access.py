@@ -40,6 +40,14 @@ class Access:
         is_wide = caller.scope.is_all_projects
         self.require(caller, policy.READ_ALL_PROJECTS if is_wide else policy.READ)
 
+    def require_usage(self, caller: Caller) -> None:
+        """Hours and money also need the permission for Nova's own usage report."""
+        self.require_read(caller)
+        is_wide = caller.scope.is_all_projects
+        self.require(
+            caller, nova_rules.LIST_USAGE if is_wide else nova_rules.SHOW_USAGE
+        )
+
     def as_reader(self, caller: Caller) -> Caller:
         """Return the caller with the widest scope in which it reads resources by id."""
         self.require(caller, policy.READ)

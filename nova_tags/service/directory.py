@@ -62,6 +62,52 @@ class Directory:
         path = f'/projects/{parse.quote(project_id, "")}'
         return self._get_if_possible(caller, path).get('project', {}).get('name')
 
+    def project_names(self, caller: Caller) -> Callable[[str], str | None]:
+        """Return what names a project in the caller's scope, unless it is deleted.
+
+        It raises if Keystone cannot tell.
+        """
+        if not caller.scope.is_all_projects:
+            return lambda project_id: caller.context.project_name
+
+        @functools.cache
+        def listing() -> tuple[dict[str, str], bool]:
+            answer = caller.remote.probe(KEYSTONE, '/projects') or {}
+            names = {project['id']: project['name'] for project in answer['projects']}
+            return names, bool(answer.get('truncated'))
+
+        def name_of(project_id: str) -> str | None:
+            names, is_truncated = listing()
+            if project_id in names or not is_truncated:
+                return names.get(project_id)
+            path = f'/projects/{parse.quote(project_id, "")}'
+            return (
+                (caller.remote.probe(KEYSTONE, path) or {})
+                .get('project', {})
+                .get('name')
+            )
+
+        return name_of
+
+    def project_names_if_possible(self, caller: Caller) -> Callable[[str], str | None]:
+        """After Keystone's first failure, no project has a name."""
+        name_of, has_failed = self.project_names(caller), False
+
+        def name_if_possible(project_id: str) -> str | None:
+            nonlocal has_failed
+            try:
+                return None if has_failed else name_of(project_id)
+            except (errors.Unavailable, errors.Forbidden):
+                has_failed = True
+                return None
+
+        return name_if_possible
+
+    def user_email(self, admin: Caller, user_id: str) -> str | None:
+        answer = admin.remote.probe(KEYSTONE, f'/users/{parse.quote(user_id, "")}')
+        email = (answer or {}).get('user', {}).get('email')
+        return email.strip() if isinstance(email, str) else None
+
     def project_tags(
         self, remote: Remote | None, expects_many: bool = False
     ) -> Callable[[str], ProjectTags]:

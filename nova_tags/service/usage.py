@@ -1,98 +1,97 @@
-"""What each meter has measured, for each value of a key."""
+"""The rates, and what each meter has measured for each value of a key."""
 
 import collections
 import datetime
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from nova_tags.model import (
-    errors,
-    meters,
-    nova_rules,
-    patterns,
-    request_budget,
-    rules,
-    times,
-    usage,
-)
-from nova_tags.model.records import ResourceKey
-from nova_tags.providers import registry
+from nova_tags import policy
+from nova_tags.model import errors, rates, rules, statements, times
+from nova_tags.model.ledger import Span, Time
+from nova_tags.model.meters import Size
+from nova_tags.model.rates import Rates
+from nova_tags.model.statements import Entry, Grouping, Line, Statement, Subject
+from nova_tags.model.usage import TaggedPeriod
 from nova_tags.providers.caller import Caller
 from nova_tags.service.access import Access
-from nova_tags.service.history import HistoryService
-from nova_tags.store.history import HistoryStore, Query
-from nova_tags.store.tags import TagStore
-
-
-class Report(NamedTuple):
-    start: datetime.datetime
-    end: datetime.datetime
-    # By project and value. None is the untagged rest.
-    totals: dict[tuple[str, str | None], usage.Totals]
-    warnings: list[str]
+from nova_tags.service.directory import Directory
+from nova_tags.service.ledger_reader import LedgerReader
+from nova_tags.store.rates import RateStore
 
 
 class UsageService:
     def __init__(
         self,
         access: Access,
-        tags: TagStore,
-        records: HistoryStore,
-        history: HistoryService,
+        reader: LedgerReader,
+        rate_store: RateStore,
+        directory: Directory,
     ) -> None:
         self._access = access
-        self._tags = tags
-        self._records = records
-        self._history = history
+        self._reader = reader
+        self._rates = rate_store
+        self._directory = directory
+
+    def rates(self, caller: Caller) -> dict[str, Any]:
+        self._access.require(caller, policy.READ)
+        return self._rates.read() or {}
+
+    def set_rates(self, caller: Caller, given: Any) -> dict[str, Any]:
+        self._access.require(caller, policy.WRITE_RATES)
+        self._rates.write(document := rates.for_cloud(given))
+        return document
 
     def report(
         self,
         caller: Caller,
         key: str,
-        start: datetime.datetime | None,
-        end: datetime.datetime | None,
+        span: Span,
         restate: bool,
-    ) -> Report:
-        self._access.require_read(caller)
-        is_wide = caller.scope.is_all_projects
-        rule = nova_rules.LIST_USAGE if is_wide else nova_rules.SHOW_USAGE
-        self._access.require(caller, rule)
+        grouping: Grouping = Grouping.PROJECT,
+        given_rates: Any = None,
+    ) -> Statement:
+        """Price it by the rates that are given, or else by the cloud's."""
+        self._access.require_usage(caller)
         rules.check_key(key)
-        start, end = _period(start, end)
+        document = self._rates.read() if given_rates is None else given_rates
+        prices = rates.FREE if document is None else rates.parse(document)
+        reading = self._reader.read(caller.scope.project_id, span)
+        name_of = self._directory.project_names_if_possible(caller)
+        warnings: list[str] = []
 
-        type_names = sorted(
-            {meter.resource_type.name for meter in meters.METERS.values()}
-        )
-        keys = patterns.AnyOf([patterns.escape(key)])
-        # The tags first: a change that comes between the two reads is then rewound.
-        tags = self._tags.with_keys(caller.scope.project_id, type_names, [key])
-        changes = collections.defaultdict(list)
-        query = Query(caller.scope.project_id, type_names, keys=keys, since=start)
-        for record in sorted(self._records.search(query)):
-            changes[record.resource_key].append(record)
-        self._history.require_kept(start)
+        def lines() -> Iterator[Line]:
+            for project_id, periods in reading.by_project([key], restate):
+                entries = _entries(periods, key, prices, grouping)
+                yield from statements.lines_of_project(
+                    project_id, name_of(project_id), entries
+                )
+            warnings.extend(reading.warnings())
 
-        report = Report(start, end, collections.defaultdict(usage.Totals), [])
-        for name in type_names:
-            lifetimes, warnings = registry.BY_TYPE[name].lifetimes(caller, start, end)
-            report.warnings.extend(warnings)
-            for lifetime in request_budget.throttled(lifetimes):
-                resource = ResourceKey(lifetime.project_id, name, lifetime.uuid)
-                value_now = tags.get(resource, {}).get(key)
-                records = changes.get(resource, [])
-                for value, duration, size in usage.split_lifetime(
-                    lifetime, value_now, records, start, end, restate
-                ):
-                    report.totals[lifetime.project_id, value].add(name, duration, size)
-        return report
+        currency = None if document is None else prices.currency
+        return Statement(key, span, currency, lines(), warnings)
 
 
-def _period(
-    start: datetime.datetime | None, end: datetime.datetime | None
-) -> tuple[datetime.datetime, datetime.datetime]:
+def span_of(start: Time | None, end: Time | None) -> Span:
+    """By default, it is this month. It never reaches into the future."""
     now = times.now()
-    start = start or now.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+    start = start or times.month_start(now)
     if end and end <= start:
         raise errors.InvalidInput(
             f'The end, {times.text(end)}, is not after the start, {times.text(start)}'
         )
-    return start, max(start, min(end or now, now))
+    return Span(start, max(start, min(end or now, now)))
+
+
+def _entries(
+    periods: Iterable[TaggedPeriod], key: str, prices: Rates, grouping: Grouping
+) -> Iterator[Entry]:
+    """Add up the time at each size first, since pricing is the slow part."""
+    durations: dict[tuple[str | None, Subject, str, Size], datetime.timedelta]
+    durations = collections.defaultdict(datetime.timedelta)
+    no_subject = Subject()
+    for period, tags in periods:
+        subject = Subject.of(period) if grouping is Grouping.RESOURCE else no_subject
+        type_name = period.resource.resource_type
+        durations[tags.get(key), subject, type_name, period.size] += period.duration
+    for (value, subject, type_name, size), duration in durations.items():
+        yield Entry(value, subject, prices.items(type_name, size, duration))

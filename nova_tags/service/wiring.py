@@ -1,5 +1,6 @@
 """Builds the service, for the paste factories, the healthcheck and the commands."""
 
+import datetime
 import functools
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,14 +9,16 @@ from oslo_config import cfg
 
 from nova_tags import conf as options
 from nova_tags import metrics, policy
-from nova_tags.backends import cloud, notifications, nova
+from nova_tags.backends import cloud, mail, notifications, nova
 from nova_tags.model.regions import RegionMark
 from nova_tags.service import Service
 from nova_tags.service.access import Access
 from nova_tags.service.adoption import Adoption
 from nova_tags.service.authentication import Authentication
 from nova_tags.service.background import PeriodicTask
+from nova_tags.service.bills import BillService
 from nova_tags.service.bound_projects import BoundProjects
+from nova_tags.service.budgets import BudgetService
 from nova_tags.service.compliance import ComplianceService
 from nova_tags.service.directory import Directory
 from nova_tags.service.guest_access import GuestAccessService
@@ -25,7 +28,10 @@ from nova_tags.service.inventory import Inventory
 from nova_tags.service.job_runs import JobRuns
 from nova_tags.service.launch_admission import LaunchAdmission
 from nova_tags.service.launches import Launches
+from nova_tags.service.ledger_reader import LedgerReader
 from nova_tags.service.metadata_tags import MetadataTags
+from nova_tags.service.metering import Metering
+from nova_tags.service.notices import Notices
 from nova_tags.service.operator import OperatorService
 from nova_tags.service.policies import PolicyService
 from nova_tags.service.snapshot_tags import SnapshotTags
@@ -36,12 +42,18 @@ from nova_tags.service.undo import UndoService
 from nova_tags.service.usage import UsageService
 from nova_tags.service.writer import Writer
 from nova_tags.store import database
+from nova_tags.store.bills import BillStore
+from nova_tags.store.budgets import BudgetStore
 from nova_tags.store.guest_access import GuestAccessStore
 from nova_tags.store.history import HistoryStore
 from nova_tags.store.jobs import JobStore
 from nova_tags.store.known_ids import KnownIds
 from nova_tags.store.launches import LaunchStore
+from nova_tags.store.ledger import LedgerStore
+from nova_tags.store.notices import NoticeStore
 from nova_tags.store.policies import PolicyStore
+from nova_tags.store.rates import RateStore
+from nova_tags.store.regions import Region
 from nova_tags.store.resources import ResourceStore
 from nova_tags.store.sources import SourceStore
 from nova_tags.store.spool import Spool
@@ -98,7 +110,8 @@ def build(conf: cfg.ConfigOpts) -> Service:
     source_store = SourceStore(db)
     job_runs = JobRuns(JobStore(db, nova.oldest_cell_uuid))
     directory = Directory(connections)
-    writer = Writer(tag_store, policy_store, notifications.Publisher(conf), directory)
+    publisher = notifications.Publisher(conf)
+    writer = Writer(tag_store, policy_store, publisher, directory)
     bound = BoundProjects(lambda: PolicyStore(polling_database(conf)))
     launches = Launches(
         LaunchStore(db), Spool(spool / 'launches'), tag_store, writer, bound
@@ -110,6 +123,14 @@ def build(conf: cfg.ConfigOpts) -> Service:
     inventory = Inventory(access, tags, tag_store)
     policies = PolicyService(access, policy_store, directory, job_runs)
     history = HistoryService(access, history_store, tag_store, directory)
+    own_region = Region(db, nova.cell_uuids)
+    ledger_store, rate_store = LedgerStore(db, own_region), RateStore(db, own_region)
+    max_interval = datetime.timedelta(seconds=settings.max_meter_interval)
+    metering = Metering(ledger_store, own_region, max_interval)
+    reader = LedgerReader(ledger_store, metering, history_store, history)
+    notices = Notices(
+        NoticeStore(db, own_region), publisher, mail.Mailer(conf), directory
+    )
     costly_calls = settings.costly_calls_per_project or max(1, connections.threads // 2)
 
     def catch_up() -> None:
@@ -129,7 +150,20 @@ def build(conf: cfg.ConfigOpts) -> Service:
         compliance=ComplianceService(policies, inventory, directory),
         history=history,
         undo=UndoService(access, history_store, tag_store, writer),
-        usage=UsageService(access, tag_store, history_store, history),
+        usage=UsageService(access, reader, rate_store, directory),
+        bills=BillService(
+            access,
+            reader,
+            rate_store,
+            BillStore(db, own_region),
+            directory,
+            settings.cloud_name,
+        ),
+        budgets=BudgetService(
+            access, reader, rate_store, BudgetStore(db, own_region), directory
+        ),
+        metering=metering,
+        notices=notices,
         guest_access=GuestAccessService(access, guest_store, tag_store),
         launch_admission=LaunchAdmission(conf, access, policy_store, bound, writer),
         launches=launches,

@@ -198,3 +198,128 @@ sources = sa.Table(
     # JSON in ASCII. ``store.sources`` describes each kind.
     sa.Column('document', _LONG_TEXT, nullable=False),
 )
+
+# The region of each of Nova's cells. The tables below keep each region's rows apart,
+# under an id that outlasts any one cell.
+regions = sa.Table(
+    'ec2_tags_regions',
+    metadata,
+    sa.Column('cell_uuid', _exact_text(36), primary_key=True),
+    sa.Column('region_id', _exact_text(36), nullable=False),
+)
+
+
+def _region_column() -> sa.Column[str]:
+    return sa.Column('region_id', _exact_text(36), primary_key=True)
+
+
+def _time_key(name: str) -> sa.Column[datetime.datetime]:
+    return sa.Column(name, _Microseconds, primary_key=True, autoincrement=False)
+
+
+# A row for each month of a period that has ended, so that a month is read alone.
+ledger = sa.Table(
+    'ec2_tags_ledger',
+    metadata,
+    _region_column(),
+    # Its first moment. A period that still lasts has one row, in the month OPEN.
+    _time_key('month'),
+    *_resource_columns(),
+    _time_key('started_at'),
+    sa.Column('ended_at', _Microseconds, nullable=False),
+    sa.Column('vcpus', sa.Integer, nullable=False),
+    sa.Column('ram_mb', sa.Integer, nullable=False),
+    sa.Column('disk_gb', sa.BigInteger, nullable=False),
+    sa.Column('stored_bytes', sa.BigInteger, nullable=False),
+    sa.Column('variant', _exact_text(MAX_NAME_LENGTH)),
+    sa.Column('is_stopped', sa.Boolean, nullable=False),
+    sa.Column('name', _exact_text(MAX_NAME_LENGTH)),
+    sa.Column('is_estimated', sa.Boolean, nullable=False),
+    sa.Index('ec2_tags_ledger_by_resource', 'resource_id'),
+)
+
+# The times in which the job "meter" has listed a type often enough.
+coverage = sa.Table(
+    'ec2_tags_coverage',
+    metadata,
+    _region_column(),
+    sa.Column('resource_type', _exact_text(32), primary_key=True),
+    _time_key('started_at'),
+    sa.Column('ended_at', _Microseconds, nullable=False),
+)
+
+# Nova keeps nothing of a flavor that is deleted.
+flavors = sa.Table(
+    'ec2_tags_flavors',
+    metadata,
+    _region_column(),
+    sa.Column('row_id', sa.Integer, primary_key=True, autoincrement=False),
+    _time_key('created_at'),
+    # JSON in ASCII: the fields of a Size.
+    sa.Column('document', _LONG_TEXT, nullable=False),
+)
+
+rates = sa.Table(
+    'ec2_tags_rates',
+    metadata,
+    _region_column(),
+    # JSON in ASCII, as the admin gave it.
+    sa.Column('document', _LONG_TEXT, nullable=False),
+)
+
+bills = sa.Table(
+    'ec2_tags_bills',
+    metadata,
+    _region_column(),
+    sa.Column('id', _exact_text(36), primary_key=True),
+    sa.Column('started_at', _Microseconds, nullable=False),
+    sa.Column('ended_at', _Microseconds, nullable=False),
+    sa.Column('closed_at', _Microseconds, nullable=False),
+    # Nobody sees a bill while its charges are being written.
+    sa.Column('is_complete', sa.Boolean, nullable=False),
+    # JSON in ASCII: the other fields of a Bill.
+    sa.Column('document', _LONG_TEXT, nullable=False),
+)
+
+bill_accounts = sa.Table(
+    'ec2_tags_bill_accounts',
+    metadata,
+    sa.Column('bill_id', _exact_text(36), primary_key=True),
+    sa.Column('project_id', _exact_text(64), primary_key=True),
+    sa.Column('name', _exact_text(MAX_NAME_LENGTH)),
+    sa.Column('total_cents', sa.BigInteger, nullable=False),
+    sa.Column('charge_count', sa.Integer, nullable=False),
+)
+
+bill_charges = sa.Table(
+    'ec2_tags_bill_charges',
+    metadata,
+    sa.Column('bill_id', _exact_text(36), primary_key=True),
+    sa.Column('project_id', _exact_text(64), primary_key=True),
+    sa.Column('number', sa.Integer, primary_key=True, autoincrement=False),
+    # JSON in ASCII: the fields of a Charge, in order.
+    sa.Column('document', _LONG_TEXT, nullable=False),
+)
+
+budgets = sa.Table(
+    'ec2_tags_budgets',
+    metadata,
+    _region_column(),
+    sa.Column('project_id', _exact_text(64), primary_key=True),
+    sa.Column('name', _exact_text(64), primary_key=True),
+    # JSON in ASCII: the other fields of a Budget.
+    sa.Column('document', _LONG_TEXT, nullable=False),
+)
+
+# The notices that were sent, so that none is sent again.
+notices = sa.Table(
+    'ec2_tags_notices',
+    metadata,
+    _region_column(),
+    sa.Column('id', _exact_text(36), primary_key=True),
+    sa.Column('published_at', _Microseconds),
+    # When its mail was sent, or was found to have nowhere to go.
+    sa.Column('mailed_at', _Microseconds),
+    # JSON in ASCII: the other fields of a Notice.
+    sa.Column('document', _LONG_TEXT, nullable=False),
+)

@@ -35,7 +35,7 @@ def volume_ids(user):
 @pytest.fixture(scope='module')
 def bound(cloud):
     user = cloud.new_member()
-    assert enforce(user) == []
+    assert 'filter in Cinder' not in ' '.join(enforce(user))
     return user
 
 

@@ -6,7 +6,6 @@ import pytest
 
 from nova_tags import client
 from nova_tags.model import meters, resource_types, times
-from nova_tags.model.usage import Lifetime
 from tests.support.cloud import ec2_id
 
 
@@ -20,14 +19,12 @@ def test_every_declared_type_takes_tags(project, stranger, type_name):
 
 
 def test_a_meter_on_another_type_becomes_a_column(cloud, project, monkeypatch):
-    volumes = resource_types.TYPES['volume']
-    meter = meters.Meter('test_hours', 'Test Hours', volumes, lambda size: size.disk_gb)
+    meter = meters.Meter('test_hours', 'Test Hours', 'vpc', lambda size: size.disk_gb)
     monkeypatch.setitem(meters.METERS, meter.name, meter)
     end = times.now()
     start = end - datetime.timedelta(hours=2)
-    volume = project.create('volume', {'team': 'blue'})
-    lifetime = Lifetime(project.project_id, volume, start, None, meters.Size(0, 0, 5))
-    cloud.providers['volume'].known_lifetimes.append(lifetime)
+    project.create_metered('vpc', meters.Size(disk_gb=5), {'team': 'blue'}, start=start)
+    cloud.run_jobs('meter')
 
     period = {'start': start.isoformat(), 'end': end.isoformat()}
     query = {'key': 'team', 'restate': 1, **period}

@@ -3,7 +3,8 @@
 import dataclasses
 import uuid
 
-from nova_tags.model import ids
+from nova_tags.model import ids, ledger
+from nova_tags.model.records import ResourceKey
 from nova_tags.providers import base
 from nova_tags.providers.base import Ownership
 
@@ -11,8 +12,8 @@ from nova_tags.providers.base import Ownership
 @dataclasses.dataclass(frozen=True, eq=False)
 class FakeProvider(base.Provider):
     existing: dict = dataclasses.field(default_factory=dict)
-    # What usage reports find.
-    known_lifetimes: list = dataclasses.field(default_factory=list)
+    # By id: when it was created, and its size now. The job "meter" sees only these.
+    sizes: dict = dataclasses.field(default_factory=dict)
 
     def add(
         self,
@@ -55,8 +56,14 @@ class FakeProvider(base.Provider):
         return sorted(each for each in self.existing.values() if each.id > after)
 
     def find_deleted(self, admin, resource_keys):
-        return [key for key in resource_keys if key.resource_id not in self.existing]
+        def is_kept(key):
+            found = self.existing.get(key.resource_id)
+            return found and (found.owner == key.project_id or found.shared)
 
-    def lifetimes(self, caller, start, end):
-        known = self.known_lifetimes
-        return [each for each in known if caller.scope.includes(each.project_id)], []
+        return [key for key in resource_keys if not is_kept(key)]
+
+    def list_sizes(self, admin):
+        for resource_id, (created_at, size) in self.sizes.items():
+            if resource := self.existing.get(resource_id):
+                key = ResourceKey(resource.owner, self.name, resource_id)
+                yield ledger.Period(key, created_at, ledger.OPEN, size, resource.name)

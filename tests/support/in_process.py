@@ -23,16 +23,22 @@ from oslo_context import context
 from nova_tags import client
 from nova_tags import conf as options
 from nova_tags.api.native import middleware
-from nova_tags.backends import nova
+from nova_tags.backends import nova, server_records
 from nova_tags.jobs import agent
+from nova_tags.model import times
 from nova_tags.providers import registry
 from nova_tags.service import bound_projects, wiring
 from nova_tags.store import database
+from tests.support import fake_nova
 from tests.support.cloud import unique
 from tests.support.fake_providers import FakeProvider
 
 REGION = 'RegionOne'
 _IMPLIED_ROLES = ['admin', 'manager', 'member', 'reader']
+
+
+def _email(user_name):
+    return f'{user_name}@example.org'
 
 
 class _Context(context.RequestContext):
@@ -42,21 +48,28 @@ class _Context(context.RequestContext):
 
 
 @contextlib.contextmanager
-def running(directory):
+def running(directory, **settings):
+    records = fake_nova.ServerRecords()
     providers = {name: FakeProvider(name) for name in registry.BY_TYPE}
     with (
         mock.patch.dict(registry.BY_TYPE, providers),
         mock.patch.object(nova, 'oldest_cell_uuid', lambda: None),
         mock.patch.object(nova, 'cell_uuids', list),
+        mock.patch.multiple(
+            server_records,
+            **{name: getattr(records, name) for name in records.FUNCTIONS},
+        ),
         mock.patch.object(bound_projects, 'wait_for_workers', lambda *_: None),
     ):
-        cloud = Cloud(directory, providers)
+        cloud = Cloud(directory, providers, records, settings)
         with cloud.serving():
             yield cloud
 
 
 class Cloud:
-    def __init__(self, directory, providers):
+    def __init__(self, directory, providers, records, settings):
+        self.server_records = records
+        self._settings = settings
         # By the name of their type.
         self.providers = providers
         self.database_file = directory / 'tags.db'
@@ -89,6 +102,7 @@ class Cloud:
                 'auth_type': 'v3password',
                 **login,
                 'spool_directory': self._spool,
+                **self._settings,
             },
             options.DATABASE_GROUP: {'connection': url, 'sqlite_synchronous': False},
         }
@@ -153,7 +167,7 @@ class Cloud:
             return webob.Response(status=403, json_body={})
         _, _, collection, *wanted_id = request.path_info.split('/')
         users = {
-            token.user_id: {'id': token.user_id, 'name': name}
+            token.user_id: {'id': token.user_id, 'name': name, 'email': _email(name)}
             for name, token in self._tokens.items()
         }
         records = {'users': users, 'projects': self.projects}[collection]
@@ -209,6 +223,7 @@ class User:
         self.token = token
         self.user_id, self.name = token.user_id, token.user_name
         self.project_id, self.project_name = token.project_id, token.project_name
+        self.email = _email(self.name)
         self.login = {
             'auth_url': f'{cloud.url}/v3',
             'username': self.name,
@@ -243,6 +258,17 @@ class User:
         )
         if tags:
             self.tags.update(type_name, made, tags)
+        return made
+
+    def create_metered(
+        self, type_name, size, tags=None, name=None, start=None, end=None
+    ):
+        """Only a server can be given an end."""
+        made, start = self.create(type_name, tags, name), start or times.now()
+        if type_name == 'instance':
+            self.cloud.server_records.add(self.project_id, made, start, end, size, name)
+        else:
+            self.cloud.providers[type_name].sizes[made] = (start, size)
         return made
 
     def delete(self, type_name, resource_id):

@@ -141,11 +141,14 @@ class Visitor:
         file = uploadedfile.SimpleUploadedFile('a.csv', text.encode())
         self.follow('Preview', file=file)
 
-    def download(self):
-        (link,) = self.controls('Download CSV')
-        response = self.client.get(parse.urljoin(self.url, link.get('href')))
+    def download(self, label='Download CSV'):
+        (control,) = self.controls(label)
+        if not (url := control.get('href')):
+            (form,) = control.xpath('ancestor::form')
+            url = '?' + parse.urlencode(list(_form_values(form, control)))
+        response = self.client.get(parse.urljoin(self.url, url))
         assert response['Content-Disposition'].startswith('attachment')
-        return response.content.decode('utf-8-sig')
+        return response.getvalue().decode('utf-8-sig')
 
     def download_rows(self):
         return list(csv.DictReader(io.StringIO(self.download())))

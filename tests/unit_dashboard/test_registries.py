@@ -4,6 +4,7 @@ import dataclasses
 import datetime
 import runpy
 import types
+from urllib import parse
 
 import pytest
 from django import test
@@ -13,7 +14,6 @@ from django.utils import translation
 from nova_tags.model import meters, resource_types, times
 from nova_tags.model.rule_kinds import RULE_KINDS
 from nova_tags.model.rule_kinds.base import VALUE, Rule
-from nova_tags.model.usage import Lifetime
 from nova_tags.providers import registry
 from nova_tags.service import policy_validation
 from tests.support import in_process
@@ -175,16 +175,19 @@ def test_a_rule_kind_of_a_newer_server_is_not_lost(
 
 
 def test_a_new_meter_becomes_a_column(visit, cloud, project, monkeypatch):
-    volumes = resource_types.TYPES['volume']
-    meter = meters.Meter('test_hours', 'Test Hours', volumes, lambda size: size.disk_gb)
+    meter = meters.Meter(
+        'test_hours', 'Test Hours', 'volume', lambda size: size.disk_gb
+    )
     monkeypatch.setitem(meters.METERS, meter.name, meter)
-    end = times.now() - datetime.timedelta(hours=1)
-    start = end - datetime.timedelta(hours=2)
-    volume = project.create('volume', {'team': 'blue'})
-    lifetime = Lifetime(project.project_id, volume, start, end, meters.Size(0, 0, 5))
-    cloud.providers['volume'].known_lifetimes.append(lifetime)
+    start = times.now().replace(microsecond=0) - datetime.timedelta(hours=2)
+    project.create_metered(
+        'volume', meters.Size(disk_gb=5), {'team': 'blue'}, start=start
+    )
+    cloud.run_jobs('meter')
 
-    user = visit(project, PANEL + 'usage/?key=team&start=yesterday&restate=on')
+    end = (start + datetime.timedelta(hours=2)).isoformat()
+    query = parse.urlencode({'key': 'team', 'start': 'yesterday', 'end': end})
+    user = visit(project, f'{PANEL}usage/?{query}&restate=on')
     assert user.texts('//tr/*[last()]') == ['Test Hours', '10.00', '10.00']
     (row,) = user.download_rows()
     assert (row['value'], float(row['test_hours'])) == ('blue', 10)

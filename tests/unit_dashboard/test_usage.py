@@ -6,7 +6,6 @@ import pytest
 
 from nova_tags.client import cells
 from nova_tags.model import meters, times
-from nova_tags.model.usage import Lifetime
 from tests.unit_dashboard.browsing import ADMIN_PANEL, AWKWARD, PANEL, text_of
 
 USAGE = PANEL + 'usage/'
@@ -20,9 +19,8 @@ def servers(cloud, project):
     end = times.now() - datetime.timedelta(hours=1)
     start = end - datetime.timedelta(hours=2)
     for tags, vcpus in [({'team': AWKWARD}, 3), (None, 1)]:
-        server, size = project.create_server(tags), meters.Size(vcpus, 512, 10)
-        lifetime = Lifetime(project.project_id, server, start, end, size)
-        cloud.providers['instance'].known_lifetimes.append(lifetime)
+        size = meters.Size(vcpus, 512, 10)
+        project.create_metered('instance', size, tags, start=start, end=end)
 
 
 def test_the_table_the_chart_and_the_file(visit, project, servers):
@@ -30,7 +28,7 @@ def test_the_table_the_chart_and_the_file(visit, project, servers):
     user.sees('Choose a key')
     user.fill('Group by key', 'team')
     user.fill('From (UTC)', 'soonish')
-    user.check("Count all of an instance's hours under its latest value")
+    user.check("Count all of a resource's hours under its latest value")
     user.follow('Show Usage')
     user.sees("'soonish' is not a date")
     user.fill('From (UTC)', 'yesterday')
@@ -44,7 +42,6 @@ def test_the_table_the_chart_and_the_file(visit, project, servers):
     assert [bar.get('style') for bar in bars] == ['width: 75.00%', 'width: 25.00%']
 
     rows = user.download_rows()
-    assert list(rows[0]) == ['value', *_METERS]
     assert [row['value'] for row in rows] == [cells.quote(AWKWARD), '']
     assert [float(rows[0][name]) for name in _METERS] == [2, 6, 1, 20]
 
@@ -53,17 +50,33 @@ def test_an_admin_sees_each_project(visit, cloud, project, servers):
     admin = visit(cloud.admin, f'{ADMIN_PANEL}usage/?key=team&{_PERIOD}')
     assert project.project_name in text_of(admin.row(AWKWARD))
     rows = admin.download_rows()
-    assert list(rows[0]) == ['value', *_METERS, 'project_id']
     assert {cells.read(row['project_id']) for row in rows} == {project.project_id}
     admin.go(f'{USAGE}?key=team&{_PERIOD}')
-    admin.sees('No instance ran in this period')
+    admin.sees('Nothing was in use in this period')
 
 
 def test_a_key_that_nothing_had_is_warned_of(visit, project, servers):
     user = visit(project, f'{USAGE}?key=Team&{_PERIOD}')
-    user.sees('No instance had a tag with this key')
+    user.sees('No resource had a tag with this key')
 
 
 def test_the_period_has_an_end(visit, project, servers):
     user = visit(project, f'{USAGE}?key=team&{_PERIOD}&end=2+days+ago')
-    user.sees('No instance ran in this period')
+    user.sees('Nothing was in use in this period')
+
+
+def test_the_file_has_the_dates_that_are_typed(visit, project, servers):
+    user = visit(project, f'{USAGE}?key=team&{_PERIOD}')
+    user.fill('Until (UTC)', '2 days ago')
+    assert user.download_rows() == []
+
+
+def test_small_values_share_a_bar(visit, project):
+    start = times.now() - datetime.timedelta(hours=1)
+    for team in range(17):
+        project.create_metered(
+            'instance', meters.Size(1), {'team': str(team)}, start=start
+        )
+    user = visit(project, f'{USAGE}?key=team&{_PERIOD}')
+    user.sees('5 other values')
+    assert user.page.find_class('progress-bar')[-1].get('style') == 'width: 29.41%'

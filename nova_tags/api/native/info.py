@@ -13,6 +13,8 @@ from nova_tags.providers.caller import Caller
 from nova_tags.service import Service, undo
 
 FEATURES = [
+    'bills',
+    'budgets',
     'changes',
     'expect',
     'guest-access',
@@ -20,6 +22,7 @@ FEATURES = [
     'jobs',
     'policies',
     'preview',
+    'rates',
     'resources',
     'server-create',
     'server-list',

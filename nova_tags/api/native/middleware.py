@@ -11,7 +11,14 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 import webob
 
 from nova_tags import faults, metrics
-from nova_tags.api.native import routes, server_create, server_list, server_tags, wire
+from nova_tags.api.native import (
+    flavor_delete,
+    routes,
+    server_create,
+    server_list,
+    server_tags,
+    wire,
+)
 from nova_tags.api.native.routes import Route
 from nova_tags.model import errors, protocol
 from nova_tags.model.history import NATIVE
@@ -21,7 +28,8 @@ from nova_tags.service import Service, wiring
 # Nova allows a project id before any path, and a format and even a newline after it.
 _PATH = re.compile(
     r'(?:/(?P<project>[0-9a-f-]+))?'
-    r'/(?:os-ec2-(?P<ours>tags.*?|tag-policies.*?|bound-projects)'
+    r'/(?:os-ec2-(?P<ours>tags.*?|tag-(?:policies|budgets|rates).*?|bound-projects)'
+    r'|flavors/(?P<flavor>[^/]+?)'
     r'|servers(?P<servers>|/detail)'
     r'|servers/(?P<tagged>[0-9a-f-]{36})/tags(?:/(?P<string>[^/]+?))?'
     r'|os-volumes_boot)(?:\.json)?/?\n?',
@@ -30,6 +38,7 @@ _PATH = re.compile(
 # Nova's own routes that we take part in.
 _LIST_SERVERS = Route('server_list.narrowed', server_list.narrowed)
 _CHANGE_STRING_TAGS = Route('server_tags.change', server_tags.change)
+_DELETE_FLAVOR = Route('flavor_delete.delete', flavor_delete.delete)
 _CREATE_SERVERS = Route('server_create.create', server_create.create)
 
 
@@ -83,6 +92,9 @@ class TagFilter:
         # Without Keystone there are no tags, and servers are made as ever.
         if path['servers'] or 'keystone.token_auth' not in environ:
             return None
+        if path['flavor']:
+            is_delete = method == 'DELETE'
+            return _DELETE_FLAVOR.bind(nova=self._application) if is_delete else None
         if path['tagged']:
             if method in ('GET', 'HEAD') and '_method' not in query:
                 return None

@@ -9,6 +9,8 @@ import webob
 
 from nova_tags import faults
 from nova_tags.api.native import (
+    bills,
+    budgets,
     cinder,
     guest_access,
     history,
@@ -31,6 +33,8 @@ class Route(NamedTuple):
         return Route(self.metric, functools.partial(self.handler, **arguments))
 
 
+_USAGE = Route('history.usage', usage.show)
+_USAGE_FILE = Route('usage.download', usage.download)
 _COMPLIANCE = Route('policies.compliance', policies.compliance)
 
 ROUTES: dict[str, dict[str, Route]] = {
@@ -38,6 +42,17 @@ ROUTES: dict[str, dict[str, Route]] = {
     'tags': {
         'GET': Route('listing.tags', listing.tags),
         'POST': Route('tags.change_many', tags.change_many),
+    },
+    'tags/bills': {
+        'GET': Route('bills.index', bills.index),
+        'POST': Route('bills.close', bills.close),
+    },
+    'tags/bills/(?P<bill_id>[^/]+)': {'GET': Route('bills.show', bills.show)},
+    'tags/bills/(?P<bill_id>[^/]+)/csv': {
+        'GET': Route('bills.download', bills.download)
+    },
+    'tags/bills/(?P<bill_id>[^/]+)/focus': {
+        'GET': Route('bills.focus', bills.download_focus)
     },
     'tags/changes': {'POST': Route('tags.change_each', tags.change_each)},
     'tags/cinder-resources': {'POST': Route('cinder.new', cinder.new_resource)},
@@ -54,11 +69,22 @@ ROUTES: dict[str, dict[str, Route]] = {
     'tags/resources': {'GET': Route('listing.resources', listing.resources)},
     'tags/summary': {'GET': Route('listing.summary', listing.summary)},
     'tags/undo': {'POST': Route('history.undo', history.undo)},
-    'tags/usage': {'GET': Route('history.usage', usage.show)},
+    'tags/usage': {'GET': _USAGE, 'POST': _USAGE},
+    'tags/usage/csv': {'GET': _USAGE_FILE, 'POST': _USAGE_FILE},
     'tags/(?P<type_name>[^/]+)/(?P<resource_id>[^/]+)': {
         'GET': Route('tags.show', tags.show),
         'PATCH': Route('tags.update', tags.update),
         'DELETE': Route('tags.clear', tags.clear),
+    },
+    'tag-budgets': {'GET': Route('budgets.index', budgets.index)},
+    'tag-budgets/(?P<name>[^/]+)': {
+        'GET': Route('budgets.show', budgets.show),
+        'PUT': Route('budgets.put', budgets.put),
+        'DELETE': Route('budgets.delete', budgets.delete),
+    },
+    'tag-rates': {
+        'GET': Route('rates.show', usage.show_rates),
+        'PUT': Route('rates.put', usage.put_rates),
     },
     'tag-policies': {'GET': Route('policies.index', policies.index)},
     'tag-policies/(?P<name>[^/]+)': {

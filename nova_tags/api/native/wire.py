@@ -23,7 +23,16 @@ PAGING = ['limit', 'marker']
 TEXT = {'type': 'string'}
 BOOLEAN = {'type': 'boolean'}
 # The parameters for which several values have no meaning.
-_SINGLE_VALUED = {*PAGING, 'all_tenants', 'end', 'restate', 'since', 'start', 'until'}
+_SINGLE_VALUED = {
+    *PAGING,
+    'all_tenants',
+    'by',
+    'end',
+    'restate',
+    'since',
+    'start',
+    'until',
+}
 
 
 def answer(body: Any, status: int = 200) -> webob.Response:

@@ -1,20 +1,27 @@
-"""What each meter counts for each value of a key."""
+"""What each meter counts for each value of a key, now or in a closed bill."""
 
-import collections
-import csv
-import io
-from collections.abc import Sequence
-from typing import Any
+import tempfile
+from collections.abc import Callable, Sequence
+from typing import IO, Any, NamedTuple
 
+from django import http
 from django.utils.translation import gettext as _
 
-from nova_tags.client import billing, cells, dates
+from nova_tags.client import billing, dates, records
 from nova_tags.dashboard import forms
 from nova_tags.dashboard.views import base
 from nova_tags.model import meters
 
 _BARS = 12
 _LINES_SHOWN = 200
+
+
+class Bar(NamedTuple):
+    # None is the untagged rest.
+    value: str | None
+    percent: float
+    # How many small values this bar stands for.
+    others: int = 0
 
 
 class Index(base.Page):
@@ -27,73 +34,79 @@ class Index(base.Page):
         form = forms.UsageForm(request.GET or None, auto_id='usage_%s')
         self.context['form'] = form
         if not form.is_valid():
-            # There is nothing to ask yet, but the page says if tags are unavailable.
-            self.context['allowed'] = self.cloud.allowed
+            self.context['bills'] = self.cloud.tags.costs.bills()[::-1]
             return None
-        fields = form.cleaned_data
+        fields, tags = form.cleaned_data, self.cloud.tags
         start, end = fields['start'], fields['end']
-        usage = self.cloud.tags.usage(
-            fields['key'],
-            start=start.start if start else None,
-            end=end.start if end else None,
-            restate=fields['restate'],
-        )
-        lines = billing.bill(usage.rows)
-        if 'csv' in request.GET:
-            return base.download(
-                'usage.csv', _csv(lines, self.cloud.is_admin_dashboard)
-            )
-        warnings = list(usage.warnings)
+        arguments = {
+            'key': fields['key'],
+            'start': start.start if start else None,
+            'end': end.start if end else None,
+            'restate': fields['restate'],
+        }
+        if by := request.GET.get('csv'):
+            return _download(lambda file: tags.export_usage(file, by=by, **arguments))
+        self.context |= _report(tags.usage(**arguments), fields['key'])
         if end and (warning := dates.about_end(end)):
-            warnings.insert(0, warning)
-        self.context.update(
-            key=fields['key'],
-            usage=usage,
-            warnings=warnings,
-            meter_labels=[_(meter.label) for meter in meters.METERS.values()],
-            share_label=_(meters.UNPRICED_SHARE.label),
-            is_unused=all(line.hours.value is None for line in lines),
-            bars=_bars(lines),
-            rows=[(line.hours, _amounts(line)) for line in lines[:_LINES_SHOWN]],
-            unlisted=len(lines[_LINES_SHOWN:]),
-            totals=[
-                sum(row.amounts[name] for row in usage.rows) for name in meters.METERS
-            ],
-        )
+            self.context['warnings'].insert(0, warning)
         return None
 
 
-def _bars(lines: Sequence[billing.Line]) -> list[tuple[str | None, float]]:
-    """Return the largest values' percentages over all projects, then the untagged."""
-    shares: dict[str | None, float] = collections.defaultdict(float)
-    for line in lines:
-        shares[line.hours.value] += 100 * line.share
-    tagged = [value for value in shares if value is not None]
-    largest = sorted(tagged, key=lambda value: -shares[value])[:_BARS]
-    shown: Sequence[str | None] = [*largest, None] if None in shares else largest
-    return [(value, shares[value]) for value in shown]
+class Bill(base.Page):
+    template_name = 'ec2_tags/bill.html'
+    section = 'usage'
+
+    def get(self, request: Any, bill_id: str) -> Any:
+        form = self.context['form'] = forms.BillForm(request.GET)
+        key = (form.is_valid() and form.cleaned_data['key']) or None
+        costs, by = self.cloud.tags.costs, request.GET.get('csv')
+        if by == 'focus':
+            return _download(lambda file: costs.export_focus(file, bill_id))
+        if by:
+            return _download(lambda file: costs.export_bill(file, bill_id, key, by))
+        self.context |= _report(costs.bill(bill_id, key), key)
+        return None
 
 
-def _amounts(line: billing.Line) -> list[float]:
-    return [line.hours.amounts[name] for name in meters.METERS]
-
-
-def _csv(lines: Sequence[billing.Line], by_project: bool) -> bytes:
-    columns = ['value', *meters.METERS]
-    if by_project:
-        columns.append('project_id')
-    text = io.StringIO()
-    writer = csv.DictWriter(
-        text, columns, extrasaction='ignore', quoting=csv.QUOTE_NONNUMERIC
+def _download(write: Callable[[IO[bytes]], str]) -> Any:
+    file = tempfile.TemporaryFile()  # noqa: SIM115  The answer closes it.
+    name = write(file)
+    file.seek(0)
+    return http.FileResponse(
+        file, as_attachment=True, filename=name, content_type='text/csv; charset=utf-8'
     )
-    writer.writeheader()
-    for line in lines:
-        hours = line.hours
-        writer.writerow(
-            {
-                'value': cells.escape_formula(hours.value or ''),
-                **{name: round(amount, 6) for name, amount in hours.amounts.items()},
-                'project_id': cells.escape_formula(hours.project_id or ''),
-            }
-        )
-    return text.getvalue().encode('utf-8-sig')
+
+
+def _report(usage: records.Usage, key: str | None) -> dict[str, Any]:
+    lines = billing.with_shares(usage.rows)
+    totals = {
+        name: sum(row.amounts[name] for row in usage.rows) for name in meters.METERS
+    }
+    used = [meter for meter in meters.METERS.values() if totals[meter.name]]
+    is_priced = usage.total is not None
+    return {
+        'key': key,
+        'usage': usage,
+        'is_priced': is_priced,
+        'warnings': list(usage.warnings),
+        'meter_labels': [_(meter.label) for meter in used],
+        'share_label': _('Cost') if is_priced else _(meters.UNPRICED_SHARE.label),
+        'is_unused': all(line.hours.value is None for line in lines),
+        'bars': _bars(billing.with_shares(usage.totals or usage.rows)),
+        'rows': [
+            (line.hours, [line.hours.amounts[meter.name] for meter in used])
+            for line in lines[:_LINES_SHOWN]
+        ],
+        'unlisted': len(lines[_LINES_SHOWN:]),
+        'totals': [totals[meter.name] for meter in used],
+    }
+
+
+def _bars(lines: Sequence[billing.Line]) -> list[Bar]:
+    """Return the largest values, then all the other values, then the untagged."""
+    bars = [Bar(line.hours.value, 100 * line.share) for line in lines]
+    tagged = [bar for bar in bars if bar.value is not None]
+    shown, small = tagged[:_BARS], tagged[_BARS:]
+    if small:
+        shown.append(Bar('', sum(bar.percent for bar in small), others=len(small)))
+    return shown + [bar for bar in bars if bar.value is None]

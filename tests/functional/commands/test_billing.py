@@ -1,12 +1,13 @@
 """Replays the commands in docs/billing.md."""
 
 import csv
-import json
 import re
+from decimal import Decimal
 
 import pytest
 
-from tests.support import REPOSITORY, guides
+from nova_tags.model import times
+from tests.support import REPOSITORY, clones, guides, mail_server
 
 PAGE = (REPOSITORY / 'docs' / 'billing.md').read_text()
 
@@ -16,30 +17,76 @@ def cells(table):
     return [[cell.strip() for cell in line.split('|')] for line in lines]
 
 
-def test_from_a_required_tag_to_a_bill(cloud, project, tmp_path):
+def rows_of(path):
+    with path.open(encoding='utf-8-sig') as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def admin(sandbox, project):
+    yield project.colleague('admin')
+    with clones.nova_database(sandbox, 'api') as database:
+        for table in ('rates', 'bills', 'budgets'):
+            database.execute(f'DELETE FROM ec2_tags_{table}')
+
+
+# Rates and bills are the whole cloud's.
+@pytest.mark.disruptive
+def test_from_a_required_tag_to_a_closed_bill(cloud, project, admin, tmp_path):
+    cloud.run_jobs('meter')
+    start = times.now()
     project.create_server(name='legacy')
-    manager = project.colleague('manager')
-    outputs = guides.replay(
-        PAGE, manager, tmp_path, IMAGE=cloud.image, FLAVOR=cloud.flavor
+    project.create_volume()
+    before, after = PAGE.split('## 5.')
+    # Prices at which a few seconds cost more than a cent.
+    before = re.sub(
+        r'(?<=_hours: )[\d.]+', lambda price: str(Decimal(price[0]) * 10**5), before
     )
-    _, _, refused, _, found, *_, printed, _, _ = outputs
+    outputs = guides.replay(
+        before, admin, tmp_path, IMAGE=cloud.image, FLAVOR=cloud.flavor
+    )
+    _, _, refused, _, found, *_, printed, _, budgets = outputs
     assert "requires the tag 'team'" in refused
     assert 'legacy' in found
-
-    (shown,) = re.findall('```text\n(.*?)```', PAGE, re.S)
+    (shown,) = re.findall('```text\n(.*?)```', before, re.S)
     assert cells(printed)[0] == cells(shown)[0]
     assert {row[0] for row in cells(printed)} == {row[0] for row in cells(shown)}
-    assert re.search(r'% #+ +\|\n', printed)
-    assert re.search(r'^From \S+-01 00:00 to .* UTC\. Total: 0\.00 EUR$', printed, re.M)
+    assert 'team=blue' in budgets
 
-    with (tmp_path / 'so-far.csv').open() as file:
-        red, blue = csv.DictReader(file)
-    assert (red['Value'], blue['Value']) == ('red', 'blue')
-    assert float(red['Share']) + float(blue['Share']) == pytest.approx(1, abs=1e-5)
-    flavor = project.sdk.compute.get_flavor(cloud.flavor)
-    hourly = (
-        0.005 + 0.02 * flavor.vcpus + 0.004 * flavor.ram / 1024 + 1e-4 * flavor.disk
+    period = f'--start {times.text(start)} --end {times.text(times.now())}'
+    cloud.admin.sdk.identity.update_user(
+        admin.sdk.current_user_id, email='a@example.org'
     )
-    cost = float(red['Instance Hours']) * hourly
-    assert 0 < float(red['Cost']) == pytest.approx(cost, abs=1e-6)
-    assert json.loads((tmp_path / 'bill.json').read_text()) == []
+    with mail_server.Mailbox().running() as mailbox:
+        cloud.manage(
+            'budgets',
+            settings=f'[ec2_tags]\nsmtp_host = 127.0.0.1\nsmtp_port = {mailbox.port}',
+        )
+    assert 'The budget blue is forecast to be exceeded' in mailbox.subjects(
+        'a@example.org'
+    )
+
+    cloud.run_jobs('meter')
+    after = after.replace("--month 'last month'", period).replace(
+        "'last month'", f'{start:%Y-%m}'
+    )
+    guides.replay(after, admin, tmp_path)
+    (bill,) = admin.tags.for_all_projects().costs.bills()
+    assert bill['gaps'] == []
+    for name, column in [
+        ('totals', 'cost'),
+        ('resources', 'cost'),
+        ('focus', 'BilledCost'),
+    ]:
+        rows = rows_of(tmp_path / f'{name}.csv')
+        assert sum(Decimal(row[column]) for row in rows) == Decimal(bill['total']) > 0
+    own = [
+        row
+        for row in rows_of(tmp_path / 'resources.csv')
+        if row['project_id'] == project.project_id
+    ]
+    assert {(row['resource_type'], row['value']) for row in own} == {
+        ('instance', 'red'),
+        ('instance', 'blue'),
+        ('volume', ''),
+    }

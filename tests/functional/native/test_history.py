@@ -1,7 +1,6 @@
 """The history and usage."""
 
 import datetime
-import time
 
 import pytest
 
@@ -103,23 +102,3 @@ def test_hours_follow_the_tag_and_add_up_to_novas(cloud, project, stranger):
     assert 'blue' not in seconds(stranger.tags.usage('team'))
     with pytest.raises(client.Refused, match='not after the start'):
         project.tags.usage('team', end, start)
-
-
-def test_a_resize_and_a_rebuild_lose_no_hours(cloud, project):
-    nova, server = project.sdk.compute, project.create_server()
-    time.sleep(2)
-    small = times.now() - datetime.timedelta(seconds=1), times.now()
-    nova.resize_server(server, nova.find_flavor('m1.large').id)
-    project.wait_for_server(server, 'VERIFY_RESIZE')
-    nova.confirm_server_resize(server)
-    project.wait_for_server(server)
-    large = times.now()
-    nova.rebuild_server(server, cloud.image)
-    project.wait_for_server(server)
-
-    (before,) = project.tags.usage('team', *small).rows
-    assert (
-        before.instance_hours == before.vcpu_hours == pytest.approx(1 / 3600, rel=1e-3)
-    )
-    (after,) = project.tags.usage('team', large).rows
-    assert after.vcpu_hours == pytest.approx(2 * after.instance_hours)

@@ -3,7 +3,6 @@ import datetime
 import pytest
 
 from nova_tags.model import meters, resource_types, times
-from nova_tags.model.usage import Lifetime
 from tests.in_process.commands.support import PORT, ports, table, tag
 from tests.support.cloud import unique
 
@@ -76,14 +75,16 @@ def test_every_declared_alias_names_its_type(project):
 
 
 def test_a_new_meter_gets_a_column_and_a_price(cloud, project, monkeypatch, tmp_path):
-    volumes = resource_types.TYPES['volume']
-    meter = meters.Meter('test_hours', 'Test Hours', volumes, lambda size: size.disk_gb)
+    meter = meters.Meter(
+        'test_hours', 'Test Hours', 'volume', lambda size: size.disk_gb
+    )
     monkeypatch.setitem(meters.METERS, meter.name, meter)
     end = times.now()
     start = end - datetime.timedelta(hours=2)
-    volume = project.create('volume', {'team': '=blue'})
-    lifetime = Lifetime(project.project_id, volume, start, None, meters.Size(0, 0, 5))
-    cloud.providers['volume'].known_lifetimes.append(lifetime)
+    project.create_metered(
+        'volume', meters.Size(disk_gb=5), {'team': '=blue'}, start=start
+    )
+    cloud.run_jobs('meter')
     rates = tmp_path / 'rates.yaml'
     rates.write_text('test_hours: 0.5')
 

@@ -2,7 +2,6 @@ import pytest
 
 from nova_tags import client
 from nova_tags.client import billing, records
-from nova_tags.model import meters
 from nova_tags.osc import policy_files
 
 POLICY = {
@@ -70,21 +69,18 @@ def test_bad_rates_are_refused_with_the_cause(text, message):
         billing.rates(text.encode())
 
 
-def test_a_bill_is_shared_out_by_cost_or_else_by_vcpu_hours():
-    usage = [
-        hours(None, 1, 5, 0, 0),
-        hours('cpu', 1, 4, 0, 0),
-        hours('ram', 1, 1, 20, 100),
+def test_a_report_is_shared_out_by_cost_or_else_by_vcpu_hours():
+    rows = [
+        {'value': None, 'vcpu_hours': 5, 'unrounded_cost': '10'},
+        {'value': 'cpu', 'vcpu_hours': 4, 'unrounded_cost': '8'},
+        {'value': 'ram', 'vcpu_hours': 1, 'unrounded_cost': '22'},
     ]
-    rates = billing.rates(b'vcpu_hours: 2\nram_gb_hours: .5\ndisk_gb_hours: 1e-1')
-    assert [(each.hours.value, *each[1:]) for each in billing.bill(usage, rates)] == [
-        ('ram', 22, 0.55),
-        ('cpu', 8, 0.2),
-        (None, 10, 0.25),
-    ]
-    assert [each.share for each in billing.bill(usage)] == [0.4, 0.1, 0.5]
-    assert billing.bill([hours(None, 0, 0, 0, 0)], rates)[0].share == 0
 
+    def shares():
+        lines = billing.with_shares(map(records.Hours.from_row, rows))
+        return [(line.hours.value, line.share) for line in lines]
 
-def hours(value, *amounts):
-    return records.Hours(value, dict(zip(meters.METERS, amounts, strict=True)))
+    assert shares() == [('ram', 0.55), ('cpu', 0.2), (None, 0.25)]
+    for row in rows:
+        del row['unrounded_cost']
+    assert shares() == [('cpu', 0.4), ('ram', 0.1), (None, 0.5)]

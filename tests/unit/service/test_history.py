@@ -8,14 +8,14 @@ import sqlalchemy as sa
 from hypothesis import strategies as st
 from oslo_db import exception as db_exception
 
-from nova_tags.model import errors, times, usage
+from nova_tags.model import errors, ledger, times, usage
+from nova_tags.model.meters import Size
 from nova_tags.model.records import ResourceKey
 from nova_tags.model.rules import Edit
 from nova_tags.providers import lookup
 from nova_tags.store.history import HistoryStore, Query
 
 HOUR = datetime.timedelta(hours=1)
-SMALL, LARGE = usage.Size(1, 1024, 10), usage.Size(4, 2048, 10)
 
 
 class Clock:
@@ -27,10 +27,6 @@ def clock(monkeypatch):
     made = Clock()
     monkeypatch.setattr(times, 'now', lambda: made.moment)
     return made
-
-
-def amounts(totals):
-    return {value: total.amounts for value, total in totals.items()}
 
 
 def references(*texts):
@@ -47,10 +43,9 @@ _writes = st.dictionaries(st.sampled_from('ab'), st.sampled_from([None, '', 'x',
 @hypothesis.given(
     steps=st.lists(_writes | st.integers(0, 9), min_size=1, max_size=10),
     kept_from=st.integers(0, 10),
-    resized=st.integers(0, 10),
 )
 def test_the_past_is_as_a_simple_model_has_it(
-    tags, history, undo, tag_database, things, caller, clock, steps, kept_from, resized
+    tags, history, undo, tag_database, things, caller, clock, steps, kept_from
 ):
     """Each hour, one request writes, or undoes the request of an earlier hour."""
     uuid, first = things.add(), clock.moment
@@ -91,22 +86,15 @@ def test_the_past_is_as_a_simple_model_has_it(
     records = [
         r for r in sorted(HistoryStore(tag_database).search(query)) if r.key == 'a'
     ]
-    lifetime = usage.Lifetime(
-        'mine', uuid, first, None, LARGE, [(first + resized * HOUR, SMALL)]
+    period = ledger.Period(
+        ResourceKey('mine', 'thing', uuid), start, clock.moment, Size()
     )
-    for restate in (False, True):
-        hours = collections.defaultdict(usage.Totals)
-        expected = collections.defaultdict(usage.Totals)
-        for value, *share in usage.split_lifetime(
-            lifetime, states[-1].get('a'), records, start, clock.moment, restate
-        ):
-            hours[value].add('instance', *share)
-        for hour in range(kept_from, len(steps)):
-            state = states[-1 if restate else hour + 1]
-            expected[state.get('a')].add(
-                'instance', HOUR, SMALL if hour < resized else LARGE
-            )
-        assert amounts(hours) == amounts(expected)
+    hours = collections.Counter()
+    for part, held in usage.split([period], states[-1], records, restate=False):
+        hours[held.get('a')] += part.duration / HOUR
+    assert hours == collections.Counter(
+        state.get('a') for state in states[kept_from + 1 :]
+    )
 
 
 def test_tags_with_no_record_were_held_all_along(
@@ -153,10 +141,12 @@ def test_a_purge_does_not_change_a_restated_bill(
     clock.moment += 2 * HOUR
     writer.purge(caller().context, [ResourceKey('mine', 'thing', uuid)])
     records = sorted(HistoryStore(tag_database).search(Query('mine')))
-    lifetime = usage.Lifetime('mine', uuid, start, start + HOUR, SMALL)
-    assert list(
-        usage.split_lifetime(lifetime, None, records, start, clock.moment, True)
-    ) == [('red', HOUR, SMALL)]
+    # The ledger may see a resource's end only after its tags are purged.
+    period = ledger.Period(records[0].resource_key, start, start + 3 * HOUR, Size())
+    for restate in (False, True):
+        assert list(usage.split([period], {}, records, restate)) == [
+            (period, {'team': 'red'})
+        ]
 
 
 def test_an_undo_that_committed_reads_nothing_more(

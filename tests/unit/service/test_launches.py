@@ -24,7 +24,8 @@ POLICY = {'mode': 'enforce', 'keys': {'team': {'required': True, 'values': ['blu
 @pytest.fixture
 def bound():
     return types.SimpleNamespace(
-        may_be_bound=lambda project_id: project_id == 'mine', database_is_down=False
+        may_be_bound=lambda project_id, type_name: project_id == 'mine',
+        database_is_down=False,
     )
 
 

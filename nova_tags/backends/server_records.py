@@ -1,0 +1,192 @@
+"""Reads servers' pasts from Nova's cells, archived servers' too."""
+
+import collections
+import datetime
+import functools
+import json
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from nova_tags.backends import cells, nova
+from nova_tags.model import ledger, paging, resource_types, server_periods
+from nova_tags.model.ledger import Time
+from nova_tags.model.meters import Size
+from nova_tags.model.records import ResourceKey
+from nova_tags.model.server_periods import Event, Flavor, Resize, ServerRecord
+
+# Large, since the archive has no indexes and is read through for each batch.
+_BATCH_SIZE = 5000
+_BUILT = 'compute__do_build_and_run_instance'
+_EVENTS = [_BUILT, *server_periods.STOPPED_AFTER, *server_periods.RESIZE_EVENTS]
+
+# Turns one of Nova's tables into itself, or into its archive.
+_Place = Callable[[sa.Table], Any]
+_PLACES: tuple[_Place, _Place] = (lambda table: table, nova.archive_of)
+
+
+def flavors() -> list[Flavor]:
+    rows = nova.query_api_database(sa.select(nova.flavor_rows))
+    return [
+        Flavor(row.id, _aware(row.created_at) or ledger.BEGINNING, _size(row, row.name))
+        for row in rows
+    ]
+
+
+def live_ids() -> set[str]:
+    """Return the servers that Nova has not deleted. Every cell must answer."""
+    server = nova.instances.c
+    query = sa.select(server.uuid).where(server.deleted == 0)
+    return {uuid for (uuid,) in nova.query_cells(dict.fromkeys(nova.cell_ids(), query))}
+
+
+def required_cells(project_id: str | None, since: Time) -> list[int]:
+    """Return the cells that are known to have had the project's servers since then."""
+    if project_id is None:
+        return nova.cell_ids()
+    found = cells.of_project(project_id, deleted_since=since.replace(tzinfo=None))
+    return [cell for cell in found.ids if cell not in found.optional]
+
+
+def read(
+    project_id: str | None = None,
+    changed_since: Time | None = None,
+    ended_after: Time | None = None,
+    required: Collection[int] | None = None,
+    on_missing_cell: Callable[[], None] = lambda: None,
+) -> Iterator[ServerRecord]:
+    """Yield the servers that have ever run. By default, every cell must answer."""
+
+    def query(place: _Place) -> sa.Select[Any]:
+        server = place(nova.instances).c
+        conditions = [
+            server.launched_at.is_not(None),
+            # Not the second copy that a server has while it moves between cells.
+            sa.not_(sa.func.coalesce(server.hidden, sa.false(), type_=sa.Boolean)),
+        ]
+        if project_id is not None:
+            conditions.append(server.project_id == project_id)
+        if changed_since:
+            since = changed_since.replace(tzinfo=None)
+            conditions.append(
+                (server.updated_at >= since) | (server.deleted_at >= since)
+            )
+        if ended_after:
+            since = ended_after.replace(tzinfo=None)
+            conditions.append((server.deleted == 0) | (server.deleted_at >= since))
+        return sa.select(*(server[name] for name in _SERVER_COLUMNS)).where(*conditions)
+
+    # One statement, so that a server which is being archived is read once.
+    everywhere = sa.union_all(*map(query, _PLACES))
+    for cell in nova.cell_ids():
+        if required is None or cell in required:
+            rows = nova.query_cells({cell: everywhere})
+        elif cell in (answers := nova.query_optional_cells({cell: everywhere})):
+            rows = answers[cell]
+        else:
+            on_missing_cell()
+            continue
+        for batch in paging.batches(rows, _BATCH_SIZE):
+            yield from _with_details(cell, batch)
+
+
+_SERVER_COLUMNS = [
+    *('uuid', 'project_id', 'display_name', 'vm_state', 'deleted'),
+    *('created_at', 'launched_at', 'updated_at', 'terminated_at', 'deleted_at'),
+    *('instance_type_id', 'vcpus', 'memory_mb', 'root_gb', 'ephemeral_gb'),
+]
+
+
+def _with_details(cell: int, servers: Collection[Any]) -> Iterator[ServerRecord]:
+    uuids = [server.uuid for server in servers]
+    deleted = [server.uuid for server in servers if server.deleted]
+
+    def details(
+        query: Callable[[_Place, list[str]], sa.Select[Any]],
+    ) -> dict[str, list[Any]]:
+        # Nova may archive a deleted server's other rows before the server's own.
+        in_use, archive = _PLACES
+        rows = [*nova.query_cells({cell: query(in_use, uuids)})]
+        if deleted:
+            rows += nova.query_cells({cell: query(archive, deleted)})
+        by_server = collections.defaultdict(list)
+        for uuid, *fields in dict.fromkeys(map(tuple, rows)):
+            by_server[uuid].append(fields)
+        return by_server
+
+    all_events, resizes = details(_events), details(_resizes)
+    flavor_documents = details(_flavor_documents)
+    for server in servers:
+        events = [Event(_utc(at), name) for at, name in all_events[server.uuid]]
+        # Nova resets launched_at at a resize or a rebuild.
+        built = [event.finished_at for event in events if event.name == _BUILT]
+        launched_at = min([_utc(server.launched_at), *built[-1:]])
+        flavor_names = [_flavor_name(text) for (text,) in flavor_documents[server.uuid]]
+        yield ServerRecord(
+            ResourceKey(server.project_id, resource_types.INSTANCE.name, server.uuid),
+            server.display_name,
+            created_at=_aware(server.created_at) or launched_at,
+            launched_at=launched_at,
+            updated_at=_aware(server.updated_at) or launched_at,
+            ended_at=_end(server),
+            vm_state=server.vm_state,
+            flavor_id=server.instance_type_id,
+            size=_size(server, next(iter(flavor_names), None)),
+            resizes=[
+                Resize(_utc(started_at), _utc(updated_at or started_at), *fields)
+                for started_at, updated_at, *fields in resizes[server.uuid]
+            ],
+            events=events,
+        )
+
+
+def _events(place: _Place, uuids: list[str]) -> sa.Select[Any]:
+    actions, events = place(nova.instance_actions), place(nova.instance_action_events)
+    return (
+        sa.select(actions.c.instance_uuid, events.c.finish_time, events.c.event)
+        .join_from(events, actions, actions.c.id == events.c.action_id)
+        .where(actions.c.instance_uuid.in_(uuids), events.c.event.in_(_EVENTS))
+        .where(events.c.result == 'Success', events.c.finish_time.is_not(None))
+        .order_by(events.c.id)
+    )
+
+
+def _resizes(place: _Place, uuids: list[str]) -> sa.Select[Any]:
+    move = place(nova.migrations).c
+    flavor_ids = move.old_instance_type_id, move.new_instance_type_id
+    return sa.select(
+        move.instance_uuid, move.created_at, move.updated_at, move.status, *flavor_ids
+    ).where(move.instance_uuid.in_(uuids), flavor_ids[0] != flavor_ids[1])
+
+
+def _flavor_documents(place: _Place, uuids: list[str]) -> sa.Select[Any]:
+    extra = place(nova.instance_extra).c
+    return sa.select(extra.instance_uuid, extra.flavor).where(
+        extra.instance_uuid.in_(uuids), extra.flavor.is_not(None)
+    )
+
+
+@functools.lru_cache(maxsize=1000)
+def _flavor_name(document: str) -> str:
+    return json.loads(document)['cur']['nova_object.data']['name']
+
+
+def _size(row: Any, flavor_name: str | None) -> Size:
+    disk_gb = (row.root_gb or 0) + (row.ephemeral_gb or 0)
+    return Size(row.vcpus or 0, row.memory_mb or 0, disk_gb, variant=flavor_name)
+
+
+def _end(server: Any) -> Time:
+    """A soft delete sets deleted_at too, and leaves it there if it fails."""
+    if server.deleted or server.vm_state == 'deleted':
+        return _aware(server.terminated_at or server.deleted_at) or ledger.OPEN
+    return ledger.OPEN
+
+
+def _aware(moment: datetime.datetime | None) -> Time | None:
+    return moment and _utc(moment)
+
+
+def _utc(moment: datetime.datetime) -> Time:
+    return moment.replace(tzinfo=datetime.UTC)
