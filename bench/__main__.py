@@ -13,6 +13,7 @@ from bench import (
     growth,
     hanging,
     jobs,
+    lifecycle,
     load,
     spreadsheets,
     stack,
@@ -33,6 +34,7 @@ SECTIONS = (
     'fairness',
     'governance',
     'spreadsheets',
+    'lifecycle',
     'bills',
 )
 FIRST_PORT = 18200
@@ -77,6 +79,8 @@ def main():
                 governance.run(cloud)
             if 'spreadsheets' in sections:
                 spreadsheets.run(cloud)
+            if 'lifecycle' in sections:
+                lifecycle.run(cloud)
             if 'bills' in sections:
                 bills.run(cloud)
         finally:

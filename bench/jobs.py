@@ -23,6 +23,8 @@ from nova_tags.providers import registry
 
 def listings():
     admin = service.authentication.as_admin('bench')
+    if sys.argv[2] in ('expire', 'schedule'):
+        return list(registry.BY_TYPE['instance'].list_all_projects(admin, ''))
     is_adopt = sys.argv[2] == 'adopt'
     for name in resource_types.TYPES if is_adopt else resource_types.children():
         list(registry.BY_TYPE[name].list_with_strings(admin, patterns.AnyOf([])))
@@ -57,12 +59,12 @@ def run(cloud):
             strings = [(server, 'team=blue') for server in fleet.servers]
             database.executemany('INSERT OR IGNORE INTO tags VALUES (?, ?)', strings)
         for name in ('adopt', 'inherit'):
-            _job(cloud, name, size)
+            time_job(cloud, name, size)
         assert fleet.user.tags.summary(key='team') == {'team': {'blue': size // 2}}
         assert fleet.user.tags.summary('snapshot')['env']['prod'] >= size // 2
 
 
-def _job(cloud, name, size):
+def time_job(cloud, name, size):
     command = [
         sys.executable,
         '-c',

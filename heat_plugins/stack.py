@@ -11,7 +11,7 @@ from heat.engine import stack as heat_stack
 from heat_plugins import conf
 from heat_plugins.engine import contract, events, nesting, stacks
 from heat_plugins.indexing import missing_index
-from heat_plugins.tagging import drift, old_failures, stack_tags
+from heat_plugins.tagging import drift, guards, old_failures, stack_tags
 
 
 def install() -> None:
@@ -34,6 +34,9 @@ class Stack(heat_stack.Stack):
         if self._manages_tags:
             with events.log_unless_refusal():
                 self._complete_tags()
+        if conf.has_feature('tags'):
+            with events.log_unless_refusal():
+                guards.check_removals(self)
         if conf.has_feature('index'):
             with events.log_unless_refusal():
                 missing_index.validate(self)
@@ -65,6 +68,12 @@ class Stack(heat_stack.Stack):
         *args: Any,
         **kwargs: Any,
     ) -> Any:
+        if (
+            conf.has_feature('tags')
+            and action == self.DELETE
+            and not kwargs.get('abandon')
+        ):
+            guards.check_stack_delete(self)
         if self._manages_tags and action != self.CREATE:
             old_failures.reset(self)
         if self._manages_tags and new_stack is not None:

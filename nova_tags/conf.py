@@ -186,7 +186,15 @@ API_OPTIONS = [
 AGENT_OPTIONS = [
     cfg.ListOpt(
         'jobs',
-        help='The jobs that nova-tags-agent runs. Unset, all of them.',
+        help='The jobs that nova-tags-agent runs. Unset, all but "expire" and '
+        '"schedule", which stop and delete servers, and run only if listed here.',
+    ),
+    cfg.IntOpt(
+        'max_expiry_deletions',
+        default=20,
+        min=0,
+        help='If more servers than this are due for deletion, a run of the job '
+        '"expire" deletes none, and fails.',
     ),
     cfg.Opt(
         'job_intervals',

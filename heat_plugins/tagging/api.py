@@ -83,6 +83,12 @@ class TagApi:
         except NoServiceRole:
             return False
 
+    def may_be_guarded(self) -> bool:
+        return self._client().lifecycle.may_be_guarded()
+
+    def guard_refusals(self, resources: Collection[tuple[str, str]]) -> list[str]:
+        return self._as_user(lambda api: api.lifecycle.guard_refusals(resources))
+
     def get(self, resource_type: str, resource_id: str) -> dict[str, str]:
         return self._as_user(lambda api: api.get(resource_type, resource_id))
 

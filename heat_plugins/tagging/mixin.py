@@ -1,18 +1,22 @@
 """Calls ``TagSync`` at each step of a resource's life."""
 
+import functools
 from collections.abc import Generator
 from typing import Any
 
 from heat.engine import resource
 
 from heat_plugins.engine import events, nesting
-from heat_plugins.tagging import admission, drift, no_value, validation
+from heat_plugins.tagging import admission, drift, guards, no_value, validation
 from heat_plugins.tagging.sync import TagSync
 from heat_plugins.tagging.tagged_type import TaggedType
 from heat_plugins.tagging.volume_create import ServiceTransport
 from nova_tags.model import heat
 
 Task = Generator[Any, None, None]
+
+# The client and its manager, for each type that a guard can hold up.
+_MANAGERS = {'instance': ('nova', 'servers'), 'volume': ('cinder', 'volumes')}
 
 
 def is_retained(heat_resource: Any) -> bool:
@@ -75,11 +79,33 @@ class TagsMixin(resource.Resource):
 
     def client(self, name: str | None = None, version: Any = None) -> Any:
         stock = super().client(name, version)
+        if self._is_removing_member(name):
+            _, manager_name = _MANAGERS[self.tagged_type.resource_type or '']
+            stock = guards.MemberTransport(self.context).wrap(stock, manager_name)
         if self.tagged_type.resource_type == 'volume' and name in (None, 'cinder'):
             required_tags = self.tag_sync().required_tags
             return ServiceTransport(self.context, required_tags).wrap(stock)
         transport = self._creating and self._creating.transport
         return transport.wrap(stock) if transport and name in (None, 'nova') else stock
+
+    def _is_removing_member(self, client_name: str | None) -> bool:
+        """An update can rebuild a server."""
+        own_client, _ = _MANAGERS.get(
+            self.tagged_type.resource_type or '', (None, None)
+        )
+        if not own_client or client_name not in (None, own_client):
+            return False
+        is_removing = (
+            self.action in (self.DELETE, self.UPDATE)
+            and self.status == self.IN_PROGRESS
+        )
+        return is_removing and self._is_group_member
+
+    @functools.cached_property
+    def _is_group_member(self) -> bool:
+        with events.log_on_error("The resource's group could not be found"):
+            return guards.is_in_scaling_group(self.stack)
+        return False
 
     def client_plugin(self, name: str | None = None) -> Any:
         stock = super().client_plugin(name)
@@ -116,6 +142,7 @@ class TagsMixin(resource.Resource):
             yield from super().update(after, *args, **kwargs)
             return
         admission.check_replacement(self, self.tagged_type, after)
+        guards.check_replacement(self, after)
         own_before = self.tag_sync().before_update()
         last_updated = self.updated_time
         yield from super().update(after, *args, **kwargs)

@@ -75,6 +75,10 @@ class Publisher:
         self._sent = threading.Condition()
         self._sender_pid: int | None = None
 
+    @property
+    def is_enabled(self) -> bool:
+        return self._enabled
+
     def publish(
         self,
         context: oslo_context.RequestContext,

@@ -28,9 +28,11 @@ class RequestRejected(Exception):
 
     def __init__(self, service: Service, response: Any) -> None:
         text = response.reason
+        # Only our own filters' refusals have one.
+        self.reason: str | None = None
         with contextlib.suppress(ValueError):
             if fault := protocol.parse_fault(response.json()):
-                text = fault.message
+                text, self.reason = fault
         super().__init__(f'{service.name} says: {text}')
         self.response = response
         self.status: int = response.status_code

@@ -1,7 +1,8 @@
-"""Tags new volumes, snapshots and backups, and follows changes of their metadata.
+"""Tags new volumes, snapshots and backups, follows their metadata, and guards them.
 
 A request with a service token is passed on untouched. It may come from nova-api, whose
 thread is then waiting, and what a service creates for a user is never refused.
+nova-api has checked the guards of whatever Nova deletes.
 """
 
 import functools
@@ -19,7 +20,7 @@ from oslo_log import log
 from nova_tags import conf as options
 from nova_tags import faults
 from nova_tags.backends import cloud
-from nova_tags.cinder_filter import nova_api, routes
+from nova_tags.cinder_filter import guarded_calls, guards, nova_api, routes
 from nova_tags.cinder_filter.exchange import Exchange, texts_of
 from nova_tags.cinder_filter.nova_api import NotInstalled, Refused, TagApi
 from nova_tags.cinder_filter.retries import Retries
@@ -51,13 +52,22 @@ class TagFilter:
         self, environ: WSGIEnvironment, start_response: StartResponse
     ) -> Iterable[bytes]:
         self.start_tasks()
-        route = routes.find(environ)
-        if not (route and self._is_from_user(environ)):
+        route, call = routes.find(environ), guarded_calls.find(environ)
+        if not ((route or call) and self._is_from_user(environ)):
             return self._application(environ, start_response)
-        exchange = Exchange(webob.Request(environ), route, self._application)
+        request, context = webob.Request(environ), environ['cinder.context']
         token = environ['keystone.token_auth'].user
-        api = TagApi(self._connections, token, exchange.context.global_id)
+        api = TagApi(self._connections, token, context.global_id)
         try:
+            if call:
+                guards.check(request, call, self._application, self.bound, api)
+            # A service's own resources need no tags.
+            is_tagged = context.project_id and self._service_roles.isdisjoint(
+                context.roles
+            )
+            if not (route and is_tagged):
+                return self._application(environ, start_response)
+            exchange = Exchange(request, route, self._application)
             if route.resource_id:
                 response = self._change_metadata(exchange, api, route.resource_id)
             else:
@@ -70,9 +80,9 @@ class TagFilter:
 
     def _is_from_user(self, environ: WSGIEnvironment) -> bool:
         context = environ.get('cinder.context')
-        if 'keystone.token_auth' not in environ or not (context and context.project_id):
+        if 'keystone.token_auth' not in environ or not context:
             return False
-        return self._service_roles.isdisjoint([*context.roles, *context.service_roles])
+        return self._service_roles.isdisjoint(context.service_roles)
 
     def _create(self, exchange: Exchange, api: TagApi) -> webob.Response:
         type_name = exchange.type_name

@@ -10,7 +10,14 @@ from urllib import parse
 
 from keystoneauth1 import adapter
 
-from nova_tags.client import costs, exceptions, records, transport, type_names
+from nova_tags.client import (
+    costs,
+    exceptions,
+    lifecycle,
+    records,
+    transport,
+    type_names,
+)
 from nova_tags.client.records import Resource
 from nova_tags.client.selection import Selector
 from nova_tags.client.transport import Query
@@ -465,6 +472,11 @@ class Client:
     def costs(self) -> costs.Costs:
         """The requests for rates, closed bills and budgets."""
         return costs.Costs(self._transport, self._scope)
+
+    @property
+    def lifecycle(self) -> lifecycle.Lifecycle:
+        """The requests for guards, expiry and schedules."""
+        return lifecycle.Lifecycle(self._transport, self._scope)
 
     @property
     def _scope(self) -> Query:

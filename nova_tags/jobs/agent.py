@@ -37,10 +37,14 @@ class Agent:
         settings = service.conf[options.GROUP]
         self._service = service
         self._dry_run = dry_run
-        self._listed = available() if settings.jobs is None else settings.jobs
+        harmless = [name for name in available() if not jobs.JOBS[name].is_destructive]
+        self._listed = harmless if settings.jobs is None else settings.jobs
         _check_names([*self._listed, *settings.job_intervals, *names])
         chosen = names or [name for name in available() if name in self._listed]
         self._jobs = [jobs.JOBS[name] for name in dict.fromkeys(chosen)]
+        if not dry_run:
+            for job in self._jobs:
+                runner.require_allowed(service, job)
         self._intervals = {
             job.name: settings.job_intervals.get(job.name, job.interval)
             for job in self._jobs

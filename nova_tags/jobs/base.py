@@ -30,6 +30,8 @@ class Job(NamedTuple):
     add_arguments: Callable[[argparse.ArgumentParser], None] = lambda parser: None
     # The seconds between the agent's runs. Without, only an operator starts the job.
     interval: int | None = None
+    # It stops or deletes servers, so it runs only if [ec2_tags] jobs lists it.
+    is_destructive: bool = False
 
 
 class JobFailed(errors.TagError):

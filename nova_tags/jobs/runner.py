@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from nova_tags import conf as options
 from nova_tags.jobs.base import Job, JobFailed, Run
 from nova_tags.service import Service, job_runs
 from nova_tags.service.job_runs import Lease
@@ -21,6 +22,14 @@ def default_arguments(job: Job) -> Any:
     return parser.parse_args([])
 
 
+def require_allowed(service: Service, job: Job) -> None:
+    if job.is_destructive and job.name not in (service.conf[options.GROUP].jobs or ()):
+        raise JobFailed(
+            f'{job.name} stops servers, and is off until [ec2_tags] jobs lists it. '
+            f'A dry run needs no such setting.'
+        )
+
+
 def run_now(
     service: Service, job: Job, arguments: Any, dry_run: bool, report: Report
 ) -> None:
@@ -28,6 +37,7 @@ def run_now(
     if dry_run:
         job.run(Run(service, arguments, dry_run=True, report=report))
         return
+    require_allowed(service, job)
     deadline = time.monotonic() + _MAX_WAIT
     while not (lease := service.job_runs.acquire(job.name, lambda *_: True)):
         if time.monotonic() > deadline:

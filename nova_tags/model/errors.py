@@ -115,6 +115,10 @@ class ProtectedKey(Forbidden):
         )
 
 
+class Guarded(Forbidden):
+    reason = 'TagGuard'
+
+
 class NotFound(TagError):
     """Resources are unknown or someone else's; the caller cannot tell which."""
 
@@ -161,6 +165,12 @@ class Unavailable(TagError):
 
 class CommitUnconfirmed(Unavailable):
     """The database did not answer a commit, so the write may have been made."""
+
+
+class GuardsUnavailable(Unavailable):
+    """The project has guards, which cannot be checked."""
+
+    reason = 'TagGuardUnavailable'
 
 
 class Refused(TagError):

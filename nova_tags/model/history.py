@@ -12,6 +12,7 @@ from nova_tags.model.records import Change, Names, ResourceKey, Tags
 
 NATIVE, CINDER = 'native', 'cinder'
 ADOPT, IMPORT, INHERIT, PURGE = 'adopt', 'import', 'inherit', 'purge'
+EXPIRE, SCHEDULE = 'expire', 'schedule'
 AWS_APIS = ('ec2', 'resourcegroupstaggingapi')
 
 

@@ -45,6 +45,12 @@ def is_uuid(uuid_prefix: str) -> bool:
     return len(uuid_prefix) > UUID_PREFIX_LENGTH
 
 
+def is_plain_uuid(text: str) -> bool:
+    """Tell whether a text is a whole UUID, as the services themselves write one."""
+    parsed = parse(text)
+    return bool(parsed and parsed.prefix is None and parsed.uuid_prefix == text)
+
+
 def prefixes_of(resource_uuid: str) -> tuple[str, str]:
     """Return both UUID prefixes that name this UUID."""
     return resource_uuid, resource_uuid[:UUID_PREFIX_LENGTH]

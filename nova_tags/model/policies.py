@@ -9,8 +9,11 @@ from typing import Any
 
 from nova_tags.model import errors, resource_types, rules, text
 from nova_tags.model.errors import quoted
+from nova_tags.model.expiry import Expiry
+from nova_tags.model.guards import Guard
 from nova_tags.model.rule_kinds import RULE_KINDS
 from nova_tags.model.rule_kinds.base import KeyRules
+from nova_tags.model.schedules import Schedule
 from nova_tags.model.variables import Variables
 
 AUDIT, ENFORCE = 'audit', 'enforce'
@@ -22,7 +25,12 @@ MAX_KEYS = rules.MAX_USER_TAGS
 MAX_BYTES = 65_536
 
 _SCOPE_FIELDS = ('mode', 'projects', 'except_projects', 'resource_types')
-FIELDS = (*_SCOPE_FIELDS, 'keys')
+KEYS, GUARDS = 'keys', Guard.field
+# Each has a field with a list of rules, which choose resources by their tags.
+LIFECYCLE_RULES: list[type[Guard | Expiry | Schedule]] = [Guard, Expiry, Schedule]
+MAX_LIFECYCLE_RULES = 20
+_RULE_FIELDS = (KEYS, *(kind.field for kind in LIFECYCLE_RULES))
+FIELDS = (*_SCOPE_FIELDS, *_RULE_FIELDS)
 # An answer has these too, and can be sent back as it is.
 READ_ONLY_FIELDS = ('name', 'project_id', 'project_tags')
 
@@ -58,6 +66,22 @@ class Policy:
     def keys(self) -> dict[str, KeyRules]:
         keys = self.document.get('keys', {})
         return {key: key_rules(key, settings) for key, settings in keys.items()}
+
+    @functools.cached_property
+    def guards(self) -> list[Guard]:
+        return list(map(Guard, self.document.get(Guard.field, ())))
+
+    @functools.cached_property
+    def expiry(self) -> list[Expiry]:
+        return list(map(Expiry, self.document.get(Expiry.field, ())))
+
+    @functools.cached_property
+    def schedules(self) -> list[Schedule]:
+        return list(map(Schedule, self.document.get(Schedule.field, ())))
+
+    def has(self, field: str) -> bool:
+        """Tell whether it has such rules, or had them before ``without_rules``."""
+        return bool(self.document.get(field)) or field in self.document.get('rules', ())
 
     @functools.cached_property
     def project_keys(self) -> set[str]:
@@ -124,6 +148,7 @@ class Policy:
             for name, value in self.document.items()
             if name in _SCOPE_FIELDS
         }
+        document['rules'] = list(filter(self.has, _RULE_FIELDS))
         return Policy(self.name, self.project_id, document)
 
     def covers(self, resource_type: str) -> bool:

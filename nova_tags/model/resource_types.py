@@ -246,6 +246,11 @@ def noun(type_name: str) -> str:
     return (declared.noun or declared.label.lower()) if declared else type_name
 
 
+def guardable() -> list[str]:
+    """Return the types that guards hold for: only Nova and Cinder have our filters."""
+    return [*created_in(NOVA), *created_in(CINDER)]
+
+
 def describe(type_name: str, resource_id: str, name: str | None) -> str:
     """Name a resource for OpenStack's users, as in "the server 'web'"."""
     return f'the {noun(type_name)} {errors.quoted(name) if name else resource_id}'

@@ -159,7 +159,7 @@ def _add_bill_options(parser: argparse.ArgumentParser) -> None:
 
 def _find(command: base.TagCommand, given: str) -> dict[str, Any]:
     bills = command.tags.costs.bills()
-    if ids.is_uuid(wanted_id := given.strip().lower()):
+    if ids.is_plain_uuid(wanted_id := given.strip().lower()):
         found = [bill for bill in bills if bill['id'] == wanted_id]
     else:
         start, end = dates.month(given)

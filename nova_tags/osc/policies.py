@@ -69,7 +69,11 @@ def _in_lines(value: Any) -> Any:
             for key, rules in value.items()
         ]
     if isinstance(value, list):
-        return '\n'.join(map(terminal.printable, value))
+        lines = (
+            line if isinstance(line, str) else json.dumps(line, ensure_ascii=False)
+            for line in value
+        )
+        return '\n'.join(map(terminal.printable, lines))
     return value
 
 
@@ -153,8 +157,13 @@ class Check(base.TagLister):
             draft=None if path is None else policy_files.load(path),
         )
         self.warn_of_one_project()
-        if not (filters.draft or self.tags.policies()):
+        checked = [filters.draft] if filters.draft else self.tags.policies()
+        if not checked:
             self.warn('No policy applies, so nothing is checked.')
+        if any(policy.get('expiry') or policy.get('schedules') for policy in checked):
+            self.warn(
+                '"openstack ec2 tag lifecycle" shows the expiry and the schedules.'
+            )
         columns = [*base.RESOURCE_COLUMNS, 'Policy', 'Key', 'Value']
         columns += ['Problem', 'Message', 'Repair', *self.project_columns]
         if not (parsed_args.max_width or parsed_args.long or parsed_args.columns):

@@ -231,10 +231,10 @@ class RestProvider(base.Provider):
         ]
 
     def _is_listed(self, caller: Caller, marker: str) -> bool:
-        return _is_plain_uuid(marker) and bool(self.records(caller, [marker]))
+        return ids.is_plain_uuid(marker) and bool(self.records(caller, [marker]))
 
     def _exists(self, caller: Caller, marker: str) -> bool:
-        return _is_plain_uuid(marker) and bool(self._show(caller.remote.get, marker))
+        return ids.is_plain_uuid(marker) and bool(self._show(caller.remote.get, marker))
 
     def _expand_prefixes(
         self, caller: Caller, uuid_prefixes: Collection[str]
@@ -369,11 +369,6 @@ class RestProvider(base.Provider):
     def _owner(self, caller: Caller, item: ApiRecord) -> str | None:
         # Cinder may leave out the owner, but only for those who see just their own.
         return item.get(self.owner_field, caller.project_id)
-
-
-def _is_plain_uuid(text: str) -> bool:
-    parsed = ids.parse(text)
-    return bool(parsed and parsed.prefix is None and parsed.uuid_prefix == text)
 
 
 def _with_prefix(

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from nova_tags.service.bills import BillService
     from nova_tags.service.budgets import BudgetService
     from nova_tags.service.compliance import ComplianceService
+    from nova_tags.service.expiring import Expiring
+    from nova_tags.service.guards import Guards
     from nova_tags.service.guest_access import GuestAccessService
     from nova_tags.service.history import HistoryService
     from nova_tags.service.inheritance import Inheritance
@@ -24,11 +26,13 @@ if TYPE_CHECKING:
     from nova_tags.service.job_runs import JobRuns
     from nova_tags.service.launch_admission import LaunchAdmission
     from nova_tags.service.launches import Launches
+    from nova_tags.service.lifecycle import LifecycleService
     from nova_tags.service.metadata_tags import MetadataTags
     from nova_tags.service.metering import Metering
     from nova_tags.service.notices import Notices
     from nova_tags.service.operator import OperatorService
     from nova_tags.service.policies import PolicyService
+    from nova_tags.service.scheduling import Scheduling
     from nova_tags.service.snapshot_tags import SnapshotTags
     from nova_tags.service.string_tags import StringTags
     from nova_tags.service.tags import TagService
@@ -57,6 +61,8 @@ class Service:
     usage: UsageService
     bills: BillService
     budgets: BudgetService
+    guards: Guards
+    lifecycle: LifecycleService
     guest_access: GuestAccessService
     launch_admission: LaunchAdmission
     launches: Launches
@@ -67,6 +73,8 @@ class Service:
     job_runs: JobRuns
     metering: Metering
     notices: Notices
+    expiring: Expiring
+    scheduling: Scheduling
     adoption: Adoption
     inheritance: Inheritance
     operator: OperatorService

@@ -4,6 +4,7 @@ While the policies cannot be read, the copy decides who gets 503. nova-api reads
 from the tag database, and the filter in Cinder from nova-api.
 """
 
+import itertools
 import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, Protocol
@@ -11,7 +12,7 @@ from typing import NamedTuple, Protocol
 from oslo_log import log
 
 from nova_tags.model import compliance, errors, resource_types
-from nova_tags.model.policies import Policy
+from nova_tags.model.policies import GUARDS, KEYS, Policy
 from nova_tags.service import background
 
 LOG = log.getLogger(__name__)
@@ -39,8 +40,9 @@ class Source(Protocol):
 
 
 def binds(policies: Iterable[Policy], project_id: str, type_name: str) -> bool:
+    """Tell whether a new resource has to meet an enforced policy."""
     return any(
-        policy.binds(project_id) and policy.covers(type_name)
+        policy.has(KEYS) and policy.binds(project_id) and policy.covers(type_name)
         for policy in compliance.enforced(policies)
     )
 
@@ -54,11 +56,18 @@ def wait_for_workers(
         for policy in compliance.enforced(stored)
         if policy.includes_scope_of(new)
     ]
+
+    def is_new(field: str, type_name: str) -> bool:
+        is_known = any(
+            policy.has(field) and policy.covers(type_name) for policy in wider
+        )
+        return new.has(field) and new.covers(type_name) and not is_known
+
     lags = [
         POLLING[service].max_lag
         for service in services
-        for type_name in filter(new.covers, resource_types.created_in(service))
-        if not any(policy.covers(type_name) for policy in wider)
+        for type_name in resource_types.created_in(service)
+        if is_new(KEYS, type_name) or is_new(GUARDS, type_name)
     ]
     if lags and compliance.enforced([new]):
         time.sleep(max(lags))
@@ -78,6 +87,7 @@ class BoundProjects:
         self._revisions: dict[str, str] = {}
         # By the project that owns them. None is the cloud.
         self._scopes: dict[str | None, list[Policy]] = {}
+        self._has_guards = False
         # The start and the end of the last read that succeeded.
         self._asked_at: float | None = None
         self._read_at: float | None = None
@@ -107,12 +117,32 @@ class BoundProjects:
         self._waiting_since, self._has_logged_failure = None, False
 
     def may_be_bound(self, project_id: str, type_name: str) -> bool:
-        """Unless the copy was current when the outage began, any project may be."""
-        began, read_at = self._waiting_since or self._clock(), self._read_at
-        if read_at is None or began - read_at > self._polling.max_lag:
+        return self._is_unreliable or binds(
+            self._scopes_of(project_id), project_id, type_name
+        )
+
+    def may_be_guarded(self, project_id: str | None) -> bool:
+        """None asks about any project."""
+        if self._is_unreliable:
             return True
-        scopes = [*self._scopes.get(None, ()), *self._scopes.get(project_id, ())]
-        return binds(scopes, project_id, type_name)
+        if project_id is None:
+            return self._has_guards
+        scopes = self._scopes_of(project_id)
+        return any(policy.has(GUARDS) and policy.binds(project_id) for policy in scopes)
+
+    def is_surely_unguarded(self, project_id: str | None) -> bool:
+        """Tell whether a request can go on without reading the policies."""
+        is_usable = self.is_current or self.database_is_down
+        return is_usable and not self.may_be_guarded(project_id)
+
+    def _scopes_of(self, project_id: str) -> list[Policy]:
+        return [*self._scopes.get(None, ()), *self._scopes.get(project_id, ())]
+
+    @property
+    def _is_unreliable(self) -> bool:
+        """Unless the copy was current when an outage began, any may be bound."""
+        began, read_at = self._waiting_since or self._clock(), self._read_at
+        return read_at is None or began - read_at > self._polling.max_lag
 
     @property
     def is_current(self) -> bool:
@@ -138,3 +168,6 @@ class BoundProjects:
                 policy.without_rules() for policy in enforced
             ]
             self._revisions[owner] = revision
+        if changed:
+            scopes = itertools.chain.from_iterable(self._scopes.values())
+            self._has_guards = any(policy.has(GUARDS) for policy in scopes)

@@ -8,7 +8,15 @@ from oslo_context import context as oslo_context
 from oslo_log import log
 
 from nova_tags.backends.remote import Remote
-from nova_tags.model import compliance, errors, history, resource_types, rules
+from nova_tags.model import (
+    compliance,
+    errors,
+    expiry,
+    history,
+    lifecycle,
+    resource_types,
+    rules,
+)
 from nova_tags.model.inheritance import Derived
 from nova_tags.model.policies import Policy
 from nova_tags.model.project_tags import ProjectTags
@@ -167,6 +175,10 @@ class WriteValidator:
                 raise errors.ProtectedKey(key, name, policy.name)
         if Option.REPORT not in options:
             compliance.refuse(policy_set.violations_caused(tags, after), name)
+            if after.get(expiry.KEY) != tags.get(expiry.KEY):
+                self._check_date(
+                    resource_key.project_id, resource_key.resource_type, after
+                )
         return after
 
     def allowed_changes(
@@ -204,6 +216,7 @@ class WriteValidator:
         if Option.REPORT not in self.write_context.options:
             noun = resource_types.noun(type_name)
             compliance.refuse(policy_set.violations(complete), f'the new {noun}')
+            self._check_date(project_id, type_name, complete)
         return complete
 
     def with_name(self, project_id: str, type_name: str, tags: Tags, name: str) -> Tags:
@@ -215,6 +228,10 @@ class WriteValidator:
         ):
             raise errors.PolicyViolation(violations[0].message)
         return tags | name_tag
+
+    def _check_date(self, project_id: str, type_name: str, tags: Tags) -> None:
+        if type_name == resource_types.INSTANCE.name:
+            lifecycle.check_date(self.policy_sets.policies, project_id, tags)
 
     def _protector(self, policy_set: compliance.PolicySet, key: str) -> Policy | None:
         policy = policy_set.protecting_policy(key)

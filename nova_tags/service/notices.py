@@ -23,6 +23,10 @@ class Notices:
         self._mailer = mailer
         self._directory = directory
 
+    @property
+    def has_channel(self) -> bool:
+        return self._publisher.is_enabled or self._mailer.is_enabled
+
     def unsent(self, notices: Sequence[Notice]) -> list[Notice]:
         deliveries = self._store.deliveries([notice.id for notice in notices])
         return [

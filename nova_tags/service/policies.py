@@ -32,8 +32,14 @@ class Stored(NamedTuple):
 
 class PolicyService:
     def __init__(
-        self, access: Access, store: PolicyStore, directory: Directory, jobs: JobRuns
+        self,
+        access: Access,
+        store: PolicyStore,
+        directory: Directory,
+        jobs: JobRuns,
+        can_notify: bool = False,
     ) -> None:
+        self._can_notify = can_notify
         self._directory = directory
         self._jobs = jobs
         self._access = access
@@ -132,12 +138,16 @@ class PolicyService:
             for policy in stored
             if policy.name != name or policy.project_id not in replaced
         ]
-        warnings = (
+        contradictions = (
             f'It contradicts {_described(other)}: {cause}.'
             for other in others
             for cause in policies.contradictions(new, other)
         )
         gaps = list(policy_gaps.find(new, running))
+        gaps += policy_gaps.of_lifecycle_rules(new, running, self._can_notify)
+        warnings = itertools.chain(
+            policy_gaps.unprotected_guards(new, others), contradictions
+        )
         return Stored(new, list(itertools.islice(warnings, _MAX_WARNINGS)), gaps)
 
     def delete(self, caller: Caller, name: str) -> None:

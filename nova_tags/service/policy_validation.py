@@ -6,7 +6,7 @@ from typing import Any
 
 import jsonschema
 
-from nova_tags.model import policies, resource_types, rules, text
+from nova_tags.model import errors, policies, resource_types, rules, tag_match, text
 from nova_tags.model.errors import quoted
 from nova_tags.model.policies import AUDIT, ENFORCE, EVERY_PROJECT, InvalidPolicy
 from nova_tags.model.rule_kinds import RULE_KINDS
@@ -34,6 +34,10 @@ _SCHEMA = {
         'except_projects': _TEXTS,
         'resource_types': {**_TEXTS, 'minItems': 1},
         'keys': {'type': 'object', 'additionalProperties': _KEY_SCHEMA},
+        **{
+            kind.field: {'type': 'array', 'items': kind.schema}
+            for kind in policies.LIFECYCLE_RULES
+        },
     },
 }
 
@@ -48,7 +52,11 @@ def parse(name: str, given: Any, own_project: str) -> dict[str, Any]:
     for error in jsonschema.Draft202012Validator(_SCHEMA).iter_errors(document):
         raise InvalidPolicy(_explain(error))
     _check_scope(document)
-    _check_keys(document['keys'])
+    _check_lifecycle_rules(document)
+    if document['keys'] or not any(
+        document.get(kind.field) for kind in policies.LIFECYCLE_RULES
+    ):
+        _check_keys(document['keys'])
     return document
 
 
@@ -73,7 +81,12 @@ def _with_defaults(given: Mapping[str, Any], own_project: str) -> dict[str, Any]
             document[field] = [value]
         elif field not in policies.READ_ONLY_FIELDS:
             document[field] = value
-    keys = document.setdefault('keys', None)
+    for kind in policies.LIFECYCLE_RULES:
+        if isinstance(listed := document.get(kind.field), list):
+            document[kind.field] = [
+                _without_nulls(rule, kind.schema) for rule in listed
+            ]
+    keys = document.setdefault('keys', {})
     if isinstance(keys, dict):
         document['keys'] = {
             key: _without_nulls({} if settings is None else settings, _KEY_SCHEMA)
@@ -106,12 +119,23 @@ def _explain(error: Any) -> str:
         case 'minItems':
             return f'{subject} is an empty list, which nothing matches'
         case 'type':
-            return f'{subject} must be {_TYPE_NOUNS[error.validator_value]}'
+            nouns = (
+                _TYPE_NOUNS[name] for name in tag_match.as_list(error.validator_value)
+            )
+            return f'{subject} must be {" or ".join(nouns)}'
+        case 'required':
+            missing = (
+                name for name in error.validator_value if name not in error.instance
+            )
+            return f'{subject} lacks the field {next(missing)}'
     return f'{subject}: {error.message}'
 
 
 def _subject(path: list[str | int], value: Any) -> str:
     match path:
+        case [str(field), int(index), *inner] if field not in _LIST_FIELDS:
+            place = f'entry {index + 1} of {field}'
+            return f'{inner[0]} in {place}' if inner else place
         case [*parent, int()]:
             return f'{json.dumps(value)[:40]} in {_subject(parent, None)}'
         case ['keys', str(key), field]:
@@ -143,6 +167,29 @@ def _check_no_overlap(document: Mapping[str, Any]) -> None:
     if both := set(document['projects']) & set(document.get('except_projects', ())):
         raise InvalidPolicy(
             f'{quoted(min(both))} is in both projects and except_projects'
+        )
+
+
+def _check_lifecycle_rules(document: Mapping[str, Any]) -> None:
+    for kind in policies.LIFECYCLE_RULES:
+        listed = document.get(kind.field, [])
+        if len(listed) > policies.MAX_LIFECYCLE_RULES:
+            raise InvalidPolicy(
+                f'{kind.field} can have {policies.MAX_LIFECYCLE_RULES} entries'
+            )
+        for number, rule in enumerate(listed, 1):
+            try:
+                kind(rule)
+            except errors.InvalidInput as error:
+                raise InvalidPolicy(
+                    f'in entry {number} of {kind.field}, {error}'
+                ) from None
+    policy = policies.Policy('', None, document)
+    if (policy.expiry or policy.schedules) and not policy.covers(
+        resource_types.INSTANCE.name
+    ):
+        raise InvalidPolicy(
+            'expiry and schedules are for servers, which resource_types leaves out'
         )
 
 

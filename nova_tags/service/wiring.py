@@ -21,6 +21,8 @@ from nova_tags.service.bound_projects import BoundProjects
 from nova_tags.service.budgets import BudgetService
 from nova_tags.service.compliance import ComplianceService
 from nova_tags.service.directory import Directory
+from nova_tags.service.expiring import Expiring
+from nova_tags.service.guards import Guards
 from nova_tags.service.guest_access import GuestAccessService
 from nova_tags.service.history import HistoryService
 from nova_tags.service.inheritance import Inheritance
@@ -29,11 +31,14 @@ from nova_tags.service.job_runs import JobRuns
 from nova_tags.service.launch_admission import LaunchAdmission
 from nova_tags.service.launches import Launches
 from nova_tags.service.ledger_reader import LedgerReader
+from nova_tags.service.lifecycle import LifecycleService
+from nova_tags.service.lifecycle_plans import Planner
 from nova_tags.service.metadata_tags import MetadataTags
 from nova_tags.service.metering import Metering
 from nova_tags.service.notices import Notices
 from nova_tags.service.operator import OperatorService
 from nova_tags.service.policies import PolicyService
+from nova_tags.service.scheduling import Scheduling
 from nova_tags.service.snapshot_tags import SnapshotTags
 from nova_tags.service.string_tags import StringTags
 from nova_tags.service.tags import TagService
@@ -57,6 +62,7 @@ from nova_tags.store.regions import Region
 from nova_tags.store.resources import ResourceStore
 from nova_tags.store.sources import SourceStore
 from nova_tags.store.spool import Spool
+from nova_tags.store.steps import StepStore
 from nova_tags.store.tags import TagStore
 
 # Seconds between two searches for the work that requests have left behind.
@@ -121,16 +127,19 @@ def build(conf: cfg.ConfigOpts) -> Service:
     )
     tags = TagService(access, tag_store, writer)
     inventory = Inventory(access, tags, tag_store)
-    policies = PolicyService(access, policy_store, directory, job_runs)
     history = HistoryService(access, history_store, tag_store, directory)
     own_region = Region(db, nova.cell_uuids)
     ledger_store, rate_store = LedgerStore(db, own_region), RateStore(db, own_region)
     max_interval = datetime.timedelta(seconds=settings.max_meter_interval)
     metering = Metering(ledger_store, own_region, max_interval)
     reader = LedgerReader(ledger_store, metering, history_store, history)
-    notices = Notices(
-        NoticeStore(db, own_region), publisher, mail.Mailer(conf), directory
+    notice_store, step_store = NoticeStore(db, own_region), StepStore(db)
+    notices = Notices(notice_store, publisher, mail.Mailer(conf), directory)
+    policies = PolicyService(
+        access, policy_store, directory, job_runs, notices.has_channel
     )
+    guards = Guards(access, policy_store, tag_store, bound)
+    planner = Planner(policy_store, tag_store, source_store, notice_store, guards)
     costly_calls = settings.costly_calls_per_project or max(1, connections.threads // 2)
 
     def catch_up() -> None:
@@ -162,6 +171,19 @@ def build(conf: cfg.ConfigOpts) -> Service:
         budgets=BudgetService(
             access, reader, rate_store, BudgetStore(db, own_region), directory
         ),
+        guards=guards,
+        lifecycle=LifecycleService(
+            access, policy_store, planner, step_store, tags, job_runs
+        ),
+        expiring=Expiring(
+            planner,
+            source_store,
+            step_store,
+            notices,
+            writer,
+            settings.max_expiry_deletions,
+        ),
+        scheduling=Scheduling(planner, source_store, step_store),
         metering=metering,
         notices=notices,
         guest_access=GuestAccessService(access, guest_store, tag_store),

@@ -186,7 +186,7 @@ jobs = sa.Table(
     sa.Column('leased_until', _Microseconds),
 )
 
-# Where a resource's tags came from, so that jobs follow changes and spare all else.
+# What jobs remember of a resource, such as where its tags came from.
 sources = sa.Table(
     'ec2_tags_sources',
     metadata,
@@ -322,4 +322,21 @@ notices = sa.Table(
     sa.Column('mailed_at', _Microseconds),
     # JSON in ASCII: the other fields of a Notice.
     sa.Column('document', _LONG_TEXT, nullable=False),
+)
+
+# Each step that expiry or a schedule has taken, written before Nova is asked.
+steps = sa.Table(
+    'ec2_tags_steps',
+    metadata,
+    sa.Column('id', _exact_text(36), primary_key=True),
+    sa.Column('taken_at', _Microseconds, nullable=False),
+    sa.Column('project_id', _exact_text(64), nullable=False),
+    sa.Column('resource_id', _exact_text(36), nullable=False),
+    sa.Column('name', _exact_text(MAX_NAME_LENGTH)),
+    sa.Column('policy', _exact_text(64), nullable=False),
+    sa.Column('step', _exact_text(16), nullable=False),
+    sa.Column('outcome', _exact_text(16), nullable=False),
+    sa.Column('detail', _exact_text(MAX_NAME_LENGTH)),
+    sa.Index('ec2_tags_steps_by_project', 'project_id', 'taken_at', 'id'),
+    sa.Index('ec2_tags_steps_by_time', 'taken_at', 'id'),
 )

@@ -1,12 +1,14 @@
-"""Where resources' tags came from. Each record is written along with the tags."""
+"""What jobs remember of each resource, such as where its tags came from."""
 
 import datetime
+import functools
 import json
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from nova_tags.model import paging, times
 from nova_tags.model.records import ResourceKey
 from nova_tags.store import database, schema, sql
 
@@ -14,6 +16,9 @@ from nova_tags.store import database, schema, sql
 STRINGS = 'strings'
 # An ``inheritance.Derived`` for each key.
 DERIVED = 'derived'
+# A ``lifecycle.Countdown`` and a ``lifecycle.Switch``, of a server.
+COUNTDOWN, SWITCH = 'countdown', 'switch'
+_KINDS = (COUNTDOWN, DERIVED, STRINGS, SWITCH)
 
 _ROW = schema.sources.c
 _PAGE_SIZE = 10_000
@@ -67,13 +72,35 @@ class SourceStore:
                 return found
             page = query.where(sql.follows(order, rows[-1]))
 
-    def remove(self, resource_keys: Collection[ResourceKey]) -> None:
+    def of_resources(
+        self, kind: str, resource_keys: Collection[ResourceKey]
+    ) -> dict[ResourceKey, Document]:
+        found = {}
+        for batch in paging.batches(resource_keys, paging.BATCH_SIZE):
+            query = sa.select(
+                _ROW.document, *(_ROW[name] for name in ResourceKey._fields)
+            ).where(
+                _ROW.kind == kind,
+                _ROW.resource_type.in_({key.resource_type for key in batch}),
+                _ROW.resource_id.in_([key.resource_id for key in batch]),
+            )
+            with self._db.transaction() as connection:
+                for text, *resource in connection.execute(query).all():
+                    found[ResourceKey(*resource)] = json.loads(text)
+        return found
+
+    def write(self, kind: str, documents: Mapping[ResourceKey, Document]) -> None:
+        self._db.write(functools.partial(record, kind, documents, times.now()))
+
+    def remove(
+        self, resource_keys: Collection[ResourceKey], kinds: Collection[str] = _KINDS
+    ) -> None:
         same_row = [
             column == sa.bindparam(column.name) for column in schema.sources.primary_key
         ]
         rows = [
             {'kind': kind, **resource._asdict()}
-            for kind in (DERIVED, STRINGS)
+            for kind in kinds
             for resource in resource_keys
         ]
         delete = schema.sources.delete().where(*same_row)

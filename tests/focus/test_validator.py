@@ -12,6 +12,13 @@ from tests.support import in_process, sample_bill
 
 # It needs Python 3.12, so tox gives it an environment of its own.
 VALIDATOR = pathlib.Path(sys.prefix) / 'focus'
+# What holds for this provider, which makes more columns mandatory.
+SUPPORTED = [
+    *('ACCOUNT_NAMING', 'BILLING_BASED_ON_PROVISIONED_RESOURCES', 'PUBLIC_PRICE_LIST'),
+    *('REGION', 'RESOURCE_TYPE_ASSIGNMENT', 'SUB_ACCOUNT', 'TAGGING', 'UNIT_PRICING'),
+    'USAGE_MEASUREMENT',
+]
+CRITERIA = ','.join(f'{name}_SUPPORTED' for name in SUPPORTED)
 
 
 def broken_rules(file):
@@ -38,9 +45,6 @@ def broken_rules(file):
     }
 
 
-CRITERIA = 'TAGGING_SUPPORTED'
-
-
 @pytest.fixture
 def focus_file(tmp_path, monkeypatch):
     clock, path = clocks.Clock(monkeypatch), tmp_path / 'focus.csv'
@@ -55,7 +59,9 @@ def focus_file(tmp_path, monkeypatch):
 
 
 def test_no_rule_is_broken(focus_file):
-    assert broken_rules(focus_file) == set()
+    # InvoiceId-C-003 asks for either C-004 (null) or C-005 (not null). The report has
+    # the alternative that does not hold as a failure, whatever the file.
+    assert broken_rules(focus_file) == {'InvoiceId-C-004-C :: Nullability'}
 
 
 def test_the_validator_can_fail(focus_file):

@@ -131,11 +131,16 @@ def test_tags_follow_each_way_to_change_metadata(bound):
     assert bound.tags.get('volume', volume)['env'] == 'prod'
 
 
-def test_what_nova_creates_is_never_refused_and_inherits(cloud, bound):
+def test_what_nova_creates_is_never_refused_and_inherits(cloud):
+    bound = cloud.new_member()
+    enforce(bound, {'env': KEYS['env']}, ['instance', *IN_CINDER])
     root = {'boot_index': 0, 'source_type': 'image', 'destination_type': 'volume'}
     root |= {'uuid': cloud.image, 'volume_size': 1}
     server = bound.create_server(
-        {'env': 'prod'}, True, imageRef='', block_device_mapping_v2=[root]
+        networked=True,
+        ec2_tags={'env': 'prod'},
+        imageRef='',
+        block_device_mapping_v2=[root],
     )
     (port,) = bound.sdk.network.ports(device_id=server)
     router = bound.sdk.network.create_router(

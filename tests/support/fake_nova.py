@@ -1,6 +1,10 @@
 """What Nova's database says of servers' pasts, for tests that need no cloud."""
 
-from nova_tags.model import ledger, times
+import collections
+import uuid
+
+from nova_tags.model import errors, ledger, times
+from nova_tags.model.lifecycle import PowerAction, ServerState
 from nova_tags.model.records import ResourceKey
 from nova_tags.model.server_periods import ServerRecord
 
@@ -54,3 +58,76 @@ class ServerRecords:
             and server.updated_at >= (changed_since or ledger.BEGINNING)
             and server.ended_at >= (ended_after or ledger.BEGINNING)
         ]
+
+
+class ServerStates:
+    """Has the functions of ``backends.server_states``."""
+
+    FUNCTIONS = (
+        'live',
+        'one',
+        'owner',
+        'volumes',
+        'last_power_action',
+        'act',
+        'delete',
+    )
+    _STATE_AFTER = {
+        'os-stop': 'stopped',
+        'shelve': 'shelved_offloaded',
+        'os-start': 'active',
+        'unshelve': 'active',
+    }
+
+    def __init__(self, provider):
+        self._provider = provider
+        self._changes = collections.defaultdict(dict)
+        self._last_actions = {}
+        self.devices = []
+        # What the agent has asked for, by server.
+        self.calls = collections.defaultdict(list)
+        # Servers for which Nova fails.
+        self.broken = set()
+
+    def change(self, server, **fields):
+        self._changes[server] |= fields
+
+    def act_as(self, user_id, server, action):
+        self.change(server, vm_state=self._STATE_AFTER[action])
+        self._last_actions[server] = PowerAction(f'req-{uuid.uuid4()}', user_id)
+
+    def live(self, project_id):
+        servers = map(self.one, self._provider.existing)
+        return [
+            server
+            for server in servers
+            if project_id in (None, server.resource.project_id)
+        ]
+
+    def one(self, server):
+        if not (found := self._provider.existing.get(server)):
+            return None
+        fields = {'created_at': times.now()} | self._changes[server]
+        key = ResourceKey(found.owner, 'instance', server)
+        return ServerState(key, found.name, found.creator_id, **fields)
+
+    def owner(self, server):
+        return (
+            server in self._provider.existing and self._provider.existing[server].owner
+        )
+
+    def volumes(self, servers):
+        return [device for device in self.devices if device.instance_uuid in servers]
+
+    def last_power_action(self, server):
+        return self._last_actions.get(server, PowerAction())
+
+    def act(self, remote, server, action):
+        if server in self.broken:
+            raise errors.Unavailable('Nova')
+        self.calls[server].append(action)
+        self.act_as(remote.token.user_id, server, action)
+
+    def delete(self, remote, server):
+        self.calls[server].append('delete')
+        del self._provider.existing[server]

@@ -23,7 +23,7 @@ from oslo_context import context
 from nova_tags import client
 from nova_tags import conf as options
 from nova_tags.api.native import middleware
-from nova_tags.backends import nova, server_records
+from nova_tags.backends import nova, server_records, server_states
 from nova_tags.jobs import agent
 from nova_tags.model import times
 from nova_tags.providers import registry
@@ -51,7 +51,11 @@ class _Context(context.RequestContext):
 def running(directory, **settings):
     records = fake_nova.ServerRecords()
     providers = {name: FakeProvider(name) for name in registry.BY_TYPE}
+    states = fake_nova.ServerStates(providers['instance'])
     with (
+        mock.patch.multiple(
+            server_states, **{name: getattr(states, name) for name in states.FUNCTIONS}
+        ),
         mock.patch.dict(registry.BY_TYPE, providers),
         mock.patch.object(nova, 'oldest_cell_uuid', lambda: None),
         mock.patch.object(nova, 'cell_uuids', list),
@@ -62,6 +66,7 @@ def running(directory, **settings):
         mock.patch.object(bound_projects, 'wait_for_workers', lambda *_: None),
     ):
         cloud = Cloud(directory, providers, records, settings)
+        cloud.servers = states
         with cloud.serving():
             yield cloud
 

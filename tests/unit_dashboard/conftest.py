@@ -29,7 +29,7 @@ def _forget_resources(cloud):
     yield
     for provider in cloud.providers.values():
         provider.existing.clear()
-        provider.known_lifetimes.clear()
+    cloud.server_records.servers.clear()
 
 
 @pytest.fixture

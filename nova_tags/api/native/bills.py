@@ -75,8 +75,9 @@ def download_focus(
     caller = wire.scoped(service, caller, wire.known_query(request, ['all_tenants']))
     bill, accounts = service.bills.get(caller, bill_id)
     name = finance_files.file_name('focus', bill.span)
+    # The format's validator takes no other characters.
     return finance_files.csv_answer(
-        name, focus.COLUMNS, focus.rows(bill, accounts), 'utf-8'
+        name, focus.COLUMNS, focus.rows(bill, accounts), 'ascii'
     )
 
 

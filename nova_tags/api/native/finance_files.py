@@ -60,7 +60,7 @@ def csv_answer(
 ) -> webob.Response:
     """Write the whole file first, so that a failure cannot pass for a short file."""
     file = tempfile.TemporaryFile()  # noqa: SIM115  The answer closes it.
-    text = io.TextIOWrapper(file, encoding, errors='replace', newline='')
+    text = io.TextIOWrapper(file, encoding, errors='backslashreplace', newline='')
     writer = csv.DictWriter(text, columns, extrasaction='ignore')
     writer.writeheader()
     writer.writerows(rows)

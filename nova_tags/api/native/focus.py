@@ -11,10 +11,13 @@ from nova_tags.model.ledger import Time
 from nova_tags.model.rates import Item
 from nova_tags.model.statements import Charge
 
-COLUMNS = [
+_COLUMNS = [
     *('BilledCost', 'BillingAccountId', 'BillingAccountName', 'BillingCurrency'),
     *('BillingPeriodEnd', 'BillingPeriodStart', 'ChargeCategory', 'ChargeClass'),
     *('ChargeDescription', 'ChargeFrequency', 'ChargePeriodEnd', 'ChargePeriodStart'),
+    *('CommitmentDiscountStatus', 'PricingCurrency', 'SkuPriceDetails'),
+    *('PricingCurrencyContractedUnitPrice', 'PricingCurrencyEffectiveCost'),
+    'PricingCurrencyListUnitPrice',
     *('ConsumedQuantity', 'ConsumedUnit', 'ContractedCost', 'ContractedUnitPrice'),
     *('EffectiveCost', 'InvoiceId', 'InvoiceIssuerName', 'ListCost', 'ListUnitPrice'),
     *('PricingCategory', 'PricingQuantity', 'PricingUnit', 'ProviderName'),
@@ -22,6 +25,7 @@ COLUMNS = [
     *('ResourceType', 'ServiceCategory', 'ServiceName', 'ServiceSubcategory', 'SkuId'),
     *('SkuMeter', 'SkuPriceId', 'SubAccountId', 'SubAccountName', 'Tags'),
 ]
+COLUMNS = sorted(_COLUMNS)
 # ISO 4217's code for amounts in no currency.
 _NO_CURRENCY = 'XXX'
 
@@ -60,6 +64,7 @@ def _of_bill(bill: Bill) -> Row:
         'BillingPeriodEnd': _time(bill.span.end),
         'ChargeCategory': 'Usage',
         'ChargeFrequency': 'Usage-Based',
+        'PricingCurrency': bill.currency or _NO_CURRENCY,
         'InvoiceId': bill.id,
         'InvoiceIssuerName': bill.cloud_name,
         'PricingCategory': 'Standard',
@@ -80,9 +85,7 @@ def _of_charge(charge: Charge) -> Row:
         'ResourceName': cells.escape_formula(subject.name or subject.resource_id),
         'ResourceType': label,
         'ServiceName': label,
-        'Tags': json.dumps(charge.tags, ensure_ascii=False, sort_keys=True)
-        if charge.tags
-        else None,
+        'Tags': json.dumps(charge.tags, sort_keys=True) if charge.tags else None,
     }
 
 
@@ -96,6 +99,9 @@ def _of_item(charge: Charge, item: Item, billed_cost: Decimal) -> Row:
     return {
         'BilledCost': _number(billed_cost),
         'EffectiveCost': _number(billed_cost),
+        'PricingCurrencyEffectiveCost': _number(billed_cost),
+        'PricingCurrencyListUnitPrice': price,
+        'PricingCurrencyContractedUnitPrice': price,
         'ListCost': list_cost,
         'ContractedCost': list_cost,
         'ListUnitPrice': price,

@@ -20,6 +20,7 @@ FEATURES = [
     'guest-access',
     'history',
     'jobs',
+    'lifecycle',
     'policies',
     'preview',
     'rates',

@@ -13,6 +13,7 @@ import webob
 from nova_tags import faults, metrics
 from nova_tags.api.native import (
     flavor_delete,
+    guarded_calls,
     routes,
     server_create,
     server_list,
@@ -39,6 +40,7 @@ _PATH = re.compile(
 _LIST_SERVERS = Route('server_list.narrowed', server_list.narrowed)
 _CHANGE_STRING_TAGS = Route('server_tags.change', server_tags.change)
 _DELETE_FLAVOR = Route('flavor_delete.delete', flavor_delete.delete)
+_GUARDED_CALL = Route('guarded_calls.check', guarded_calls.check_and_forward)
 _CREATE_SERVERS = Route('server_create.create', server_create.create)
 
 
@@ -54,9 +56,10 @@ class TagFilter:
         self._start_periodic_tasks()
         with self._service.throttle.track_request():
             path = _PATH.fullmatch(environ.get('PATH_INFO', ''))
-            if not (path and (route := self._route(path, environ))):
+            route = self._route(path, environ) if path else self._guarded_route(environ)
+            if not route:
                 return self._application(environ, start_response)
-            response = self._answer(route, environ, path['project'])
+            response = self._answer(route, environ, path['project'] if path else None)
         response.headers[protocol.MARK_HEADER] = '1'
         return response(environ, start_response)
 
@@ -106,6 +109,11 @@ class TagFilter:
         # Whatever the method: Nova's router takes "?_method=POST" for a POST.
         if body := server_create.read(webob.Request(environ)):
             return _CREATE_SERVERS.bind(body=body, nova=self._application)
+        return None
+
+    def _guarded_route(self, environ: WSGIEnvironment) -> Route | None:
+        if 'keystone.token_auth' in environ and (call := guarded_calls.find(environ)):
+            return _GUARDED_CALL.bind(call=call, nova=self._application)
         return None
 
     def _caller(self, environ: WSGIEnvironment, project_in_path: str | None) -> Caller:

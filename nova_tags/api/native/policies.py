@@ -52,6 +52,12 @@ def delete(
     return webob.Response(status=204)
 
 
+def draft_in(service: Service, request: webob.Request, caller: Caller) -> Policy:
+    return service.policies.draft(
+        caller, DRAFT_NAME, wire.body(request, _SCHEMA)['policy']
+    )
+
+
 def compliance(
     service: Service, request: webob.Request, caller: Caller
 ) -> webob.Response:
@@ -62,8 +68,7 @@ def compliance(
     if request.method == 'POST':
         if 'policy' in request.GET:
             raise errors.InvalidInput('Give a draft or the name of a policy, not both')
-        given = wire.body(request, _SCHEMA)['policy']
-        draft = service.policies.draft(caller, DRAFT_NAME, given)
+        draft = draft_in(service, request, caller)
     findings, marker = service.compliance.report(
         wire.scoped(service, caller, parameters),
         wire.identity(request),

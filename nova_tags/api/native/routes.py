@@ -16,6 +16,7 @@ from nova_tags.api.native import (
     history,
     info,
     jobs,
+    lifecycle,
     listing,
     policies,
     tags,
@@ -35,6 +36,7 @@ class Route(NamedTuple):
 
 _USAGE = Route('history.usage', usage.show)
 _USAGE_FILE = Route('usage.download', usage.download)
+_LIFECYCLE = Route('lifecycle.coming', lifecycle.coming)
 _COMPLIANCE = Route('policies.compliance', policies.compliance)
 
 ROUTES: dict[str, dict[str, Route]] = {
@@ -58,6 +60,7 @@ ROUTES: dict[str, dict[str, Route]] = {
     'tags/cinder-resources': {'POST': Route('cinder.new', cinder.new_resource)},
     'tags/cinder-metadata': {'POST': Route('cinder.metadata', cinder.changed_metadata)},
     'tags/compliance': {'GET': _COMPLIANCE, 'POST': _COMPLIANCE},
+    'tags/guards': {'POST': Route('lifecycle.guards', lifecycle.check_guards)},
     'tags/history': {'GET': Route('history.index', history.index)},
     'tags/info': {'GET': Route('info.show', info.show)},
     'tags/instance/(?P<server_id>[^/]+)/guest-access': {
@@ -65,6 +68,11 @@ ROUTES: dict[str, dict[str, Route]] = {
         'PUT': Route('guests.update', guest_access.update),
     },
     'tags/jobs': {'GET': Route('jobs.index', jobs.index)},
+    'tags/instance/(?P<server_id>[^/]+)/renew': {
+        'POST': Route('lifecycle.renew', lifecycle.renew)
+    },
+    'tags/lifecycle': {'GET': _LIFECYCLE, 'POST': _LIFECYCLE},
+    'tags/lifecycle/history': {'GET': Route('lifecycle.taken', lifecycle.taken)},
     'tags/preview': {'POST': Route('tags.preview', tags.preview)},
     'tags/resources': {'GET': Route('listing.resources', listing.resources)},
     'tags/summary': {'GET': Route('listing.summary', listing.summary)},

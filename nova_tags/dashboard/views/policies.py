@@ -65,13 +65,13 @@ class Edit(_Page):
         if not self.may_write:
             raise errors.Forbidden(_('You are not allowed to change policies.'))
         policy = self.existing(name) if name else None
-        if policy and policy.unknown_fields:
+        if policy and (lost := _fields_without_inputs(policy)):
             raise errors.InvalidInput(
                 _(
                     'This form would lose these fields of the policy: %s. '
                     'Use "openstack ec2 tag policy set".'
                 )
-                % ', '.join(policy.unknown_fields)
+                % ', '.join(lost)
             )
         if policy and not forms.can_represent(policy):
             raise errors.InvalidInput(
@@ -148,3 +148,8 @@ def _digest(policy: policies.Policy | None) -> str:
     if not policy:
         return ''
     return hashlib.sha256(json.dumps(policy.view, sort_keys=True).encode()).hexdigest()
+
+
+def _fields_without_inputs(policy: policies.Policy) -> list[str]:
+    lifecycle_fields = (kind.field for kind in policies.LIFECYCLE_RULES)
+    return [*filter(policy.has, lifecycle_fields), *policy.unknown_fields]

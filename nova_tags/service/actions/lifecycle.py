@@ -6,13 +6,14 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from nova_tags.backends import nova, remote, servers, services
-from nova_tags.model import errors, nova_rules, states
+from nova_tags.model import errors, guards, nova_rules, states
 from nova_tags.model.records import ApiRecord
 from nova_tags.model.servers import Server
 from nova_tags.providers import lookup
 from nova_tags.providers.caller import Caller
 from nova_tags.providers.nova import INSTANCE
 from nova_tags.service.actions import steps
+from nova_tags.service.guards import Guards
 
 
 class _Call(NamedTuple):
@@ -33,6 +34,8 @@ class PowerAction:
     next_state: str
     final_states: Collection[str]
     refusal_code: str = 'IncorrectInstanceState'
+    # What a guard can deny.
+    guarded_as: str | None = None
 
 
 _UNSHELVE = _Call(nova_rules.UNSHELVE_SERVER, {'unshelve': None})
@@ -56,6 +59,7 @@ STOP = PowerAction(
     {'active': _STOP, 'error': _STOP},
     next_state=states.STOPPING,
     final_states=[states.STOPPING, states.STOPPED],
+    guarded_as=guards.STOP,
 )
 REBOOT = PowerAction(
     'rebooted',
@@ -71,6 +75,7 @@ TERMINATE = PowerAction(
     nova_rules.DELETE_SERVER,
     {None: _Call(nova_rules.DELETE_SERVER, None)},
     next_state=states.SHUTTING_DOWN,
+    guarded_as=guards.DELETE,
     final_states=[states.SHUTTING_DOWN, states.TERMINATED],
 )
 
@@ -84,6 +89,7 @@ class Transition(NamedTuple):
 class Plan:
     def __init__(
         self,
+        guard_service: Guards,
         caller: Caller,
         action: PowerAction,
         references: Sequence[lookup.Reference],
@@ -101,6 +107,11 @@ class Plan:
             raise lookup.not_found(missing)
         self._servers = [found[uuid] for uuid in named]
         self._calls = {server.uuid: self._call_for(server) for server in self._servers}
+        if action.guarded_as:
+            affected = [
+                server for server in resource_keys if self._calls[server.resource_id]
+            ]
+            guard_service.check_for_aws(caller, action.guarded_as, affected)
 
     def execute(self) -> list[Transition]:
         was_accepted = steps.run_in_order(

@@ -10,14 +10,15 @@ from oslo_log import log
 
 from nova_tags.backends import remote, servers
 from nova_tags.backends.services import CINDER
-from nova_tags.model import errors, protocol, root_disk_ids
-from nova_tags.model.records import ApiRecord, Tags
+from nova_tags.model import errors, guards, protocol, root_disk_ids
+from nova_tags.model.records import ApiRecord, ResourceKey, Tags
 from nova_tags.providers import glance, lookup, rest
 from nova_tags.providers.caller import Caller
 from nova_tags.providers.cinder import SNAPSHOT, VOLUME
 from nova_tags.providers.nova import INSTANCE
 from nova_tags.service import rollback
 from nova_tags.service.actions import steps
+from nova_tags.service.guards import Guards
 from nova_tags.service.snapshot_tags import Admitted, SnapshotTags
 
 LOG = log.getLogger(__name__)
@@ -164,7 +165,9 @@ class SnapshotCreation:
 
 
 class SnapshotDeletion:
-    def __init__(self, caller: Caller, reference: lookup.Reference) -> None:
+    def __init__(
+        self, guard_service: Guards, caller: Caller, reference: lookup.Reference
+    ) -> None:
         self._caller = caller
         (snapshot,) = _records(caller, SNAPSHOT, [reference])
         self._uuid, status = snapshot['id'], snapshot['status']
@@ -177,6 +180,8 @@ class SnapshotDeletion:
             raise errors.Refused(
                 'IncorrectState', f'{self._subject} while it is {status}'
             )
+        resource_key = ResourceKey(caller.project_id, SNAPSHOT.name, self._uuid)
+        guard_service.check_for_aws(caller, guards.DELETE, [resource_key])
         # Cinder would delete it, and no server could boot from the image again.
         for resource, image in glance.IMAGE.records(caller, None):
             used = [disk.get('snapshot_id') for disk in glance.volumes_of(image)]

@@ -46,6 +46,8 @@ def refusal(
 ) -> errors.TagError:
     """``reason`` is for a service that has no quarrel with the caller."""
     message = f'{subject}. {rejection}'
+    if rejection.reason == errors.Guarded.reason:
+        return errors.Refused('OperationNotPermitted', message)
     if rejection.status in (401, 403):
         return errors.Forbidden(message)
     if rejection.status == 429:

@@ -66,6 +66,9 @@ def test_the_install_guide_leads_from_stock_to_working_and_back(
             'Database schema',
             'Catalog entry',
             'Heat plugin',
+            'Spool directory',
+            'Cinder filter',
+            'Agent',
         }
 
         header, mapping, sections = block('[filter:ec2_tags]').split('\n', 2)

@@ -64,7 +64,8 @@ def novas_totals(user, start, end):
 
 
 def totals(report):
-    return [sum(row.amounts[name] for row in report.rows) for name in meters.METERS]
+    names = [meter.name for meter in meters.of_type('instance')]
+    return [sum(row.amounts[name] for row in report.rows) for name in names]
 
 
 def seconds(report):

@@ -35,8 +35,9 @@ def per_second(user, periods, meter='vcpu_hours'):
 @pytest.fixture
 def huge(cloud, project):
     compute = cloud.admin.sdk.compute
+    usual = compute.get_flavor(cloud.flavor)
     flavor = compute.create_flavor(
-        name=unique(), vcpus=4, ram=64, disk=20, is_public=False
+        name=unique(), vcpus=4, ram=64, disk=usual.disk, is_public=False
     )
     compute.flavor_add_tenant_access(flavor, project.project_id)
     yield flavor
@@ -148,6 +149,7 @@ def test_archived_servers_count_with_and_without_the_ledger(
 
 def test_the_job_meters_every_other_type(cloud, project):
     made = project.create_one_of_each()
+    project.create_backup(made['volume'])
     image = project.sdk.image.create_image(
         unique(), data=b'x' * 2**20, disk_format='raw', container_format='bare'
     )

@@ -193,7 +193,7 @@ def test_the_files_name_the_period_and_keep_text_as_text(project, bill):
     )
     assert (row['project_name'], row['key']) == (project.project_name, 'team')
     focus = rows_of(download(own.export_focus, bill['id']))
-    named = next(row for row in focus if row['ResourceName'] == f"'{FORMULA}")
+    named = next(row for row in focus if row['ResourceName'].startswith("'=HYPER"))
     assert json.loads(named['Tags']) == {'team': FORMULA, 'env': 'a'}
 
 

@@ -14,13 +14,14 @@ from nova_tags.api.aws.ec2 import (
 )
 from nova_tags.api.aws.ec2.arguments import require
 from nova_tags.api.aws.ec2.fields import Item
-from nova_tags.model import errors, nova_rules
+from nova_tags.model import errors, guards, nova_rules, resource_types
+from nova_tags.model.records import ResourceKey
 from nova_tags.providers import glance
 from nova_tags.providers.caller import Caller
 from nova_tags.service import Service, describe
 
 # From a resource's UUID and its item to its part of the answer.
-Reader = Callable[[Caller, str, Item], Result]
+Reader = Callable[[Service, Caller, str, Item], Result]
 
 
 def _action(
@@ -36,7 +37,7 @@ def _action(
                 f'Use: {", ".join(readers)}'
             )
         uuid, item = source.one(caller, arguments[id_name])
-        return {id_name: item[id_name], **read(caller, uuid, item)}
+        return {id_name: item[id_name], **read(service, caller, uuid, item)}
 
     name = f'Describe{noun}Attribute'
     return Action(
@@ -45,25 +46,40 @@ def _action(
 
 
 def _field(name: str, field: str | None = None) -> Reader:
-    return lambda caller, uuid, item: {name: item.get(field or name)}
+    return lambda service, caller, uuid, item: {name: item.get(field or name)}
 
 
 def _value(name: str, field: str | None = None) -> Reader:
-    return lambda caller, uuid, item: {name: {'Value': item.get(field or name)}}
+    return lambda service, caller, uuid, item: {
+        name: {'Value': item.get(field or name)}
+    }
 
 
 def _always(**answer: object) -> Reader:
-    return lambda caller, uuid, item: answer
+    return lambda service, caller, uuid, item: answer
 
 
-def _user_data(caller: Caller, uuid: str, item: Item) -> Result:
+def _locked_or_guarded(name: str, action: str) -> Reader:
+    def read(service: Service, caller: Caller, uuid: str, item: Item) -> Result:
+        server = ResourceKey(caller.project_id, resource_types.INSTANCE.name, uuid)
+        is_refused = item.get('Locked') or service.guards.refusals(
+            caller, action, [server]
+        )
+        return {name: {'Value': bool(is_refused)}}
+
+    return read
+
+
+def _user_data(service: Service, caller: Caller, uuid: str, item: Item) -> Result:
     """Where Nova would not show it, leave it out: a refusal would stop Terraform."""
     if not describe.nova_allows(caller, nova_rules.SHOW_USER_DATA):
         return {}
     return {'UserData': {'Value': describe.user_data(caller, uuid)}}
 
 
-def _launch_permissions(caller: Caller, uuid: str, item: Item) -> Result:
+def _launch_permissions(
+    service: Service, caller: Caller, uuid: str, item: Item
+) -> Result:
     if item['Public']:
         return {'LaunchPermissions': [{'Group': 'all'}]}
     members = glance.members_of(caller, uuid)
@@ -97,8 +113,10 @@ ACTIONS = [
         {
             **_BOOTING,
             **_NO_PRODUCTS,
-            'disableApiStop': _value('DisableApiStop', 'Locked'),
-            'disableApiTermination': _value('DisableApiTermination', 'Locked'),
+            'disableApiStop': _locked_or_guarded('DisableApiStop', guards.STOP),
+            'disableApiTermination': _locked_or_guarded(
+                'DisableApiTermination', guards.DELETE
+            ),
             'enclaveOptions': _field('EnclaveOptions'),
             'groupSet': _field('Groups', 'SecurityGroups'),
             'instanceInitiatedShutdownBehavior': _always(

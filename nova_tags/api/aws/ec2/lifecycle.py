@@ -22,7 +22,7 @@ def _action(
         require(arguments, 'InstanceIds')
         require_as_is(arguments, dict.fromkeys(flags, False))
         references = instances.INSTANCES.references(arguments['InstanceIds'])
-        plan = lifecycle.Plan(caller, power_action, references)
+        plan = lifecycle.Plan(service.guards, caller, power_action, references)
 
         def act() -> Result:
             changes = [

@@ -77,7 +77,7 @@ def delete_snapshot(
 ) -> Callable[[], Result]:
     require(arguments, 'SnapshotId')
     (reference,) = volumes.SNAPSHOTS.references([arguments['SnapshotId']])
-    deletion = snapshots.SnapshotDeletion(caller, reference)
+    deletion = snapshots.SnapshotDeletion(service.guards, caller, reference)
 
     def act() -> Result:
         deletion.execute()

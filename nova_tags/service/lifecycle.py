@@ -1,0 +1,93 @@
+"""Shows users what expiry and schedules will do and have done, and renews servers."""
+
+from collections.abc import Iterable
+
+from nova_tags.model import (
+    compliance,
+    errors,
+    expiry,
+    lifecycle,
+    nova_rules,
+    paging,
+    request_budget,
+    rules,
+    times,
+)
+from nova_tags.model.lifecycle import Step, TakenStep
+from nova_tags.model.policies import Policy
+from nova_tags.model.records import ResourceKey
+from nova_tags.providers.caller import Caller
+from nova_tags.providers.lookup import Reference
+from nova_tags.service import policy_gaps
+from nova_tags.service.access import Access
+from nova_tags.service.job_runs import JobRuns
+from nova_tags.service.lifecycle_plans import Planner, PolicyIndex
+from nova_tags.service.tags import TagService
+from nova_tags.store.policies import PolicyStore
+from nova_tags.store.steps import StepStore
+
+
+class LifecycleService:
+    def __init__(
+        self,
+        access: Access,
+        policies: PolicyStore,
+        planner: Planner,
+        steps: StepStore,
+        tags: TagService,
+        jobs: JobRuns,
+    ) -> None:
+        self._access = access
+        self._policies = policies
+        self._planner = planner
+        self._steps = steps
+        self._tags = tags
+        self._jobs = jobs
+
+    def coming(
+        self, caller: Caller, draft: Policy | None
+    ) -> tuple[list[Step], list[str]]:
+        """Return the steps of a draft or else of the stored policies, and warnings."""
+        self._require_read(caller)
+        project_id = caller.scope.project_id
+        stored = self._policies.read(None if project_id is None else [project_id])
+        if project_id is not None:
+            stored = [policy for policy in stored if policy.binds(project_id)]
+        enforced = compliance.enforced(stored)
+        audited = [policy for policy in stored if policy not in enforced]
+        groups: Iterable[list[Policy]] = [[draft]] if draft else [enforced, audited]
+        steps: list[Step] = []
+        for policies in groups:
+            guarding = PolicyIndex({*enforced, *policies})
+            found = self._planner.steps(PolicyIndex(policies), guarding, project_id)
+            steps += request_budget.throttled(found)
+        steps.sort(key=lambda step: (step.due_at, step.server.resource))
+        return steps, list(policy_gaps.idle_jobs(enforced, self._jobs.running()))
+
+    def taken(
+        self, caller: Caller, marker: str | None, limit: int
+    ) -> tuple[list[TakenStep], str | None]:
+        self._require_read(caller)
+        (after_id,) = paging.decode(marker, 1) if marker else [None]
+        found = self._steps.latest(caller.scope.project_id, after_id, limit + 1)
+        return paging.take(found, limit, lambda step: [step.id])
+
+    def renew(self, caller: Caller, reference: Reference) -> tuple[ResourceKey, str]:
+        """Move a server's date as far ahead as its policy allows."""
+        server, tags = self._tags.show(caller, reference)
+        stored = self._policies.read([server.project_id])
+        found = lifecycle.expiry_rule(
+            compliance.enforced(stored), server.project_id, tags
+        )
+        if not found:
+            raise errors.InvalidInput(
+                'No enforced tag policy makes this server expire.'
+            )
+        _, rule = found
+        date = expiry.text(rule.latest_date(times.now()))
+        self._tags.change(caller, [reference], rules.Edit({expiry.KEY: date}))
+        return server, date
+
+    def _require_read(self, caller: Caller) -> None:
+        self._access.require_read(caller)
+        self._access.require(caller, nova_rules.LIST_SERVERS)
