@@ -9,6 +9,8 @@ from nova_tags.model.records import ApiRecord
 
 HEAT = services.Service('Heat', 'orchestration', 'v1', ())
 _PAGE_SIZE = 100
+# Heat lowers this to its own limit.
+_ANY_DEPTH = 100
 
 
 def resource_ids(admin: Remote, project_id: str) -> set[str]:
@@ -21,7 +23,9 @@ def resource_ids(admin: Remote, project_id: str) -> set[str]:
     while stacks := _required(admin, f'/stacks?{parse.urlencode(query)}')['stacks']:
         for stack in stacks:
             path = f'/stacks/{parse.quote(stack["stack_name"])}/{stack["id"]}/resources'
-            resources = _required(admin, f'{path}?nested_depth=MAX')['resources']
+            resources = _required(admin, f'{path}?nested_depth={_ANY_DEPTH}')[
+                'resources'
+            ]
             found |= {resource['physical_resource_id'] for resource in resources}
         query['marker'] = stacks[-1]['id']
     return found

@@ -209,7 +209,7 @@ def test_a_stack_keeps_all_that_it_has(guarded):
         inner = hot({'db': stacks.server(ec2_tags=PROD, **server)})
         return {
             'template': hot({'disk': stacks.volume(), 'inner': resource('inner.yaml')}),
-            'files': {'inner.yaml': json.dumps(inner)},
+            'files': {'inner.yaml': inner},
         }
 
     stack = Stack(guarded, **template())
@@ -234,12 +234,16 @@ def test_a_scaling_group_scales_in_and_replaces_its_members(guarded):
         group['update_policy'] = {
             'AutoScalingRollingUpdate': {'MinInstancesInService': 0, 'MaxBatchSize': 2}
         }
-        launch = stacks.launch_configuration(UserData=user_data)
+        launch, shrink = (
+            stacks.launch_configuration(UserData=user_data),
+            stacks.scaling_policy(),
+        )
+        shrink['properties']['ScalingAdjustment'] = -1
         return hot(
             {
                 'launch': launch,
                 'group': group,
-                'down': stacks.scaling_policy(ScalingAdjustment=-1),
+                'down': shrink,
             }
         )
 
