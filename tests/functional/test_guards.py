@@ -204,9 +204,12 @@ def test_a_group_does_not_take_a_guarded_volume_with_it(cloud, guarded):
     )
 
 
-def test_a_stack_keeps_all_that_it_has(guarded):
+def test_a_stack_keeps_all_that_it_has(cloud, guarded):
     def template(**server):
         inner = hot({'db': stacks.server(ec2_tags=PROD, **server)})
+        inner['resources']['db']['properties']['networks'] = [
+            {'network': cloud.network}
+        ]
         return {
             'template': hot({'disk': stacks.volume(), 'inner': resource('inner.yaml')}),
             'files': {'inner.yaml': inner},
