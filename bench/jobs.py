@@ -24,6 +24,7 @@ from nova_tags.providers import registry
 def listings():
     admin = service.authentication.as_admin('bench')
     if sys.argv[2] in ('expire', 'schedule'):
+        admin.context.roles, admin.context.project_id = ['admin'], 'any'
         return list(registry.BY_TYPE['instance'].list_all_projects(admin, ''))
     is_adopt = sys.argv[2] == 'adopt'
     for name in resource_types.TYPES if is_adopt else resource_types.children():
@@ -72,7 +73,9 @@ def time_job(cloud, name, size):
         cloud.sandbox.config_file('nova'),
         name,
     ]
-    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    printed = subprocess.run(
+        command, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
     first, *seconds = map(float, re.findall(r'^seconds (\S+)', printed, re.M))
     listings, later = statistics.median(seconds[::2]), statistics.median(seconds[1::2])
     timing.row(

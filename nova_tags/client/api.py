@@ -15,6 +15,7 @@ from nova_tags.client import (
     exceptions,
     lifecycle,
     records,
+    reports,
     transport,
     type_names,
 )
@@ -75,9 +76,11 @@ class Client:
         """Return a copy that sends these options with each request."""
         return self._with_header(protocol.OPTIONS_HEADER, ', '.join(words))
 
-    def as_one_request(self) -> Self:
+    def as_one_request(self, request_id: str | None = None) -> Self:
         """Return a copy whose changes can all be undone by its ``request_id``."""
-        return self._with_header(_REQUEST_ID_HEADER, f'req-{uuid.uuid4()}')
+        return self._with_header(
+            _REQUEST_ID_HEADER, request_id or f'req-{uuid.uuid4()}'
+        )
 
     def for_all_projects(self) -> Self:
         """Return a copy whose lists and reports cover every project; for admins.
@@ -334,11 +337,12 @@ class Client:
     def get_policy(self, name: str) -> Policy:
         return self._transport.request('GET', _policy_path(name))['policy']
 
-    def set_policy(self, name: str, policy: Policy) -> tuple[Policy, Sequence[str]]:
+    def set_policy(
+        self, name: str, policy: Policy, dry_run: bool = False
+    ) -> tuple[Policy, Sequence[str]]:
         """Return the policy as stored, and warnings of contradictions and of gaps."""
-        answer = self._transport.request(
-            'PUT', _policy_path(name), body={'policy': policy}
-        )
+        body = {'policy': policy, 'dry_run': True} if dry_run else {'policy': policy}
+        answer = self._transport.request('PUT', _policy_path(name), body=body)
         return answer['policy'], answer['warnings'] + answer['gaps']
 
     def delete_policy(self, name: str) -> None:
@@ -351,6 +355,7 @@ class Client:
         policy: Values = None,
         all_projects: bool = False,
         draft: Policy | None = None,
+        draft_name: str | None = None,
     ) -> Iterator[records.Violation]:
         """Yield what breaks the stored policies or, if one is given, the draft."""
         query = _query(
@@ -359,7 +364,8 @@ class Client:
             policy=policy,
             all_tenants=self._all_tenants(all_projects),
         )
-        body = None if draft is None else {'policy': draft}
+        named = {'name': draft_name} if draft_name else {}
+        body = None if draft is None else {'policy': draft, **named}
         for row in self._transport.paginate(
             f'{_TAGS}/compliance', 'violations', query, body
         ):
@@ -377,6 +383,7 @@ class Client:
         user: Values = None,
         name: Values = None,
         resource_type: Values = None,
+        project_id: str | None = None,
     ) -> Iterator[records.Change]:
         """Yield the changes that match, newest first.
 
@@ -390,6 +397,7 @@ class Client:
             name=name,
             resource_type=resource_type,
             request_id=request_id,
+            project_id=project_id,
             since=_time(since),
             until=_time(until),
             all_tenants=self._all_tenants(all_projects),
@@ -477,6 +485,10 @@ class Client:
     def lifecycle(self) -> lifecycle.Lifecycle:
         """The requests for guards, expiry and schedules."""
         return lifecycle.Lifecycle(self._transport, self._scope)
+
+    @property
+    def reports(self) -> reports.Reports:
+        return reports.Reports(self._transport, self._scope)
 
     @property
     def _scope(self) -> Query:

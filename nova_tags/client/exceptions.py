@@ -45,6 +45,8 @@ class Unavailable(ClientError):
     """No usable answer came. A change may or may not have been made."""
 
     reason = errors.Unavailable.reason
+    # The API has answered, and its message names the service that is down.
+    names_service = False
 
 
 class InvalidInput(ClientError, errors.InvalidInput):

@@ -26,12 +26,13 @@ class Lifecycle:
         self._transport = transport
         self._scope = scope
 
-    def coming(self, draft: Mapping[str, Any] | None = None) -> Coming:
+    def coming(
+        self, draft: Mapping[str, Any] | None = None, server_id: str | None = None
+    ) -> Coming:
         """Return the next steps of the stored policies or, if given, of a draft."""
+        query = [*self._scope, ('resource_id', server_id)] if server_id else self._scope
         method, body = ('GET', None) if draft is None else ('POST', {'policy': draft})
-        answer = self._transport.request(
-            method, f'{_TAGS}/lifecycle', self._scope, body
-        )
+        answer = self._transport.request(method, f'{_TAGS}/lifecycle', query, body)
         return Coming(answer['steps'], answer['spared'], answer['warnings'])
 
     def taken(self) -> Iterator[Fields]:

@@ -140,6 +140,7 @@ def _error(
     error: exceptions.ClientError
     if status >= 500 or status == 429:
         error = exceptions.Unavailable(message)
+        error.names_service = reason is not None
     elif status == 404:
         error = exceptions.NotFound(message, status)
     else:

@@ -27,8 +27,11 @@ _MAX_PAGE_SIZE = 500
 class Cloud:
     """The user's project or, below the Admin dashboard, all projects."""
 
-    def __init__(self, request: Any) -> None:
+    def __init__(self, request: Any, timeout: float | None = None) -> None:
         self.request = request
+        self._timeout = timeout or getattr(
+            settings, 'EC2_TAGS_TIMEOUT', _DEFAULT_TIMEOUT
+        )
         _horizon, self.dashboard, *_panel = request.resolver_match.namespaces
 
     @property
@@ -45,7 +48,7 @@ class Cloud:
         )
         tags = client.Client(
             adapter.Adapter(session.Session(login, verify=verify), 'compute'),
-            getattr(settings, 'EC2_TAGS_TIMEOUT', _DEFAULT_TIMEOUT),
+            self._timeout,
         )
         return tags.for_all_projects() if self.is_admin_dashboard else tags
 
@@ -80,6 +83,12 @@ class Cloud:
             return {}
         return {project.id: project.name for project in projects}
 
+    @property
+    def project_choices(self) -> list[tuple[str, str]]:
+        return sorted(
+            self.project_names.items(), key=lambda choice: choice[1].casefold()
+        )
+
     def url(self, name: str, *arguments: str) -> str:
         return urls.reverse(f'horizon:{self.dashboard}:ec2_tags:{name}', args=arguments)
 
@@ -90,7 +99,7 @@ def explain(error: Exception) -> str:
             "Tags are not available: this cloud's compute service does not have the "
             'nova-tags extension. Ask its operator.'
         )
-    if isinstance(error, client.Unavailable):
+    if isinstance(error, client.Unavailable) and not error.names_service:
         LOG.warning('The tag API is not available: %r', error)
         return _('The tag service is not answering. Try again later.')
     return str(error)

@@ -1,53 +1,30 @@
-"""The forms for a policy and for a report of usage."""
+"""The forms for reports, budgets, rates and closing a month."""
 
-from collections.abc import Iterator, Mapping
+import datetime
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from nova_tags.client import dates
-from nova_tags.dashboard import type_labels
-from nova_tags.dashboard.templatetags.ec2_tags import exact
-from nova_tags.model import errors, policies
-from nova_tags.model.rule_kinds import RULE_KINDS
-from nova_tags.model.rule_kinds.base import Rule
+from nova_tags.dashboard import api, fields
+from nova_tags.model import errors, meters, times
+
+_MONTHS_OFFERED = 24
 
 
-class _ExactWidget(forms.Widget):
-    def format_value(self, value: object) -> str | None:
-        return exact(value) if value else None
-
-
-class _TextInput(_ExactWidget, forms.TextInput):
-    pass
-
-
-class _Textarea(_ExactWidget, forms.Textarea):
-    pass
-
-
-def _autocompleted_input(part: str) -> _TextInput:
-    return _TextInput({'data-complete': part, 'autocomplete': 'off'})
-
-
-class _ListField(forms.CharField):
-    """One item to a line."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(required=False, widget=_Textarea({'rows': 2}), **options)
-
-    def prepare_value(self, value: list[str] | str | None) -> str | None:
-        return '\n'.join(value) if isinstance(value, list) else value
-
-    def to_python(self, value: str | None) -> list[str]:
-        lines = (line.strip() for line in (value or '').split('\n'))
-        return [line for line in lines if line]
+def months() -> list[tuple[str, str]]:
+    """Return this month and those before it."""
+    found, month = [], times.month_start(times.now())
+    for _count in range(_MONTHS_OFFERED):
+        found.append((f'{month:%Y-%m}', f'{month:%B %Y}'))
+        month = times.month_start(month - datetime.timedelta(days=1))
+    return found
 
 
 class _TimeField(forms.CharField):
     def __init__(self, label: Any, example: Any) -> None:
-        widget = _TextInput({'placeholder': example})
+        widget = fields.TextInput({'placeholder': example})
         super().__init__(label=label, required=False, widget=widget)
 
     def to_python(self, value: str | None) -> dates.Span | None:
@@ -58,7 +35,14 @@ class _TimeField(forms.CharField):
 
 
 class UsageForm(forms.Form):
-    key = forms.CharField(label=_('Group by key'), widget=_autocompleted_input('key'))
+    key = forms.CharField(
+        label=_('Group by key'), widget=fields.autocompleted_input('key')
+    )
+    month = forms.ChoiceField(
+        label=_('Month'),
+        choices=lambda: [('', _('As given by the dates')), *months()],
+        required=False,
+    )
     start = _TimeField(_('From (UTC)'), _('This month'))
     end = _TimeField(_('Until (UTC)'), _('Now'))
     restate = forms.BooleanField(
@@ -66,98 +50,106 @@ class UsageForm(forms.Form):
         required=False,
     )
 
+    def clean(self) -> dict[str, Any]:
+        given = super().clean()
+        start, end = given.get('start'), given.get('end')
+        if given.get('month') and (start or end):
+            self.add_error('month', _('Choose a month, or give dates, but not both.'))
+        return given
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Those of ``Client.usage``."""
+        given = self.cleaned_data
+        start, end = (given[name] and given[name].start for name in ('start', 'end'))
+        if given['month']:
+            start, end = dates.month(given['month'])
+        return {
+            'key': given['key'],
+            'start': start,
+            'end': end,
+            'restate': given['restate'],
+        }
+
 
 class BillForm(forms.Form):
     key = forms.CharField(
-        label=_('Group by key'), widget=_autocompleted_input('key'), required=False
-    )
-
-
-class PolicyForm(forms.Form):
-    name = forms.CharField(label=_('Name'), widget=_TextInput)
-    mode = forms.ChoiceField(
-        label=_('Mode'),
-        choices=[
-            (policies.AUDIT, _('Audit: report what breaks it')),
-            (policies.ENFORCE, _('Enforce: also refuse changes that break it')),
-        ],
-    )
-    resource_types = forms.MultipleChoiceField(
-        label=_('Resource types (all, if none is ticked)'),
-        choices=type_labels.choices,
-        widget=forms.CheckboxSelectMultiple,
+        label=_('Group by key'),
+        widget=fields.autocompleted_input('key'),
         required=False,
     )
 
 
-class CloudPolicyForm(PolicyForm):
-    projects = _ListField(label=_('Project names or IDs, one to a line (* is all)'))
-    except_projects = _ListField(label=_('Except these projects'))
-
-
-class KeyForm(forms.Form):
-    """One key of a policy, with a field for each kind of rule."""
-
+class HistoryForm(forms.Form):
+    user = forms.CharField(label=_('User'), widget=fields.TextInput, required=False)
     key = forms.CharField(
-        label=_('Key'), widget=_autocompleted_input('key'), required=False
+        label=_('Key'), widget=fields.autocompleted_input('key'), required=False
+    )
+    since = forms.DateField(
+        label=_('From (UTC)'), widget=forms.DateInput({'type': 'date'}), required=False
+    )
+    until = forms.DateField(
+        label=_('Through (UTC)'),
+        widget=forms.DateInput({'type': 'date'}),
+        required=False,
+    )
+
+    def __init__(self, data: Any, cloud: api.Cloud, **options: Any) -> None:
+        super().__init__(data, **options)
+        if cloud.is_admin_dashboard:
+            choices = [('', _('All projects')), *cloud.project_choices]
+            self.fields['project_id'] = forms.ChoiceField(
+                label=_('Project'), choices=choices, required=False
+            )
+
+    @property
+    def filters(self) -> dict[str, Any]:
+        """Those of ``Client.history``."""
+        given = {name: value for name, value in self.cleaned_data.items() if value}
+        for name, time in [('since', datetime.time.min), ('until', datetime.time.max)]:
+            if name in given:
+                given[name] = datetime.datetime.combine(given[name], time, datetime.UTC)
+        return given
+
+
+class BudgetForm(forms.Form):
+    name = forms.CharField(label=_('Name'), widget=fields.TextInput)
+    match = fields.SingleTagsField(label=_('For resources with these tags'))
+    amount = forms.CharField(label=_('Monthly amount'), widget=fields.TextInput)
+
+
+class RatesForm(forms.Form):
+    currency = forms.CharField(
+        label=_('Currency'),
+        widget=fields.TextInput({'placeholder': 'EUR'}),
+        required=False,
+    )
+    stopped_factor = forms.CharField(
+        label=_('Share that a stopped instance pays'),
+        widget=fields.TextInput({'placeholder': '1'}),
+        required=False,
     )
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        for name, kind in RULE_KINDS.items():
-            self.fields[name] = _rule_field(kind)
-        for field in self.fields.values():
-            field.widget.attrs['aria-label'] = field.label
-
-
-KeyFormSet = forms.formset_factory(KeyForm, extra=1, max_num=policies.MAX_KEYS)
-
-
-def _rule_field(kind: type[Rule]) -> forms.Field:
-    label = _(kind.label)
-    match kind.schema['type']:
-        case 'boolean':
-            return forms.BooleanField(label=label, required=False)
-        case 'array':
-            return _ListField(label=label)
-        case _:
-            return forms.CharField(label=label, widget=_TextInput, required=False)
-
-
-def can_represent(policy: policies.Policy) -> bool:
-    """The fields drop empty lines, and the spaces around a line."""
-    return all(text.splitlines() == [text.strip()] for text in _texts(policy))
-
-
-def _texts(policy: policies.Policy) -> Iterator[str]:
-    for key, key_rules in policy.keys.items():
-        yield key
-        for rule in key_rules:
-            if isinstance(rule.setting, list):
-                yield from rule.setting
-            elif isinstance(rule.setting, str):
-                yield rule.setting
-
-
-def document(form: PolicyForm, key_forms: Any) -> dict[str, Any]:
-    """Return the policy that valid forms describe, as the API takes it."""
-    # The API checks a name only when it stores the policy, and not in a preview.
-    policies.check_name(form.cleaned_data['name'])
-    keys: dict[str, Any] = {}
-    for key_form in key_forms:
-        settings = _filled_in(key_form.cleaned_data)
-        if not settings:
-            continue
-        key = settings.pop('key', None)
-        if not key:
-            raise errors.InvalidInput(_('A rule has no key.'))
-        if key in keys:
-            raise errors.InvalidInput(
-                _('The key %s has two rules.') % errors.quoted(key)
+        for meter in meters.METERS.values():
+            self.fields[meter.name] = forms.CharField(
+                label=_(meter.label), widget=fields.TextInput, required=False
             )
-        keys[key] = settings
-    return {**_filled_in(form.cleaned_data), 'keys': keys}
+        for name in filter(
+            None, (meter.price_list for meter in meters.METERS.values())
+        ):
+            label = _('Prices of %s') % name.replace('_', ' ')
+            self.fields[name] = fields.SingleTagsField(label=label)
+            self.fields[name].widget.attrs['placeholder'] = 'name=0.25'
 
 
-def _filled_in(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value}
+class CloseForm(forms.Form):
+    month = forms.ChoiceField(label=_('Month'), choices=lambda: months()[1:])
+    restate = forms.BooleanField(
+        label=_("Count all of a resource's hours under its latest value"),
+        required=False,
+    )
+    accept_gaps = forms.BooleanField(
+        label=_('Close it even if the ledger has gaps'), required=False
+    )

@@ -12,6 +12,7 @@ from nova_tags.client import records
 from nova_tags.model import errors, filters, patterns
 
 ANY = '*'
+NAME, SORT, PAGE = 'name_contains', 'sort', 'page'
 _TYPE = 'resource_type'
 _TAG, _NOT_TAG = filters.TAG_PREFIX, filters.NEGATION + filters.TAG_PREFIX
 _KEY, _NOT_KEY = filters.TAG_KEY, filters.NEGATION + filters.TAG_KEY
@@ -29,10 +30,10 @@ class Search:
 
     @classmethod
     def from_query(cls, query: Any) -> Self:
-        given = {name: values for name, values in query.lists() if name != 'marker'}
+        given = {name: values for name, values in query.lists() if name != PAGE}
         for name in given:
             # To pass over it would select more than was meant.
-            if name not in (_TYPE, _KEY, _NOT_KEY) and not name.startswith(
+            if name not in (_TYPE, _KEY, _NOT_KEY, NAME, SORT) and not name.startswith(
                 (_TAG, _NOT_TAG)
             ):
                 raise errors.InvalidInput(
@@ -48,6 +49,32 @@ class Search:
         parameters = dict(self.parameters)
         parameters.pop(name, None)
         return Search(parameters)
+
+    def with_parameter(self, name: str, value: str) -> 'Search':
+        """An empty value leaves the parameter out."""
+        return Search(
+            self.without(name).parameters | ({name: [value]} if value else {})
+        )
+
+    @property
+    def name_part(self) -> str:
+        return self.parameters.get(NAME, [''])[-1]
+
+    @property
+    def sort(self) -> str:
+        return self.parameters.get(SORT, ['name'])[-1]
+
+    def page(
+        self, tags: client.Client, number: int, size: int
+    ) -> tuple[list[records.Resource], int]:
+        """Return a page's resources, and the count of all that match."""
+        query = [
+            (name, value)
+            for name, values in self.parameters.items()
+            for value in values
+        ]
+        paging = [('offset', str((number - 1) * size)), ('limit', str(size))]
+        return tags.reports.sorted_resources([*query, *paging])
 
     def refined(self, type_name: str, key: str, value: str, negate: bool) -> 'Search':
         """Return it for another type, and with one more condition if there is a key."""
@@ -84,13 +111,18 @@ class Search:
             self._by_key(_NOT_TAG),
             self.parameters.get(_NOT_KEY, ()),
         )
-        return tags.resources(self.type_names, selector)
+        wanted = self.name_part.casefold()
+        return (
+            resource
+            for resource in tags.resources(self.type_names, selector)
+            if wanted in (resource.name or resource.resource_id).casefold()
+        )
 
     def conditions(self) -> list[Condition]:
         return [
             Condition(_describe(name, values), self.without(name))
             for name, values in self.parameters.items()
-            if name != _TYPE
+            if name not in (_TYPE, NAME, SORT)
         ]
 
     def _by_key(self, prefix: str) -> dict[str, list[str]]:

@@ -2,12 +2,16 @@ from typing import Any
 
 from django.urls import path
 
+from nova_tags.dashboard import volume_form
 from nova_tags.dashboard.views import (
     changes,
     completion,
     compliance,
+    costs,
     editor,
     history,
+    lifecycle,
+    overview,
     policies,
     resources,
     usage,
@@ -18,6 +22,12 @@ def shared_patterns() -> list[Any]:
     """Return new patterns, as Horizon binds each to its panel in place."""
     return [
         path('apply/', changes.Apply.as_view(), name='apply'),
+        path('applied/', changes.Applied.as_view(), name='applied'),
+        path('overview/', overview.Index.as_view(), name='overview'),
+        path('lifecycle/', lifecycle.Index.as_view(), name='lifecycle'),
+        path('lifecycle/<server_id>/renew/', lifecycle.Renew.as_view(), name='renew'),
+        path('usage/resources/', usage.Resources.as_view(), name='usage_resources'),
+        path('usage/budgets/', costs.Budgets.as_view(), name='budgets'),
         path('compliance/', compliance.Index.as_view(), name='compliance'),
         path('compliance/repair/', compliance.Repair.as_view(), name='repair'),
         path('policies/', policies.Index.as_view(), name='policies'),
@@ -39,7 +49,8 @@ def shared_patterns() -> list[Any]:
 
 
 urlpatterns = [
-    path('', resources.Index.as_view(), name='index'),
+    path('', resources.Start.as_view(), name='index'),
+    path('resources/', resources.Index.as_view(), name='resources'),
     path('download/', resources.Download.as_view(), name='download'),
     path('workbook/', resources.Download.as_view(is_workbook=True), name='workbook'),
     path('upload/', changes.Upload.as_view(), name='upload'),
@@ -47,3 +58,6 @@ urlpatterns = [
     path('launch/', completion.Launch.as_view(), name='launch'),
     *shared_patterns(),
 ]
+
+# Horizon loads this module as it builds its routes, when its own views are at hand.
+volume_form.install()

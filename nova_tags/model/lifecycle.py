@@ -54,6 +54,8 @@ class PowerAction(NamedTuple):
 class Step(NamedTuple):
     server: ServerState
     policy: Policy
+    # The policy's field that has the rule.
+    rule: str
     name: str
     due_at: Time
     # Why the step is not taken while things stay as they are.

@@ -9,7 +9,7 @@ from nova_tags import client
 from nova_tags.sandbox import clients, config, layout, seed
 
 _VARIABLE = 'export DASHBOARD_URL='
-# Neither stands in the way of a launch.
+# None stands in the way of a launch.
 _POLICIES: dict[str, Any] = {
     'ownership': {
         'resource_types': ['instance', 'volume'],
@@ -19,7 +19,17 @@ _POLICIES: dict[str, Any] = {
         },
     },
     'billing': {'mode': 'enforce', 'keys': {'cost-center': {'protected': True}}},
+    'lifecycle': {
+        'mode': 'enforce',
+        'guards': [{'match': {'cost-center': 'CC-410'}}],
+        'expiry': [
+            {'match': {'env': 'test'}, 'after': '5d', 'notice': '2d', 'grace': '7d'}
+        ],
+        'schedules': [{'match': {'team': 'data'}, 'running': 'Mon-Fri 07:00-19:00'}],
+    },
 }
+# High, so that a few minutes cost something.
+_RATES = {'currency': 'EUR', 'vcpu_hours': 4, 'ram_gb_hours': 1, 'volume_gb_hours': 0.5}
 # Some break a policy, in ways that can and cannot be repaired.
 _SERVERS = {
     'api-1': ('m1.large', {'env': 'prod', 'team': 'payments', 'cost-center': 'CC-410'}),
@@ -73,6 +83,9 @@ def furnish(sandbox: layout.Sandbox) -> None:
         manager = client.Client(clients.connect(sandbox, 'manager').compute)
         for name, policy in _POLICIES.items():
             manager.set_policy(name, policy)
+        manager.costs.set_budget('payments', {'team': 'payments'}, '5000')
+    if not tags.costs.rates():
+        client.Client(clients.connect(sandbox, 'admin').compute).costs.set_rates(_RATES)
 
 
 def _create_server(cloud: Any, name: str, flavor: str) -> str:

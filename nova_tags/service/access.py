@@ -5,9 +5,9 @@ import functools
 
 from nova_tags import policy
 from nova_tags.backends import nova
-from nova_tags.model import nova_rules, rules
+from nova_tags.model import errors, nova_rules, rules
 from nova_tags.model.rules import Option
-from nova_tags.model.scope import ALL_PROJECTS
+from nova_tags.model.scope import ALL_PROJECTS, Scope
 from nova_tags.providers import lookup
 from nova_tags.providers.caller import Caller
 from nova_tags.service.enforcement import WriteContext
@@ -35,6 +35,14 @@ class Access:
         """Return the caller with every project in its scope, or raise."""
         self.require(caller, policy.READ_ALL_PROJECTS)
         return dataclasses.replace(caller, scope=ALL_PROJECTS, wants_owners_tags=True)
+
+    def for_project(self, caller: Caller, project_id: str) -> Caller:
+        """Return the caller with one project in its scope, or raise."""
+        if project_id != caller.project_id:
+            self.require(caller, policy.READ_ALL_PROJECTS)
+        if not (project_id.isascii() and project_id.isprintable()):
+            raise errors.InvalidInput(f"{errors.quoted(project_id)} is no project's id")
+        return dataclasses.replace(caller, scope=Scope(project_id))
 
     def require_read(self, caller: Caller) -> None:
         is_wide = caller.scope.is_all_projects

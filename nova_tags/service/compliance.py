@@ -23,6 +23,11 @@ class Finding(NamedTuple):
     repair: dict[str, str | None] | None
 
 
+class Share(NamedTuple):
+    covered: int
+    failing: int
+
+
 class ComplianceService:
     def __init__(
         self, policies: PolicyService, inventory: Inventory, directory: Directory
@@ -88,6 +93,23 @@ class ComplianceService:
                 page.append(Finding(entry, violation, repair))
             after = list(entry.resource_key.position)
         return page, None
+
+    def share(self, caller: Caller) -> Share:
+        """Count the resources that policies' keys cover, and those that break them."""
+        stored = [policy for policy in self._policies.visible(caller) if policy.keys]
+        policy_sets = self._directory.policy_sets(caller, stored)
+        search = TagSearch(caller, [])
+        search.types = [
+            name
+            for name in search.types
+            if any(policy.covers(name) for policy in stored)
+        ]
+        covered = failing = 0
+        for entry in self._inventory.owned(caller, search, ['', '']):
+            policy_set = policy_sets.of_resource(entry.resource_key)
+            covered += bool(policy_set.keys)
+            failing += bool(policy_set.violations(entry.tags))
+        return Share(covered, failing)
 
     def _variables(self, caller: Caller, entry: Entry) -> Variables:
         """A repair names the resource's creator and project, whoever makes it."""

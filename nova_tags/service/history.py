@@ -10,6 +10,7 @@ from nova_tags.model import (
     history,
     paging,
     patterns,
+    request_budget,
     rules,
     times,
 )
@@ -71,7 +72,9 @@ class HistoryService:
             since,
             until,
         )
-        found = self._store.search(query, number_in(marker), limit + 1)
+        found = request_budget.throttled(
+            self._store.search(query, number_in(marker), limit + 1)
+        )
         page, marker = paging.take(
             (record for record in found if search.matches(record.resource_key)),
             limit,

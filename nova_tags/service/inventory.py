@@ -44,26 +44,56 @@ class Inventory:
         marker: str | None,
     ) -> tuple[list[Entry], str | None]:
         """Return a page of resources, and the next page's marker."""
+        after = paging.decode(marker, 2) if marker else ['', '']
+        entries = self._matching(caller, identity, names, selectors, after)
+        return paging.take(entries, limit, lambda entry: entry.resource_key.position)
+
+    def sorted_resources(
+        self,
+        caller: Caller,
+        identity: Sequence[filters.Filter],
+        selectors: Sequence[filters.Filter],
+        name_part: str,
+        by_type: bool,
+    ) -> list[Entry]:
+        """Return all that match, by name. No service can sort them for us."""
+        wanted = name_part.casefold()
+
+        def name(entry: Entry) -> str:
+            return (entry.name or entry.resource_key.resource_id).casefold()
+
+        def order(entry: Entry) -> tuple[str, str, ResourceKey]:
+            label = resource_types.TYPES[entry.resource_key.resource_type].label
+            return label if by_type else '', name(entry), entry.resource_key
+
+        entries = self._matching(caller, identity, (), selectors, ['', ''])
+        return sorted((entry for entry in entries if wanted in name(entry)), key=order)
+
+    def _matching(
+        self,
+        caller: Caller,
+        identity: Sequence[filters.Filter],
+        names: Collection[str],
+        selectors: Sequence[filters.Filter],
+        after: Sequence[str],
+    ) -> Iterator[Entry]:
         self._access.require_read(caller)
         filters.check_limits([*identity, *selectors])
         search = TagSearch(caller, identity)
-        after = paging.decode(marker, 2) if marker else ['', '']
         if caller.scope.is_all_projects:
             is_selected = filters.selector_predicate(selectors)
-            entries = (
+            return (
                 entry
                 for entry in self.owned(caller, search, after)
                 if is_selected(entry.tags) and (not names or entry.name in names)
             )
-        else:
-            entries = (
-                entry
-                for provider, start in _remaining_types(search.types, after)
-                for entry in self._of_project(
-                    caller, provider, search, names, selectors, start
-                )
+        return (
+            entry
+            for provider, start in _remaining_types(search.types, after)
+            for entry in self._of_project(
+                caller, provider, search, names, selectors, start
             )
-        return paging.take(entries, limit, lambda entry: entry.resource_key.position)
+        )
 
     def owned(
         self, caller: Caller, search: TagSearch, after: Sequence[str]
@@ -124,29 +154,38 @@ class Inventory:
         selection = self._tags.select(caller, provider.name, selectors)
         included = selection.included
         prefixes = search.uuid_prefixes if included is None else included
-        if names and prefixes is None:
-            listed = provider.find_by_name(caller, names)
-        else:
-            listed = provider.list_resources(caller, prefixes)
-        resources = sorted(request_budget.throttled(listed))
-        offers = lookup.untagged_offers(caller, provider, resources)
-        unwanted = offers - (prefixes or set())
         # Or a search for the untagged would find all that is shared with the project.
         wants_shared = bool(names or prefixes)
+        resources: Iterable[Resource]
+        unwanted: set[str] = set()
+        if names or provider.can_be_shared:
+            if names and prefixes is None:
+                listed = provider.find_by_name(caller, names)
+            else:
+                listed = provider.list_resources(caller, prefixes)
+            resources = sorted(request_budget.throttled(listed))
+            offers = lookup.untagged_offers(caller, provider, resources)
+            unwanted = offers - (prefixes or set())
+        else:
+            # As they are needed, so that a page does not load the whole project.
+            resources = request_budget.throttled(
+                provider.list_owned(caller, prefixes, start)
+            )
 
-        found = []
-        for resource in resources:
-            key = ResourceKey(caller.project_id, provider.name, resource.id)
-            is_own = resource.owner == caller.project_id
-            if resource.id <= start or resource.id in unwanted:
-                continue
-            if not (is_own or (resource.shared and wants_shared)):
-                continue
-            if names and resource.name not in names:
-                continue
-            if selection.includes(resource.id) and search.matches(key):
-                found.append((key, resource))
-        for batch in paging.batches(found, paging.BATCH_SIZE):
+        def matching() -> Iterator[tuple[ResourceKey, Resource]]:
+            for resource in resources:
+                key = ResourceKey(caller.project_id, provider.name, resource.id)
+                is_own = resource.owner == caller.project_id
+                if resource.id <= start or resource.id in unwanted:
+                    continue
+                if not (is_own or (resource.shared and wants_shared)):
+                    continue
+                if names and resource.name not in names:
+                    continue
+                if selection.includes(resource.id) and search.matches(key):
+                    yield key, resource
+
+        for batch in paging.batches(matching(), paging.BATCH_SIZE):
             yield from self._with_tags(dict(batch))
 
     def _with_tags(self, found: Mapping[ResourceKey, Resource]) -> Iterator[Entry]:

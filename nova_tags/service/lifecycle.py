@@ -45,7 +45,7 @@ class LifecycleService:
         self._jobs = jobs
 
     def coming(
-        self, caller: Caller, draft: Policy | None
+        self, caller: Caller, draft: Policy | None, server_id: str | None = None
     ) -> tuple[list[Step], list[str]]:
         """Return the steps of a draft or else of the stored policies, and warnings."""
         self._require_read(caller)
@@ -59,7 +59,9 @@ class LifecycleService:
         steps: list[Step] = []
         for policies in groups:
             guarding = PolicyIndex({*enforced, *policies})
-            found = self._planner.steps(PolicyIndex(policies), guarding, project_id)
+            found = self._planner.steps(
+                PolicyIndex(policies), guarding, project_id, server_id
+            )
             steps += request_budget.throttled(found)
         steps.sort(key=lambda step: (step.due_at, step.server.resource))
         return steps, list(policy_gaps.idle_jobs(enforced, self._jobs.running()))

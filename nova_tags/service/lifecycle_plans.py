@@ -5,7 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nova_tags.backends import server_states
-from nova_tags.model import expiry, guards, lifecycle, protocol, resource_types, times
+from nova_tags.model import (
+    expiry,
+    guards,
+    ids,
+    lifecycle,
+    protocol,
+    resource_types,
+    times,
+)
 from nova_tags.model.errors import quoted
 from nova_tags.model.expiry import Expiry
 from nova_tags.model.lifecycle import Countdown, ServerState, Step, Switch, Time
@@ -114,6 +122,12 @@ class Planner:
         server = server_states.one(resource.resource_id)
         return [(server, self._tags.tags_of([resource])[resource])] if server else []
 
+    def _in_scope(self, server_id: str, project_id: str | None) -> Tagged:
+        owner = ids.is_plain_uuid(server_id) and server_states.owner(server_id)
+        if not owner or project_id not in (None, owner):
+            return []
+        return self.reread(ResourceKey(owner, SERVER, server_id))
+
     def expiry_plans(
         self, policies: PolicyIndex, servers: Tagged, now: Time
     ) -> list[ExpiryPlan]:
@@ -207,7 +221,11 @@ class Planner:
         }
 
     def steps(
-        self, policies: PolicyIndex, enforced: PolicyIndex, project_id: str | None
+        self,
+        policies: PolicyIndex,
+        enforced: PolicyIndex,
+        project_id: str | None,
+        server_id: str | None = None,
     ) -> Iterator[Step]:
         """Yield what these policies would do next, if they were enforced."""
         now = times.now()
@@ -216,7 +234,10 @@ class Planner:
             for policy in policies.all
             for rule in (*policy.expiry, *policy.schedules)
         ]
-        servers = self.servers(project_id, rules)
+        if server_id is None or not rules:
+            servers = self.servers(project_id, rules)
+        else:
+            servers = self._in_scope(server_id, project_id)
         plans = self.with_progress(self.expiry_plans(policies, servers, now))
         reasons = self.reasons_to_spare(
             enforced, [plan.server for plan in plans], [guards.STOP, guards.DELETE]
@@ -224,7 +245,7 @@ class Planner:
         for plan in plans:
             spared = plan.spared or reasons.get(plan.server.resource)
             for name, due_at in plan.times(now).items():
-                yield Step(plan.server, plan.policy, name, due_at, spared)
+                yield Step(plan.server, plan.policy, Expiry.field, name, due_at, spared)
 
         expired = {
             plan.server.resource
@@ -241,6 +262,7 @@ class Planner:
                     yield Step(
                         schedule.server,
                         schedule.policy,
+                        Schedule.field,
                         name,
                         due_at,
                         reasons.get(resource),

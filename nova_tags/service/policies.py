@@ -5,7 +5,7 @@ A policy for the caller's project alone is that project's. Any other is the clou
 
 import functools
 import itertools
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from nova_tags import policy as rule
@@ -98,7 +98,9 @@ class PolicyService:
         is_own = set(document['projects']) == {caller.project_id}
         return Policy(name, caller.project_id if is_own else None, document)
 
-    def set(self, caller: Caller, name: str, given: Any) -> Stored:
+    def set(
+        self, caller: Caller, name: str, given: Any, dry_run: bool = False
+    ) -> Stored:
         self._access.require(caller, rule.WRITE_POLICIES)
         new = self.draft(caller, name, given)
         stored = self._store.read([caller.project_id] if new.project_id else None)
@@ -113,26 +115,16 @@ class PolicyService:
         if new.project_id is None:
             self._require_cloud(caller, name)
 
-        def put(documents: dict[str, Any]) -> None:
-            documents[name] = new.document
-            if len(documents) > policies.MAX_POLICIES:
-                raise errors.TooManyPolicies(
-                    f'A project, or the cloud, can have at most '
-                    f'{policies.MAX_POLICIES} tag policies'
-                )
-
         running = self._jobs.running()
-        self._store.change(new.project_id, put)
         replaced = {new.project_id}
         if new.project_id is None and caller.project_id in owners:
             replaced.add(caller.project_id)
-            self._store.change(
-                caller.project_id, lambda documents: documents.pop(name, None)
-            )
-        services = [resource_types.NOVA]
-        if job_runs.CINDER_FILTER in running:
-            services.append(resource_types.CINDER)
-        bound_projects.wait_for_workers(new, stored, services)
+        if not dry_run:
+            self._write(new, replaced)
+            services = [resource_types.NOVA]
+            if job_runs.CINDER_FILTER in running:
+                services.append(resource_types.CINDER)
+            bound_projects.wait_for_workers(new, stored, services)
         others = [
             policy
             for policy in stored
@@ -149,6 +141,22 @@ class PolicyService:
             policy_gaps.unprotected_guards(new, others), contradictions
         )
         return Stored(new, list(itertools.islice(warnings, _MAX_WARNINGS)), gaps)
+
+    def _write(self, new: Policy, replaced_owners: Collection[str | None]) -> None:
+        def put(documents: dict[str, Any]) -> None:
+            documents[new.name] = new.document
+            if len(documents) > policies.MAX_POLICIES:
+                raise errors.TooManyPolicies(
+                    f'A project, or the cloud, can have at most '
+                    f'{policies.MAX_POLICIES} tag policies'
+                )
+
+        self._store.change(new.project_id, put)
+        for owner in replaced_owners:
+            if owner != new.project_id:
+                self._store.change(
+                    owner, lambda documents: documents.pop(new.name, None)
+                )
 
     def delete(self, caller: Caller, name: str) -> None:
         self._access.require(caller, rule.WRITE_POLICIES)

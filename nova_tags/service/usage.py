@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from nova_tags import policy
-from nova_tags.model import errors, rates, rules, statements, times
-from nova_tags.model.ledger import Span, Time
+from nova_tags.model import errors, ledger, rates, rules, statements, times
+from nova_tags.model.ledger import Period, Span, Time
 from nova_tags.model.meters import Size
 from nova_tags.model.rates import Rates
 from nova_tags.model.statements import Entry, Grouping, Line, Statement, Subject
@@ -17,6 +17,10 @@ from nova_tags.service.access import Access
 from nova_tags.service.directory import Directory
 from nova_tags.service.ledger_reader import LedgerReader
 from nova_tags.store.rates import RateStore
+
+_DAY = datetime.timedelta(days=1)
+_MAX_DAYS = 93
+_DATE = 'date'
 
 
 class UsageService:
@@ -69,6 +73,35 @@ class UsageService:
 
         currency = None if document is None else prices.currency
         return Statement(key, span, currency, lines(), warnings)
+
+    def by_day(self, caller: Caller, span: Span) -> Statement:
+        """Return a line for each day in UTC, with its date as the value."""
+        self._access.require_usage(caller)
+        if span.end - span.start > _MAX_DAYS * _DAY:
+            raise errors.InvalidInput(f'Usage by day covers at most {_MAX_DAYS} days.')
+        document = self._rates.read()
+        prices = rates.parse(document) if document else rates.FREE
+        reading = self._reader.read(caller.scope.project_id, span)
+        days = (
+            day
+            for _, periods in reading.by_project([], restate=False)
+            for tagged in periods
+            for day in _split_by_day(tagged.period)
+        )
+        lines = statements.lines_of_project(
+            '', None, _entries(days, _DATE, prices, Grouping.VALUE)
+        )
+        return Statement(
+            None, span, prices.currency if document else None, lines, reading.warnings()
+        )
+
+
+def _split_by_day(period: Period) -> Iterator[TaggedPeriod]:
+    midnight = period.start.replace(hour=0, minute=0, second=0, microsecond=0)
+    while midnight < period.end:
+        for part in ledger.clip([period], midnight, midnight + _DAY):
+            yield TaggedPeriod(part, {_DATE: midnight.date().isoformat()})
+        midnight += _DAY
 
 
 def span_of(start: Time | None, end: Time | None) -> Span:

@@ -16,6 +16,7 @@ _ROW = schema.history.c
 _RESOURCE = [_ROW[name] for name in ResourceKey._fields]
 _INSERT = schema.history.insert().inline()
 _ZERO = sa.literal_column('0', sa.BigInteger)
+_LARGEST_BATCH = 10_000
 _HORIZON = sa.select(sa.func.max(schema.trims.c.horizon))
 
 
@@ -64,7 +65,7 @@ class HistoryStore:
         self._db = db
 
     def search(
-        self, wanted: Query, below: int | None = None, batch_size: int = 10_000
+        self, wanted: Query, below: int | None = None, batch_size: int = _LARGEST_BATCH
     ) -> Iterator[Record]:
         """Yield records as they are needed, the last written first.
 
@@ -86,12 +87,11 @@ class HistoryStore:
             sa.select(schema.history)
             .where(*bounds, *_conditions(wanted, project, time))
             .order_by(number.desc())
-            .limit(batch_size)
         )
         while True:
             page = query if below is None else query.where(number < below)
             with self._db.transaction() as connection:
-                found = list(map(_record, connection.execute(page)))
+                found = list(map(_record, connection.execute(page.limit(batch_size))))
             yield from (
                 record
                 for record in found
@@ -99,7 +99,8 @@ class HistoryStore:
             )
             if len(found) < batch_size:
                 return
-            below = found[-1].number
+            # The caller has filters of its own, which have passed over most.
+            below, batch_size = found[-1].number, min(4 * batch_size, _LARGEST_BATCH)
 
     def tags_and_records(
         self,

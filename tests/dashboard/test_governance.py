@@ -73,7 +73,7 @@ def test_the_demo_is_worth_a_look(visit, sandbox, cloud, dashboard_url):
     user.picture('demo-compliance')
     user.follow('History')
     user.sees('env: staging → prod')
-    user.follow('Usage')
+    user.follow('Costs')
     user.field('Group by key').fill('team')
     # Horizon's date picker would clear this, if it took the field for its own.
     user.field('From (UTC)').fill('yesterday')

@@ -96,9 +96,9 @@ def test_horizon_works_on_without_tags(visit, sandbox, project):
     user.field('env').fill('typed')
     with faults.tag_table_missing(sandbox):
         user.control('Save').click()
-        user.sees('not answering')
+        user.sees('The tag database is not available')
         expect(user.field('env')).to_have_value('typed')
-        says('not answering')
+        says('The tag database is not available')
         user.picture('down')
     with faults.reconfigured(sandbox, 'nova', ours=False):
         says('does not have the nova-tags extension')

@@ -112,7 +112,7 @@ class Visitor:
 
     def add_row(self):
         """Do what the script does for Another Tag and Another Key."""
-        (template,) = self.page.xpath('//template')
+        template = self.page.xpath('//template')[0]
         markup = html.tostring(template[0], encoding='unicode')
         for total in self.find('//input[@name="form-TOTAL_FORMS"]'):
             markup = markup.replace('__prefix__', total.value)
@@ -183,6 +183,9 @@ def _form_values(form, button):
     for field in fields:
         kind = field.get('type')
         if kind == 'file' or (kind == 'checkbox' and not field.checked):
+            continue
+        if field.get('multiple') is not None:
+            yield from ((field.name, chosen) for chosen in field.value)
             continue
         value = field.value or ''
         yield field.name, re.sub('[\r\n]', '', value) if kind == 'text' else value

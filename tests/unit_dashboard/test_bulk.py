@@ -119,7 +119,7 @@ def test_a_plan_that_django_would_not_take_back_is_refused(visit, project):
 @pytest.mark.parametrize(
     ('path', 'target'),
     [
-        ('edit/?tag-key=k', '?tag-key=k'),
+        ('edit/?tag-key=k', 'resources/?tag-key=k'),
         ('apply/', 'history/'),
     ],
 )

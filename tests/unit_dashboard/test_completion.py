@@ -37,13 +37,33 @@ def test_a_launch_lists_the_required_keys(visit, project, manager):
     manager.tags.set_policy('audited', {'keys': {'team': needed}})
     of_volumes = {'resource_types': ['volume'], 'keys': {'backup': needed}}
     manager.tags.set_policy('volumes', of_volumes)
-    status, answer = _get(visit(project), PANEL + 'launch/')
+    second = {'env': {'values': ['dev', 'prod']}}
+    expiry = [{'match': {'env': 'dev'}, 'after': '14d'}]
+    manager.tags.set_policy(
+        'second', {'mode': 'enforce', 'keys': second, 'expiry': expiry}
+    )
+    manager.tags.set_policy(
+        'z-audit', {'keys': {'env': {'required': True, 'values': ['qa']}}}
+    )
+    user = visit(project)
+    status, answer = _get(user, PANEL + 'launch/?key=env&value=dev')
     assert status == 200
-    assert sorted(answer['required'], key=lambda row: row['key']) == [
-        {'key': 'env', 'policy': 'enforced', 'default': None},
-        {'key': 'owner', 'policy': 'enforced', 'default': project.name},
-        {'key': 'team', 'policy': 'audited', 'default': None},
+    assert [
+        (row['key'], row['is_required'], row['help']) for row in answer['keys']
+    ] == [
+        ('env', True, 'Required by the policy enforced. Allowed: dev, prod'),
+        ('note', False, 'If left empty, it becomes x.'),
+        ('owner', False, f'If left empty, it becomes {project.name}.'),
+        ('team', False, 'The policy audited reports a resource without it.'),
     ]
+    assert 'stops it after 14d' in answer['notes'][0]
+    _, answer = _get(user, PANEL + 'launch/?key=env&value=qa')
+    assert ("does not allow 'qa'" in answer['refusals'][0], answer['notes']) == (
+        True,
+        [],
+    )
+    _, offered = _get(user, PANEL + 'completions/?for_instance')
+    assert ['env', ['dev', 'prod']] in offered['keys']
 
 
 def test_a_reader_cannot_launch_with_tags(visit, project):

@@ -1,5 +1,6 @@
 """One resource's tags, in the tabs of Horizon's pages and on a page of our own."""
 
+import copy
 import types
 
 import pytest
@@ -122,7 +123,7 @@ def test_a_form_that_makes_no_sense_is_refused(visit, project, server):
     user.fill('old', 'one')
     user.fill('New key', 'old')
     user.fill('New value', 'another')
-    assert "'old' is given twice" in user.save()
+    assert "'old' has a row already" in user.save()
     user.fill('New key', '')
     assert user.save() == 'A tag key cannot be empty'
     user.find('//input[@name="seen"]')[0].value = '['
@@ -163,3 +164,23 @@ def test_a_stranger_sees_no_tag(visit, cloud, server):
     stranger = visit(cloud.new_member(), _page(server))
     assert server in stranger.texts('//*[@role="alert"]')[0]
     assert stranger.find('//*[@data-key]') == []
+
+
+def test_slips_in_a_new_row_are_named(visit, project, manager):
+    server = project.create_server({'cost': '7', 'backup': 'daily'})
+    manager.tags.set_policy(
+        'p', {'mode': 'enforce', 'keys': {'cost': {'protected': True}}}
+    )
+    user = visit(project, f'{PANEL}resource/instance/{server}/')
+    for key, words in [
+        ('cost', 'Protected by the policy p'),
+        ('backup', 'has a row already'),
+    ]:
+        user.fill('New key', key)
+        assert words in user.save()
+    user.fill('New key', 'Backup')
+    lost = copy.copy(user)
+    user.save()
+    user.sees("'Backup' is set beside 'backup'")
+    lost.save()
+    lost.sees('The tags are like this already')

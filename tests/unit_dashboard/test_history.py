@@ -81,3 +81,41 @@ def test_the_rest_is_undone_after_a_conflict(visit, project):
         {'env': 'prod'},
         {},
     ]
+
+
+def test_the_history_is_filtered_and_paged_backwards(visit, cloud, project):
+    colleague = project.colleague('member')
+    server = project.create_server({f'k{number}': '' for number in range(45)})
+    colleague.tags.update('instance', server, {'theirs': 'x'})
+    user = visit(project, HISTORY)
+    user.follow('Next »')
+    second = user.texts('//tbody/tr')
+    user.follow('Next »')
+    user.follow('\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK} Previous')
+    assert user.texts('//tbody/tr') == second
+    for label, value, count in [
+        ('User', colleague.name, 1),
+        ('Key', 'k4?', 6),
+        ('Through (UTC)', '2020-01-01', 0),
+    ]:
+        user.go(HISTORY)
+        user.fill(label, value)
+        user.follow('Filter')
+        assert len(user.find('//tbody/tr[td[2]]')) == count
+    cloud.new_member().create_server({'elsewhere': ''})
+    admin = visit(cloud.admin, ADMIN_PANEL + 'history/')
+    admin.fill('Project', project.project_id)
+    admin.follow('Filter')
+    assert 'elsewhere' not in text_of(admin.page)
+    admin.sees('theirs')
+    asked = project.compute.get(
+        '/os-ec2-tags/history', params={'project_id': cloud.admin.project_id}
+    )
+    assert asked.status_code == 403
+
+
+def test_undo_is_not_offered_for_heats_requests(visit, project):
+    project.with_service_token().update('instance', project.create_server(), {'k': 'v'})
+    user = visit(project, HISTORY)
+    _open_request(user, 'no tag → v')
+    assert user.controls('Undo') == []

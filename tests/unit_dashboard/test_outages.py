@@ -19,7 +19,10 @@ _PAGES = [
     'compliance/',
     'policies/',
     'policies/create/',
+    'overview/',
+    'lifecycle/',
     'usage/',
+    'usage/budgets/',
     'history/',
 ]
 
@@ -80,11 +83,11 @@ def test_a_failing_database_is_reported(visit, cloud, project):
     _open_tab(user, server)
     user.fill('env', 'typed')
     with _tag_table_missing(cloud):
-        assert 'not answering' in user.save()
+        assert 'The tag database is not available' in user.save()
         _open_tab(user, server)
-        user.sees('not answering')
+        user.sees('The tag database is not available')
         user.go(PANEL)
-        user.sees('not answering')
+        user.sees('The tag database is not available')
 
 
 def test_a_failed_apply_links_to_what_was_done(visit, cloud, project):

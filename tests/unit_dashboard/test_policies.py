@@ -2,7 +2,7 @@
 
 import pytest
 
-from nova_tags.model import policies
+from nova_tags.model import errors, policies
 from nova_tags.service import policy_validation
 from tests.unit_dashboard.browsing import ADMIN_PANEL, AWKWARD, PANEL, text_of
 
@@ -130,11 +130,10 @@ def test_an_admin_sets_a_policy_that_a_manager_cannot_edit(
     admin.fill('Name', cloud_policy_name)
     admin.fill('Key', 'cost')
     admin.check('Protected')
-    projects = 'Project names or IDs, one to a line (* is all)'
-    admin.fill(projects, '')
+    admin.fill('Projects', [])
     admin.follow('Preview')
-    admin.sees('Give the projects')
-    admin.fill(projects, project.project_name)
+    admin.sees('Choose the projects')
+    admin.fill('Projects', [project.project_id])
     admin.follow('Preview')
     admin.follow('Save Policy')
     assert project.project_name in text_of(admin.row(cloud_policy_name))
@@ -148,3 +147,49 @@ def test_an_admin_sets_a_policy_that_a_manager_cannot_edit(
     assert user.controls('Edit Policy') == user.controls('Delete Policy') == []
     user.go(f'{cloud_policy_name}/edit/')
     user.sees('means the policy of another owner')
+
+
+def test_guards_expiry_and_schedules_are_previewed_saved_and_edited(
+    visit, project, manager
+):
+    project.create_server({'env': 'prod'}, 'db')
+    project.create_server({'env': 'dev'}, 'box')
+    user = visit(manager, CREATE)
+    user.fill('Name', 'life')
+    user.fill('Guard what has these tags', 'env=prod\nenv = live')
+    user.check('Stopping')
+    user.fill('Expire instances with these tags', 'env=dev')
+    user.fill('After', 'soon')
+    user.fill('Schedule instances with these tags', 'env=dev')
+    user.fill('Running hours', 'Mon-Fri 07:00-19:00')
+    user.follow('Preview')
+    user.sees('after must be a whole number')
+    user.fill('After', '14d')
+    user.follow('Preview')
+    user.sees(
+        '1 resource has env=prod|live', "'env' is not protected", 'Notice', 'Start'
+    )
+    user.follow('Save Policy')
+    user.sees('Guards env=prod|live: no stop', 'env=dev expires after 14d')
+    stored = manager.tags.get_policy('life')
+    assert stored['guards'] == [{'match': {'env': ['prod', 'live']}, 'deny': ['stop']}]
+    for control in ('Edit Policy', 'Preview', 'Save Policy'):
+        user.follow(control)
+    assert manager.tags.get_policy('life') == stored
+
+
+def test_a_preview_has_its_doubts_and_survives_an_outage(
+    visit, cloud, manager, monkeypatch
+):
+    def is_down(*_):
+        raise errors.Unavailable('Cinder')
+
+    monkeypatch.setattr(type(cloud.providers['volume']), 'list_resources', is_down)
+    user = visit(manager, CREATE)
+    user.fill('Name', 'p')
+    user.fill('Key', 'env')
+    user.fill('Allowed values', 'prod, dev')
+    user.follow('Preview')
+    user.sees("'prod, dev' is one value", 'Cinder is not available')
+    user.follow('Save Policy')
+    assert manager.tags.get_policy('p')

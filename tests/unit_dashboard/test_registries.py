@@ -82,7 +82,7 @@ def new_rule_kinds(monkeypatch):
 
 
 def test_a_new_type_is_listed_and_offered(visit, manager, gadget):
-    user = visit(manager)
+    user = visit(manager, PANEL + 'resources/')
     user.fill('Type', 'gadget')
     user.follow('Filter')
     assert 'Gadget' in text_of(user.row('new'))
@@ -136,7 +136,7 @@ def test_labels_are_translated(visit, manager, monkeypatch):
     monkeypatch.setattr(
         translation._trans, 'gettext', lambda text: german.get(text, text)
     )
-    user = visit(manager)
+    user = visit(manager, PANEL + 'resources/')
     assert 'Netzwerk' in text_of(user.row('listed'))
     user.follow('Policies')
     user.sees('env Pflicht')

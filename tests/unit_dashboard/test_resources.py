@@ -116,7 +116,7 @@ def test_ten_thousand_servers_take_no_more_calls_than_one(visit, project, api_ca
     def shown():
         return [box.get('value').split(':')[1] for box in user.find('//td/input')]
 
-    servers = [project.create_server()]
+    servers = [project.create_server(name='clone')]
     user = visit(project)
     for_one = calls()
     servers += [project.create_server(name='clone') for _ in range(10_000)]
@@ -125,7 +125,8 @@ def test_ten_thousand_servers_take_no_more_calls_than_one(visit, project, api_ca
     first = shown()
     user.follow('Next »')
     assert first + shown() == sorted(servers)[:40]
-    user.follow('« First')
+    user.sees('Displaying 21 to 40 of 10001')
+    user.follow('\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK} Previous')
     assert shown() == first
     user.follow('Edit All Matching')
     user.fill('Key', 'env')
@@ -143,3 +144,28 @@ def test_a_reader_is_offered_no_change(visit, project, manager):
         offered = {text_of(button) for button in reader.page.find_class('btn')}
         assert offered <= {'Filter', 'Download Workbook', 'Download CSV', 'View Tags'}
     reader.sees('You are not allowed to change tags')
+
+
+def test_resources_are_sorted_and_found_by_name(visit, project):
+    for type_name, name in [
+        ('instance', 'web-2'),
+        ('volume', 'Web-1'),
+        ('instance', 'db'),
+    ]:
+        project.create(type_name, name=name)
+    user = visit(project)
+
+    def shown():
+        return user.texts('//tbody/tr/td[2]/a')
+
+    assert shown() == ['db', 'Web-1', 'web-2']
+    user.follow('Name')
+    assert shown() == ['web-2', 'Web-1', 'db']
+    user.follow('Type')
+    user.fill('Name contains', 'WEB')
+    user.follow('Filter')
+    assert shown() == ['web-2', 'Web-1']
+    user.follow('Edit All Matching')
+    user.fill('Key', 'tier=web')
+    user.follow('Preview')
+    user.sees('2 resources will change', "'tier=web' is taken as one key")

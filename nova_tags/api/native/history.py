@@ -13,6 +13,7 @@ from nova_tags.service import Service
 _FILTERS = [
     *wire.IDENTITY,
     *('name', 'key', 'user', 'user_id', 'request_id', 'since', 'until'),
+    'project_id',
 ]
 _UNDO_SCHEMA = wire.object_schema(
     ['request_id'],
@@ -25,8 +26,11 @@ _UNDO_SCHEMA = wire.object_schema(
 
 def index(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
     parameters = wire.known_query(request, [*_FILTERS, *wire.PAGING, 'all_tenants'])
+    caller = wire.scoped(service, caller, parameters)
+    if project_id := request.GET.get('project_id'):
+        caller = service.access.for_project(caller, project_id)
     records, marker = service.history.search(
-        wire.scoped(service, caller, parameters),
+        caller,
         wire.identity(request),
         keys=request.GET.getall('key'),
         names=request.GET.getall('name'),

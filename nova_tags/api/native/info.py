@@ -53,6 +53,9 @@ _RULES = {
     'write_unchecked': policy.WRITE_UNCHECKED,
     'write_policies': policy.WRITE_POLICIES,
     'write_cloud_policies': policy.WRITE_CLOUD_POLICIES,
+    'write_budgets': policy.WRITE_BUDGETS,
+    'write_rates': policy.WRITE_RATES,
+    'close_bills': policy.CLOSE_BILLS,
     'all_projects': policy.READ_ALL_PROJECTS,
 }
 

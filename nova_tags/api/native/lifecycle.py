@@ -53,13 +53,17 @@ def check_guards(
 
 
 def coming(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
-    caller = wire.scoped(service, caller, wire.known_query(request, ['all_tenants']))
+    caller = wire.scoped(
+        service, caller, wire.known_query(request, ['resource_id', 'all_tenants'])
+    )
     draft = (
         policies.draft_in(service, request, caller)
         if request.method == 'POST'
         else None
     )
-    steps, warnings = service.lifecycle.coming(caller, draft)
+    steps, warnings = service.lifecycle.coming(
+        caller, draft, request.GET.get('resource_id')
+    )
     rows = [
         {
             'resource_id': step.server.resource.resource_id,
@@ -67,6 +71,7 @@ def coming(service: Service, request: webob.Request, caller: Caller) -> webob.Re
             'name': step.server.name,
             'policy': step.policy.name,
             'mode': step.policy.mode,
+            'rule': step.rule,
             'step': step.name,
             'due_at': times.text(step.due_at),
             'spared': step.spared,

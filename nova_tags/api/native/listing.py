@@ -5,12 +5,14 @@ from collections.abc import Collection
 import webob
 
 from nova_tags.api.native import wire
-from nova_tags.model import filters, resource_types
+from nova_tags.model import errors, filters, resource_types
 from nova_tags.model.records import flatten
 from nova_tags.model.text import normalize
 from nova_tags.providers.caller import Caller
 from nova_tags.service import Service
+from nova_tags.service.inventory import Entry
 
+_SORTS = ('name', '-name', 'type', '-type')
 _ROW_FILTERS = {**wire.IDENTITY, 'key': 'key', 'value': 'value'}
 
 
@@ -46,16 +48,42 @@ def resources(
         wire.limit(request),
         request.GET.get('marker'),
     )
-    rows = [
-        {
-            **wire.resource_fields(entry.resource_key, caller.scope.is_all_projects),
-            'name': entry.name,
-            'tags': entry.tags,
-            'parent_ids': entry.parent_ids,
-        }
-        for entry in found
-    ]
+    rows = [_resource_view(entry, caller) for entry in found]
     return wire.page(request, 'resources', rows, marker)
+
+
+def sorted_resources(
+    service: Service, request: webob.Request, caller: Caller
+) -> webob.Response:
+    """A page for people: by name or by type, with the count of all that match."""
+    known = [*wire.IDENTITY, 'name_contains', 'sort', 'offset', 'limit', 'all_tenants']
+    parameters = wire.known_query(request, known, filters.is_selector)
+    caller = wire.scoped(service, caller, parameters)
+    sort = request.GET.get('sort', 'name')
+    if sort not in _SORTS:
+        raise errors.InvalidInput(f'sort must be one of: {", ".join(_SORTS)}')
+    found = service.inventory.sorted_resources(
+        caller,
+        wire.identity(request),
+        wire.selectors(parameters),
+        request.GET.get('name_contains', ''),
+        by_type=sort.endswith('type'),
+    )
+    if sort.startswith('-'):
+        found.reverse()
+    offset = wire.whole_number(request, 'offset')
+    page = found[offset : offset + wire.limit(request)]
+    rows = [_resource_view(entry, caller) for entry in page]
+    return wire.answer({'resources': rows, 'count': len(found)})
+
+
+def _resource_view(entry: Entry, caller: Caller) -> dict[str, object]:
+    return {
+        **wire.resource_fields(entry.resource_key, caller.scope.is_all_projects),
+        'name': entry.name,
+        'tags': entry.tags,
+        'parent_ids': entry.parent_ids,
+    }
 
 
 def summary(service: Service, request: webob.Request, caller: Caller) -> webob.Response:

@@ -11,7 +11,9 @@ from nova_tags.service import Service
 DRAFT_NAME = 'draft'
 
 # The model checks the policy itself, and says more than a schema could.
-_SCHEMA = wire.object_schema(['policy'], policy={})
+_SCHEMA = wire.object_schema(
+    ['policy'], policy={}, name=wire.TEXT, dry_run=wire.BOOLEAN
+)
 
 
 def index(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
@@ -40,8 +42,10 @@ def show(
 def put(
     service: Service, request: webob.Request, caller: Caller, name: str
 ) -> webob.Response:
-    given = wire.body(request, _SCHEMA)['policy']
-    policy, warnings, gaps = service.policies.set(caller, name, given)
+    body = wire.body(request, _SCHEMA)
+    policy, warnings, gaps = service.policies.set(
+        caller, name, body['policy'], body.get('dry_run', False)
+    )
     return wire.answer({'policy': policy.view, 'warnings': warnings, 'gaps': gaps})
 
 
@@ -53,9 +57,15 @@ def delete(
 
 
 def draft_in(service: Service, request: webob.Request, caller: Caller) -> Policy:
-    return service.policies.draft(
-        caller, DRAFT_NAME, wire.body(request, _SCHEMA)['policy']
-    )
+    body = wire.body(request, _SCHEMA)
+    return service.policies.draft(caller, body.get('name', DRAFT_NAME), body['policy'])
+
+
+def compliance_share(
+    service: Service, request: webob.Request, caller: Caller
+) -> webob.Response:
+    caller = wire.scoped(service, caller, wire.known_query(request, ['all_tenants']))
+    return wire.answer(service.compliance.share(caller)._asdict())
 
 
 def compliance(

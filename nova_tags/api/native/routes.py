@@ -60,6 +60,9 @@ ROUTES: dict[str, dict[str, Route]] = {
     'tags/cinder-resources': {'POST': Route('cinder.new', cinder.new_resource)},
     'tags/cinder-metadata': {'POST': Route('cinder.metadata', cinder.changed_metadata)},
     'tags/compliance': {'GET': _COMPLIANCE, 'POST': _COMPLIANCE},
+    'tags/compliance/share': {
+        'GET': Route('policies.share', policies.compliance_share)
+    },
     'tags/guards': {'POST': Route('lifecycle.guards', lifecycle.check_guards)},
     'tags/history': {'GET': Route('history.index', history.index)},
     'tags/info': {'GET': Route('info.show', info.show)},
@@ -75,9 +78,12 @@ ROUTES: dict[str, dict[str, Route]] = {
     'tags/lifecycle/history': {'GET': Route('lifecycle.taken', lifecycle.taken)},
     'tags/preview': {'POST': Route('tags.preview', tags.preview)},
     'tags/resources': {'GET': Route('listing.resources', listing.resources)},
+    'tags/resources/sorted': {'GET': Route('listing.sorted', listing.sorted_resources)},
     'tags/summary': {'GET': Route('listing.summary', listing.summary)},
     'tags/undo': {'POST': Route('history.undo', history.undo)},
     'tags/usage': {'GET': _USAGE, 'POST': _USAGE},
+    'tags/usage/days': {'GET': Route('usage.by_day', usage.by_day)},
+    'tags/usage/resources': {'GET': Route('usage.by_resource', usage.by_resource)},
     'tags/usage/csv': {'GET': _USAGE_FILE, 'POST': _USAGE_FILE},
     'tags/(?P<type_name>[^/]+)/(?P<resource_id>[^/]+)': {
         'GET': Route('tags.show', tags.show),

@@ -38,6 +38,37 @@ def show(service: Service, request: webob.Request, caller: Caller) -> webob.Resp
     )
 
 
+def by_day(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
+    parameters = wire.known_query(request, ['start', 'end', 'all_tenants'])
+    span = usage.span_of(wire.time(parameters, 'start'), wire.time(parameters, 'end'))
+    statement = service.usage.by_day(wire.scoped(service, caller, parameters), span)
+    view = statement_view(statement, caller.in_own_project())
+    return wire.answer(
+        {'usage': view.pop('lines'), **view, 'warnings': statement.warnings}
+    )
+
+
+def by_resource(
+    service: Service, request: webob.Request, caller: Caller
+) -> webob.Response:
+    """The dearest resources of one value or, if none is given, of the untagged rest."""
+    parameters = wire.known_query(request, [*_PARAMETERS, 'value', 'limit'])
+    statement = _report(
+        service, request, wire.scoped(service, caller, parameters), Grouping.RESOURCE
+    )
+    lines = [line for line in statement.lines if line.value == request.GET.get('value')]
+    lines.sort(key=lambda line: (-line.unrounded_cost, -sum(line.quantities.values())))
+    rows = [
+        _line_view(line, statement.currency is not None)
+        | line.subject._asdict()
+        | {'project_id': line.project_id, 'project_name': line.project_name}
+        for line in lines[: wire.limit(request)]
+    ]
+    return wire.answer(
+        {'resources': rows, 'count': len(lines), 'currency': statement.currency}
+    )
+
+
 def download(
     service: Service, request: webob.Request, caller: Caller
 ) -> webob.Response:

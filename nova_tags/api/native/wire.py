@@ -134,14 +134,19 @@ def options(header: str) -> set[rules.Option]:
         ) from None
 
 
-def limit(request: webob.Request) -> int:
-    text = request.GET.get('limit', '0')
+def whole_number(request: webob.Request, name: str) -> int:
+    text = request.GET.get(name, '0')
     if not (text.isascii() and text.isdecimal() and len(text) < 20):
         raise errors.InvalidInput(
-            f'limit must be a whole number, not {errors.quoted(text)}'
+            f'{name} must be a whole number, not {errors.quoted(text)}'
         )
+    return int(text)
+
+
+def limit(request: webob.Request) -> int:
     # As in Nova, 0 asks for the largest page.
-    return min(int(text) or paging.MAX_PAGE_SIZE, paging.MAX_PAGE_SIZE)
+    asked = whole_number(request, 'limit') or paging.MAX_PAGE_SIZE
+    return min(asked, paging.MAX_PAGE_SIZE)
 
 
 def page(

@@ -2,6 +2,7 @@
 
 import html
 import json
+import uuid
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,13 +12,15 @@ from horizon.utils import filters
 
 from nova_tags.client import records
 from nova_tags.dashboard import links, search, type_labels
-from nova_tags.model import protocol, rules
+from nova_tags.model import protocol, rules, tag_match
 from nova_tags.model.rule_kinds.base import Rule
 
 register = template.Library()
 register.filter(filters.parse_isotime)
 
 _TAGS_SHOWN = 6
+# As many as keep an address under the 4 KiB that uWSGI takes by default.
+_PAGES_REMEMBERED = 15
 
 
 @register.filter
@@ -34,6 +37,11 @@ def exact(text: object) -> str:
 def as_json(value: object) -> str:
     """Carry text through a form, which would change its line breaks."""
     return exact(json.dumps(value))
+
+
+@register.simple_tag
+def new_form_id() -> str:
+    return str(uuid.uuid4())
 
 
 @register.filter
@@ -94,14 +102,39 @@ def pairs(mapping: Mapping[str, Any]) -> Any:
 
 @register.inclusion_tag('ec2_tags/_paging.html', takes_context=True)
 def paging(context: Any) -> dict[str, Any]:
+    """The API pages forwards only, so the address keeps the earlier pages' markers."""
     window, query = context['window'], context['cloud'].request.GET.copy()
-    query.pop('marker', None)
-    first = f'?{query.urlencode()}' if window.marker else None
-    query['marker'] = window.next_marker
-    following = f'?{query.urlencode()}' if window.next_marker else None
-    return {'first': first, 'following': following}
+    earlier = query.getlist('earlier')
+
+    def address(marker: str | None, markers_before: list[str]) -> str:
+        query.setlist('marker', [marker] if marker else [])
+        query.setlist('earlier', markers_before[-_PAGES_REMEMBERED:])
+        return f'?{query.urlencode()}'
+
+    links = {}
+    if window.marker:
+        links['first'] = address(None, [])
+    if window.marker and earlier:
+        links['previous'] = address(earlier[-1], earlier[:-1])
+    if window.next_marker:
+        links['following'] = address(
+            window.next_marker, [*earlier, window.marker or '']
+        )
+    return links
 
 
 @register.filter
 def any_repair(violations: Iterable[records.Violation]) -> bool:
     return any(violation.repair for violation in violations)
+
+
+@register.filter
+def match_text(match: Mapping[str, Any]) -> str:
+    return exact(
+        ', '.join(f'{key}={"|".join(tag_match.as_list(match[key]))}' for key in match)
+    )
+
+
+@register.filter
+def listed(given: str | list[str]) -> str:
+    return exact(', '.join(tag_match.as_list(given)))

@@ -1,12 +1,15 @@
 """Changes to many resources: previewed, then applied as one request to undo."""
 
 import itertools
+import uuid
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
+from urllib import parse
 
 from django import shortcuts
 from django.conf import settings
 from django.core import signing
+from django.core.cache import cache
 from django.utils.translation import gettext as _
 
 from nova_tags.client import arguments, bulk, hints, importing, records, stack_keys
@@ -17,6 +20,7 @@ from nova_tags.model import errors, paging, rules
 # The user waits for all of it in one request to Horizon.
 MAX_STEPS = rules.MAX_RESOURCES
 _MAX_FILE_BYTES = 10 << 20
+_SKIPPED_KEPT_SECONDS = 3600
 
 
 class Row(NamedTuple):
@@ -54,12 +58,6 @@ class BulkPage(base.Page):
             for resource, changes in plan
         ]
 
-    def apply(self, steps: Sequence[bulk.Step]) -> None:
-        tags = self.cloud.tags.as_one_request()
-        # First, as what was done before a failure can be undone too.
-        self.context['request_id'] = tags.request_id
-        self.context.update(_summary(bulk.apply(tags, steps)))
-
     @property
     def _signer(self) -> Any:
         return signing.Signer(
@@ -72,7 +70,7 @@ class Edit(BulkPage):
 
     def get(self, request: Any) -> Any:
         return shortcuts.redirect(
-            f'{self.cloud.url("index")}?{request.GET.urlencode()}'
+            f'{self.cloud.url("resources")}?{request.GET.urlencode()}'
         )
 
     def post(self, request: Any) -> None:
@@ -95,6 +93,7 @@ class Edit(BulkPage):
         warnings = [
             *hints.about_absent_keys(removed, keys_in_use),
             *hints.about_twin_keys(changes, keys_in_use),
+            *hints.about_keys(changes.keys() - keys_in_use - set(removed)),
         ]
         if selected and len(selected) != len(resources):
             deleted = len(selected) - len(resources)
@@ -152,8 +151,85 @@ class Apply(BulkPage):
     def get(self, request: Any) -> Any:
         return shortcuts.redirect(self.cloud.url('history'))
 
-    def post(self, request: Any) -> None:
-        self.apply(self.previewed_steps())
+    def post(self, request: Any) -> Any:
+        steps = self.previewed_steps()
+        # First, as what was done before a failure can be undone too.
+        request_id = self.context['request_id'] = self.form_request_id
+        # A form that is sent again changes nothing, even after an undo.
+        if not any(
+            self.cloud.tags.within(records.Window(1)).history(request_id=request_id)
+        ):
+            applied = bulk.apply(self.cloud.tags.as_one_request(request_id), steps)
+            skipped = [
+                [*_serialize(step), step.problem] for step in applied if step.problem
+            ]
+            cache.set(_skipped_key(request, request_id), skipped, _SKIPPED_KEPT_SECONDS)
+        outcome = {
+            'request_id': request_id,
+            'planned': len({step.resource.resource_id for step in steps}),
+            'section': self.context['section'],
+            'return': request.GET.urlencode(),
+        }
+        return shortcuts.redirect(
+            f'{self.cloud.url("applied")}?{parse.urlencode(outcome)}'
+        )
+
+
+class Applied(base.Page):
+    """Reads from the history what was changed, so that a reload tells the same."""
+
+    template_name = 'ec2_tags/applied.html'
+
+    def get(self, request: Any) -> None:
+        query = request.GET
+        request_id = self.context['request_id'] = query.get('request_id', '')
+        if query.get('section') == 'compliance':
+            self.context['section'] = 'compliance'
+        made = _steps_of(self.cloud.tags.history(request_id=request_id))
+        changed = {step.resource.resource_id for step in made}
+        skipped = [
+            bulk.Step(records.Resource(**resource), changes, problem)
+            for resource, changes, problem in cache.get(
+                _skipped_key(request, request_id), []
+            )
+        ]
+        skipped = [step for step in skipped if step.resource.resource_id not in changed]
+        planned = query.get('planned', '')
+        unchanged = (
+            int(planned) - len(changed)
+            if planned.isascii() and planned.isdecimal()
+            else 0
+        )
+        self.context.update(
+            _summary([*skipped, *made]), return_query=query.get('return', '')
+        )
+        self.context['refused'] = max(len(skipped), unchanged)
+
+
+def _skipped_key(request: Any, request_id: str) -> str:
+    owner_and_request = f'{request.user.id} {request_id}'
+    return f'ec2_tags:{uuid.uuid5(uuid.NAMESPACE_URL, owner_and_request)}'
+
+
+def _steps_of(changes: Iterable[records.Change]) -> list[bulk.Step]:
+    steps: dict[str, tuple[records.Resource, dict[str, str | None]]] = {}
+    for change in changes:
+        blank = records.Resource(
+            change.resource_type,
+            change.resource_id,
+            change.ec2_id,
+            change.name,
+            {},
+            project_id=change.project_id,
+        )
+        resource, values = steps.setdefault(change.resource_id, (blank, {}))
+        values[change.key] = change.after
+        if change.before is not None:
+            resource.tags[change.key] = change.before
+    return [
+        bulk.Step(resource, dict(sorted(values.items())))
+        for resource, values in reversed(steps.values())
+    ]
 
 
 def _changes(

@@ -45,6 +45,7 @@ class Repair(changes.BulkPage):
         self.cloud.require_write()
         list_query = request.GET.copy()
         list_query.pop('resource_id', None)
+        list_query.pop('opened_in', None)
         self.context['return_query'] = list_query.urlencode()
         steps = repair.plan(self.cloud.tags, _filters(request.GET)).steps
         steps = bulk.dry_run(self.cloud.tags, steps)

@@ -9,10 +9,10 @@ from django import shortcuts
 from django.utils.translation import gettext as _
 
 from nova_tags import client
-from nova_tags.client import bulk, records, stack_keys
-from nova_tags.dashboard import api
+from nova_tags.client import bulk, hints, records, stack_keys
+from nova_tags.dashboard import api, requirements
 from nova_tags.dashboard.views import base
-from nova_tags.model import compliance, errors, protocol, rules
+from nova_tags.model import compliance, errors, protocol, resource_types, rules
 from nova_tags.model.variables import Variables
 
 _CHANGES_SHOWN = 20
@@ -50,12 +50,11 @@ def fill_context(
     unsaved = unsaved or {}
     allowed = cloud.allowed
     tags = cloud.tags.get(type_name, resource_id)
-    policy_set = compliance.PolicySet(
+    enforced, owner = (
         compliance.enforced(cloud.policies()),
         _owner(cloud, type_name, resource_id),
-        type_name,
-        Variables(),
     )
+    policy_set = compliance.PolicySet(enforced, owner, type_name, Variables())
 
     def row(key: str) -> Row:
         lock, is_editable = None, allowed['write']
@@ -78,7 +77,13 @@ def fill_context(
             if key not in tags and value is not None
         ],
         stack=_stack(tags),
+        lifecycle_notes=requirements.lifecycle_notes(enforced, owner, type_name, tags),
     )
+    if type_name == resource_types.INSTANCE.name and any(
+        policy.expiry or policy.schedules for policy in enforced
+    ):
+        coming = cloud.tags.lifecycle.coming(server_id=resource_id)
+        context['steps'] = [*coming.steps, *coming.spared]
     context['violations'] = list(cloud.tags.compliance(type_name, resource_id))
     window = context['window'] = records.Window(_CHANGES_SHOWN)
     context['changes'] = list(cloud.tags.within(window).history(resource_id))
@@ -107,14 +112,7 @@ class Editor(base.Page):
         except client.Refused as error:
             if error.reason != errors.Conflict.reason:
                 raise
-            fill_context(self.context, self.cloud, type_name, resource_id, edits)
-            now = dict(row.seen for row in self.context['rows'])
-            self.context['has_conflict'] = True
-            self.context['conflicts'] = [
-                (key, before, now.get(key))
-                for key, before in expected.items()
-                if now.get(key) != before
-            ]
+            self._explain_conflict(type_name, resource_id, edits, expected)
         else:
             self.context['saved'] = tags.request_id
             try:
@@ -122,10 +120,35 @@ class Editor(base.Page):
                 now = dict(row.seen for row in self.context['rows'])
                 resource = records.Resource(type_name, resource_id, '', None, now)
                 step = bulk.Step(resource, edits)
-                self.context['warnings'] = stack_keys.warnings(self.cloud.tags, [step])
+                added = [key for key, before in expected.items() if before is None]
+                self.warn(
+                    *stack_keys.warnings(self.cloud.tags, [step]),
+                    *hints.about_keys(added),
+                    *hints.about_twin_keys(added, now.keys() - set(added)),
+                )
             except api.ERRORS as error:
                 self.context['problem'] = api.explain(error)
         return shortcuts.render(request, 'ec2_tags/_editor.html', self.context)
+
+    def _explain_conflict(
+        self, type_name: str, resource_id: str, edits: Edits, expected: Edits
+    ) -> None:
+        fill_context(self.context, self.cloud, type_name, resource_id, edits)
+        now = dict(row.seen for row in self.context['rows'])
+        if all(now.get(key) == value for key, value in edits.items()):
+            # The answer to an earlier click was lost.
+            fill_context(self.context, self.cloud, type_name, resource_id)
+            self.context['is_unchanged'] = True
+            return
+        for row in self.context['rows']:
+            if row.key in edits and row.lock and not row.is_editable:
+                raise errors.Forbidden(f'{errors.quoted(row.key)}: {row.lock}.')
+        self.context['has_conflict'] = True
+        self.context['conflicts'] = [
+            (key, before, now.get(key))
+            for key, before in expected.items()
+            if now.get(key) != before
+        ]
 
     def report_problem(self, problem: str) -> Any:
         if self.request.method == 'POST':
@@ -153,6 +176,12 @@ def _read_form(form: Any) -> tuple[Edits, Edits]:
         for key, value in new
         if key.strip() or value.strip()
     ]
+    for key, _value in added:
+        if key in seen and key not in removed:
+            raise errors.InvalidInput(
+                _('The key %s has a row already. Change its value there.')
+                % errors.quoted(key)
+            )
     tags = rules.from_pairs([*edited, *added])
     rules.check_tags(tags)
     edits = {**dict.fromkeys(removed), **tags}

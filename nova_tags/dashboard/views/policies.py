@@ -1,5 +1,6 @@
 """Tag policies. A project's panel edits its own, and the admin's those of the cloud."""
 
+import contextlib
 import hashlib
 import json
 from typing import Any
@@ -10,12 +11,11 @@ from horizon import messages
 
 from nova_tags import client
 from nova_tags.client import records
-from nova_tags.dashboard import forms
+from nova_tags.dashboard import policy_forms
 from nova_tags.dashboard.views import base
-from nova_tags.model import errors, policies
+from nova_tags.model import errors, policies, resource_types, tag_match
 
 _VIOLATIONS_COUNTED = 1000
-_VIOLATIONS_SHOWN = 20
 _BLANK: dict[str, Any] = {'projects': [policies.EVERY_PROJECT], 'keys': {}}
 
 
@@ -65,15 +65,15 @@ class Edit(_Page):
         if not self.may_write:
             raise errors.Forbidden(_('You are not allowed to change policies.'))
         policy = self.existing(name) if name else None
-        if policy and (lost := _fields_without_inputs(policy)):
+        if policy and policy.unknown_fields:
             raise errors.InvalidInput(
                 _(
                     'This form would lose these fields of the policy: %s. '
                     'Use "openstack ec2 tag policy set".'
                 )
-                % ', '.join(lost)
+                % ', '.join(policy.unknown_fields)
             )
-        if policy and not forms.can_represent(policy):
+        if policy and not policy_forms.can_represent(policy):
             raise errors.InvalidInput(
                 _(
                     'This form would lose the spaces, line breaks or empty value that '
@@ -85,21 +85,33 @@ class Edit(_Page):
         self.context.update(
             name=name,
             form=self._form(name, initial=initial),
-            key_forms=forms.KeyFormSet(initial=rows),
+            key_forms=policy_forms.KeyFormSet(initial=rows),
+            form_sets=policy_forms.lifecycle_form_sets(policy=initial),
             seen=_digest(policy),
         )
 
     def post(self, request: Any, name: str | None = None) -> Any:
         form = self._form(name, request.POST)
-        key_forms = forms.KeyFormSet(request.POST)
+        key_forms = policy_forms.KeyFormSet(request.POST)
+        form_sets = policy_forms.lifecycle_form_sets(request.POST)
         seen = request.POST.get('seen', '')
-        self.context.update(name=name, form=form, key_forms=key_forms, seen=seen)
-        if not (form.is_valid() and key_forms.is_valid()):
+        self.context.update(
+            name=name, form=form, key_forms=key_forms, form_sets=form_sets, seen=seen
+        )
+        if not all(part.is_valid() for part in [form, key_forms, *form_sets.values()]):
             return None
-        document = forms.document(form, key_forms)
+        document = policy_forms.document(form, key_forms, form_sets)
         if self.cloud.is_admin_dashboard and 'projects' not in document:
-            raise errors.InvalidInput(_('Give the projects, or * for all of them.'))
-        if (current := _digest(self.stored(document['name']))) != seen:
+            raise errors.InvalidInput(_('Choose the projects, or all of them.'))
+        expected, warnings = self.cloud.tags.set_policy(
+            document['name'], document, dry_run=True
+        )
+        current = _digest(self.stored(document['name']))
+        # Or a second click on Save would take the first for someone else's change.
+        is_saved = 'save' in request.POST and current == _digest(
+            policies.Policy.from_view(expected)
+        )
+        if current != seen and not is_saved:
             if not name:
                 raise errors.InvalidInput(_('There is a policy of that name already.'))
             self.context['seen'] = current
@@ -110,36 +122,80 @@ class Edit(_Page):
                 )
             )
         if 'save' not in request.POST:
+            self.warn(*policy_forms.doubts(document), *warnings)
             return self._preview(document)
-        _stored, warnings = self.cloud.tags.set_policy(document['name'], document)
+        self.cloud.tags.set_policy(document['name'], document)
         messages.success(request, _('Saved the policy %s.') % document['name'])
         for warning in warnings:
             messages.warning(request, warning)
         return shortcuts.redirect(self.cloud.url('policies'))
 
-    def _form(self, name: str | None, *data: Any, **options: Any) -> forms.PolicyForm:
+    def _form(
+        self, name: str | None, *data: Any, **options: Any
+    ) -> policy_forms.PolicyForm:
         form_class = (
-            forms.CloudPolicyForm if self.cloud.is_admin_dashboard else forms.PolicyForm
+            policy_forms.CloudPolicyForm
+            if self.cloud.is_admin_dashboard
+            else policy_forms.PolicyForm
         )
         form = form_class(*data, **options)
+        if isinstance(form, policy_forms.CloudPolicyForm):
+            form.offer(self.cloud.project_choices)
         form.fields['name'].widget.attrs['readonly'] = bool(name)
         return form
 
     def _preview(self, draft: dict[str, Any]) -> None:
-        window = records.Window(_VIOLATIONS_COUNTED)
-        violations = list(self.cloud.tags.within(window).compliance(draft=draft))
-        self.context.update(
-            is_previewed=True,
-            violations=violations[:_VIOLATIONS_SHOWN],
-            unlisted=len(violations[_VIOLATIONS_SHOWN:]),
-            affected=len({violation.resource_id for violation in violations}),
-            has_more=bool(window.next_marker),
-        )
+        """The policy can be saved even while a service keeps this from being whole."""
+        tags, window = self.cloud.tags, records.Window(_VIOLATIONS_COUNTED)
+        self.context['is_previewed'] = True
+        with self.optional_part():
+            violations = list(
+                tags.within(window).compliance(draft=draft, draft_name=draft['name'])
+            )
+            self.context.update(
+                is_checked=True,
+                violations=violations,
+                affected=len({violation.resource_id for violation in violations}),
+                has_more=bool(window.next_marker),
+            )
+        if draft.get('guards'):
+            with self.optional_part():
+                self.context['guarded'] = [
+                    self._guarded(draft, guard['match']) for guard in draft['guards']
+                ]
+        if draft.get('expiry') or draft.get('schedules'):
+            with self.optional_part():
+                coming = tags.lifecycle.coming(draft)
+                steps = [
+                    step | {'policy': draft['name']}
+                    for step in [*coming.steps, *coming.spared]
+                ]
+                self.context.update(has_steps=True, steps=steps)
+
+    def _guarded(
+        self, draft: dict[str, Any], match: dict[str, Any]
+    ) -> tuple[Any, list[records.Resource], int]:
+        policy = policies.Policy('', None, draft)
+        query = [
+            ('resource_type', name)
+            for name in resource_types.guardable()
+            if policy.covers(name)
+        ]
+        if not query:
+            return match, [], 0
+        query += [
+            (f'tag:{key}', value)
+            for key in match
+            for value in tag_match.as_list(match[key])
+        ]
+        return match, *self.cloud.tags.reports.sorted_resources(query)
 
 
 class Delete(_Page):
     def post(self, request: Any, name: str) -> Any:
-        self.cloud.tags.delete_policy(self.existing(name).name)
+        # After a second click, the policy is gone already.
+        with contextlib.suppress(client.NotFound):
+            self.cloud.tags.delete_policy(self.existing(name).name)
         messages.success(request, _('Deleted the policy %s.') % name)
         return shortcuts.redirect(self.cloud.url('policies'))
 
@@ -148,8 +204,3 @@ def _digest(policy: policies.Policy | None) -> str:
     if not policy:
         return ''
     return hashlib.sha256(json.dumps(policy.view, sort_keys=True).encode()).hexdigest()
-
-
-def _fields_without_inputs(policy: policies.Policy) -> list[str]:
-    lifecycle_fields = (kind.field for kind in policies.LIFECYCLE_RULES)
-    return [*filter(policy.has, lifecycle_fields), *policy.unknown_fields]

@@ -6,19 +6,42 @@ from django import shortcuts
 
 from nova_tags.client import spreadsheet
 from nova_tags.dashboard import type_labels
-from nova_tags.dashboard.search import Search
+from nova_tags.dashboard.search import NAME, PAGE, SORT, Search
 from nova_tags.dashboard.views import base
 
 
 class Index(base.Page):
     template_name = 'ec2_tags/resources.html'
 
-    def get(self, request: Any) -> None:
+    def get(self, request: Any) -> Any:
         self.context['type_choices'] = type_labels.choices()
         search = self.context['search'] = Search.from_query(request.GET)
-        window = self.context['window'] = self.cloud.window()
         self.context['allowed'] = self.cloud.allowed
-        self.context['resources'] = list(search.run(self.cloud.tags.within(window)))
+        size, given = self.cloud.window().limit, request.GET.get(PAGE, '')
+        number = (
+            max(int(given), 1)
+            if given.isascii() and given.isdecimal() and len(given) < 9
+            else 1
+        )
+        resources, count = search.page(self.cloud.tags, number, size)
+
+        def address(name: str, value: object) -> str:
+            return f'?{search.with_parameter(name, str(value)).query}'
+
+        self.context.update(
+            resources=resources,
+            count=count,
+            first_shown=(number - 1) * size + 1,
+            last_shown=(number - 1) * size + len(resources),
+            first=address(PAGE, '') if number > 2 else None,
+            previous=address(PAGE, number - 1) if number > 1 else None,
+            following=address(PAGE, number + 1) if number * size < count else None,
+            sort_links={
+                column: address(SORT, f'-{column}' if search.sort == column else column)
+                for column in ('name', 'type')
+            },
+            selection_key=f'{request.user.project_id}?{search.without(SORT).query}',
+        )
 
     def post(self, request: Any) -> Any:
         """Go to the address of the search with one more condition."""
@@ -35,7 +58,17 @@ class Index(base.Page):
             value.strip(),
             negate=typed.get('test') == 'lacks',
         )
-        return shortcuts.redirect(f'{request.path}?{refined.query}')
+        refined = refined.with_parameter(NAME, typed.get(NAME, '').strip())
+        return shortcuts.redirect(f'{self.cloud.url("resources")}?{refined.query}')
+
+
+class Start(Index):
+    """The panel's first page, which is the overview for a manager."""
+
+    def get(self, request: Any) -> Any:
+        if not request.GET and self.cloud.allowed['write_policies']:
+            return shortcuts.redirect(self.cloud.url('overview'))
+        return super().get(request)
 
 
 class Download(base.Page):

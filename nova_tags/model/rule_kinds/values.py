@@ -1,5 +1,6 @@
 """``values: [...]``: the tag's value is one of these, which take wildcards."""
 
+import bisect
 import difflib
 import functools
 import itertools
@@ -12,6 +13,8 @@ from nova_tags.model.rule_kinds.base import VALUE, KeyRules, Rule
 # Over all the keys of a policy.
 MAX_VALUES = 1000
 MAX_WILD_VALUES = 50
+_MAX_COMPARED = 20
+_NEIGHBOURS = 3
 # In one message.
 _MAX_LISTED = 10
 
@@ -60,11 +63,33 @@ class Values(Rule):
             listed += f' and {len(self.setting) - _MAX_LISTED} more'
         if value is None or text.is_blank(value):
             return f'Allowed: {listed}.'
-        spellings = {text.normalize(allowed): allowed for allowed in self.setting}
-        (nearest,) = difflib.get_close_matches(
-            text.normalize(value), spellings, n=1, cutoff=0
+        return f'Allowed: {listed}. The nearest is {quoted(self._nearest(value))}.'
+
+    def _nearest(self, value: str) -> str:
+        """Compare only the values that start or end most like it, if there are many."""
+        wanted, candidates = (
+            text.normalize(value),
+            list(self._by_start[: _MAX_COMPARED + 1]),
         )
-        return f'Allowed: {listed}. The nearest is {quoted(spellings[nearest])}.'
+        if len(candidates) > _MAX_COMPARED:
+            by_end = [
+                ending[::-1] for ending in _neighbours(self._by_end, wanted[::-1])
+            ]
+            candidates = [*_neighbours(self._by_start, wanted), *by_end]
+        (nearest,) = difflib.get_close_matches(wanted, candidates, n=1, cutoff=0)
+        return self._spellings[nearest]
+
+    @functools.cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {text.normalize(allowed): allowed for allowed in self.setting}
+
+    @functools.cached_property
+    def _by_start(self) -> list[str]:
+        return sorted(self._spellings)
+
+    @functools.cached_property
+    def _by_end(self) -> list[str]:
+        return sorted(spelling[::-1] for spelling in self._spellings)
 
     def suggested_values(self) -> Collection[str]:
         return self._allowed.exact
@@ -107,6 +132,11 @@ def _may_overlap(one: patterns.Pattern, other: patterns.Pattern) -> bool:
     short_start, long_start = sorted([one.pieces[0], other.pieces[0]], key=len)
     short_end, long_end = sorted([one.pieces[-1], other.pieces[-1]], key=len)
     return long_start.startswith(short_start) and long_end.endswith(short_end)
+
+
+def _neighbours(ordered: list[str], wanted: str) -> list[str]:
+    place = bisect.bisect(ordered, wanted)
+    return ordered[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS]
 
 
 RULE_KIND = Values

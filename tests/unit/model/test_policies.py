@@ -30,7 +30,7 @@ ENV = {'env': {'required': True, 'values': ['prod', 'dev*']}}
         ({'keys': ENV, 'projects': {'mine': 1}}, 'must be a list'),
         ({'keys': ENV, 'except_projects': ['mine']}, 'in both'),
         ({'keys': ENV, 'resource_types': ['server']}, 'no resource type'),
-        ({}, 'keys must be a mapping'),
+        ({}, '1 to 50 keys'),
         ({'keys': {f'k{n}': {} for n in range(51)}}, '1 to 50 keys'),
         ({'keys': {'AWS:k': {}}}, "starts with 'aws:'"),
         ({'keys': {'env': {}, 'Env': {}}}, 'two spellings'),
@@ -104,8 +104,8 @@ def test_a_message_has_the_policy_the_key_and_the_nearest_value():
 def test_a_field_from_a_newer_server_is_left_for_the_server_to_enforce():
     view = {'name': 'new', 'project_id': None, 'mode': 'enforce', 'projects': ['*']}
     keys = {'env': {'required': True, 'pattern': 'p.*'}}
-    policy = policies.Policy.from_view({**view, 'keys': keys, 'guards': []})
+    policy = policies.Policy.from_view({**view, 'keys': keys, 'backups': []})
     assert policy.keys['env'].is_required and policy.keys['env'].allows('anything')
-    assert policy.unknown_fields == ['guards', 'pattern']
+    assert policy.unknown_fields == ['backups', 'pattern']
     assert policies.Policy.from_view(view).keys == {}
     assert policies.Policy.from_view(view).unknown_fields == []

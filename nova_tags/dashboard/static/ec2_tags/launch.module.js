@@ -27,6 +27,7 @@
       id: 'ec2-tags',
       title: gettext('Tags'),
       templateUrl: $window.STATIC_URL + 'ec2_tags/launch.html',
+      helpUrl: $window.STATIC_URL + 'ec2_tags/launch.help.html',
       formName: 'launchInstanceEc2TagsForm'
     });
     return workflow;
@@ -51,7 +52,13 @@
       failure = null;
       return createServer(server).then(function (result) {
         var hasTags = (server.scheduler_hints || {}).ec2_tags;
-        return failure && (hasTags || /\btag/i.test(failure.data)) ? $q.reject(failure) : result;
+        if (!(failure && (hasTags || /\btag/i.test(failure.data)))) {
+          return result;
+        }
+        $('.modal').scrollTop(0);
+        // Only the text: the wizard would print the whole request of a lost connection.
+        var isText = angular.isString(failure.data) && failure.data;
+        return $q.reject({data: isText ? failure.data : gettext('The connection was lost. Look for the instance before you try again.')});
       });
     };
     return nova;
@@ -59,21 +66,50 @@
 
   Controller.$inject = [
     '$scope',
+    '$timeout',
     '$window',
     'horizon.framework.util.http.service',
     'horizon.framework.widgets.wizard.events'
   ];
 
-  function Controller($scope, $window, http, wizardEvents) {
+  function Controller($scope, $timeout, $window, http, wizardEvents) {
     var ctrl = this;
-    ctrl.completions = $window.WEBROOT + 'project/ec2_tags/completions/';
+    var lastCheck = null;
+    ctrl.completions = $window.WEBROOT + 'project/ec2_tags/completions/?for_instance';
     ctrl.rows = null;
+    ctrl.load = load;
+    load();
 
-    http.get('/project/ec2_tags/launch/').then(function (response) {
-      ctrl.rows = response.data.required.concat({});
-    }, function (response) {
-      ctrl.problem = response.data && response.data.problem || gettext('Tags are not available.');
-    });
+    function load() {
+      ctrl.problem = null;
+      http.get('/project/ec2_tags/launch/').then(function (response) {
+        ctrl.rows = response.data.keys.concat({});
+        ctrl.notes = response.data.notes;
+      }, function (response) {
+        ctrl.problem = response.data && response.data.problem || gettext('Tags are not available.');
+      });
+    }
+
+    /* Once the typing pauses, ask what the policies make of these tags. */
+    $scope.$watch(typedTags, function (tags, before) {
+      if (tags === before) { return; }
+      $timeout.cancel(lastCheck);
+      var check = lastCheck = $timeout(function () {
+        http.get('/project/ec2_tags/launch/', {params: tags}).then(function (response) {
+          if (check === lastCheck) {
+            ctrl.notes = response.data.notes;
+            ctrl.refusals = response.data.refusals;
+          }
+        }, angular.noop);
+      }, 400);
+    }, true);
+
+    function typedTags() {
+      return {
+        key: filledRows().map(function (row) { return row.key; }),
+        value: filledRows().map(function (row) { return row.value || ''; })
+      };
+    }
 
     $scope.$watch(function repeatedKey() {
       return filledRows().map(function (row) { return row.key; }).find(function (key, index, keys) {
@@ -96,7 +132,7 @@
     /* A required key that is left empty gets its default, or is refused by name. */
     function filledRows() {
       return (ctrl.rows || []).filter(function (row) {
-        return row.policy ? row.value : row.key;
+        return row.help ? row.value : row.key;
       });
     }
   }

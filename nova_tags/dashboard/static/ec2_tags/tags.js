@@ -32,7 +32,7 @@
   });
 
   on('click', '[data-add-row]', function addRow() {
-    var $form = $(this).closest('form');
+    var $form = $(this).closest('[data-rows], form');
     var $template = $form.find('template');
     var $total = $form.find('[name$=TOTAL_FORMS]');
     $($template.html().trim().replace(/__prefix__/g, $total.val()))
@@ -40,18 +40,49 @@
     $total.val(Number($total.val()) + 1);
   });
 
-  on('change', '[data-select-all], [name=selected]', function select() {
-    var $boxes = $('.ec2-tags [name=selected]');
+  /* The ticks of a search are kept in the tab's storage, so that they outlast paging. */
+  function selection() {
+    var kept = JSON.parse(sessionStorage.getItem('ec2-tags-selection') || '{}');
+    return new Set(kept.search === $('#selection').attr('data-selection') ? kept.ids : []);
+  }
+
+  function keepSelection(ids) {
+    var kept = {search: $('#selection').attr('data-selection'), ids: Array.from(ids)};
+    sessionStorage.setItem('ec2-tags-selection', JSON.stringify(kept));
+  }
+
+  on('change', '[data-select-all], #selection [name=selected]', function select() {
+    var $boxes = $('#selection :checkbox[name=selected]');
+    var ids = selection();
     if (this.name !== 'selected') { $boxes.prop('checked', this.checked); }
-    enableForSelection();
+    $boxes.each(function () { ids[this.checked ? 'add' : 'delete'](this.value); });
+    keepSelection(ids);
+    showSelection();
   });
 
-  // Going back brings the ticks back too.
-  $(window).on('pageshow', function () { setTimeout(enableForSelection); });
+  $(window).on('pageshow', function () { setTimeout(showSelection); });
+  $(showSelection);
 
-  function enableForSelection() {
-    $('[data-needs-selection]').prop('disabled', !$('[name=selected]:checked').length);
+  function showSelection() {
+    var $form = $('#selection[data-selection]');
+    if ($('.ec2-tags [data-applied]').length) { sessionStorage.removeItem('ec2-tags-selection'); }
+    if (!$form.length) { return; }
+    var ids = selection();
+    var count = ids.size;
+    $form.find('[type=hidden][name=selected]').remove();
+    $form.find('[name=selected]').each(function () { this.checked = ids.delete(this.value); });
+    ids.forEach(function (id) { $('<input type="hidden" name="selected">').val(id).appendTo($form); });
+    $('[data-needs-selection]').prop('disabled', !count);
+    $('[data-selected-count]').text(count ? interpolate(gettext('%s selected'), [count]) : '');
   }
+
+  /* The views know a form that is sent twice, but the second answer could come first. */
+  on('submit', 'form[method=post]:not([data-save])', function sendOnce(event) {
+    var $form = $(this);
+    if ($form.data('sent')) { event.preventDefault(); }
+    $form.data('sent', true);
+    $(window).one('pageshow', function () { $form.data('sent', false); });
+  });
 
   on('input', 'form :input', function dropStalePreview() {
     $('.ec2-tags [data-preview]').remove();
