@@ -6,15 +6,15 @@ Nova's databases from the sandbox.
 
 import datetime
 import json
+import pathlib
 import random
-import resource
+import re
 import statistics
 import subprocess
 import sys
 import time
 import uuid
 
-import sqlalchemy as sa
 import webob
 
 from bench import timing
@@ -83,13 +83,52 @@ class Tasks:
         self._store(self.month)
 
     def store_other_months(self):
-        month = self.month
+        """Copy the first month, with other resources and later times."""
+        month = FIRST_MONTH
+        first = int(FIRST_MONTH.timestamp() * 10**6)
+        shifts = []
         for _ in range(11):
-            month = ledger.Span(month.end, times.month_end(month.end))
-            self._store(month)
+            month = times.month_end(month)
+            shifts.append(f'SELECT {int(month.timestamp() * 10**6) - first} AS shift')
+        with self.db.transaction() as connection:
+            for table in (schema.ledger, schema.tags, schema.history):
+                names = [
+                    column.name for column in table.columns if column.name != 'number'
+                ]
+                copied = dict.fromkeys(
+                    ('month', 'started_at', 'changed_at'), '{} + shift'
+                )
+                # Every month has 28 days.
+                copied['ended_at'] = f'{first} + shift + 28 * 86400000000'
+                copied['resource_id'] = 'MD5(CONCAT(resource_id, shift))'
+                values = ', '.join(
+                    copied.get(name, '{}').format(name) for name in names
+                )
+                order = (
+                    'shift'
+                    if table is schema.history
+                    else ', '.join(
+                        str(names.index(column.name) + 1)
+                        for column in table.primary_key
+                    )
+                )
+                connection.exec_driver_sql(
+                    f'INSERT INTO {table.name} ({", ".join(names)}) SELECT {values} '
+                    f'FROM {table.name}, ({" UNION ".join(shifts)}) AS shifts '
+                    f'ORDER BY {order}'
+                )
+        self._settle()
+
+    def _settle(self):
+        """Do what a database does by itself in time: flush, and gather statistics."""
+        tables = 'ec2_tags, ec2_tags_history, ec2_tags_ledger'
+        with self.db.transaction() as connection:
+            connection.exec_driver_sql(f'ANALYZE TABLE {tables}')
+            connection.exec_driver_sql(f'FLUSH TABLES {tables} FOR EXPORT')
+            connection.exec_driver_sql('UNLOCK TABLES')
 
     def _store(self, month):
-        """Each month has resources of its own, with three tags and their history."""
+        """Each resource has three tags, and their history."""
         chance, type_names = random.Random(month.start.month), meters.type_names()
         for first in range(0, RESOURCES, 1000):
             type_name = type_names[first // 1000 % len(type_names)]
@@ -115,10 +154,7 @@ class Tasks:
             with self.db.transaction() as connection:
                 connection.execute(schema.tags.insert(), tags)
                 connection.execute(schema.history.insert(), records)
-        with self.db.transaction() as connection:
-            connection.execute(
-                sa.text('ANALYZE TABLE ec2_tags, ec2_tags_history, ec2_tags_ledger')
-            )
+        self._settle()
 
     def cloud_usage(self):
         return self._usage(self.admin, 3, PROJECTS)
@@ -162,6 +198,6 @@ if __name__ == '__main__':
     tasks = Tasks(sys.argv[1])
     started = time.monotonic()
     seconds = getattr(tasks, sys.argv[2])() or time.monotonic() - started
-    print(
-        json.dumps([seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024])
-    )
+    # Not getrusage, which starts from the peak of the parent process.
+    status = pathlib.Path('/proc/self/status').read_text()
+    print(json.dumps([seconds, int(re.search(r'VmHWM:\s*(\d+)', status)[1]) / 1024]))

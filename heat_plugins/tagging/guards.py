@@ -73,7 +73,7 @@ def check_replacement(heat_resource: Any, after: Any) -> None:
 
 
 def _would_be_replaced(heat_resource: Any, after: Any) -> bool:
-    if not _guardable_type(heat_resource) or not _may_be_guarded(heat_resource.context):
+    if not _guardable_type(heat_resource):
         return False
     props = after.properties(heat_resource.properties_schema, heat_resource.context)
     before, old_props = (

@@ -53,6 +53,7 @@ def read(
     project_id: str | None = None,
     changed_since: Time | None = None,
     ended_after: Time | None = None,
+    uuids: Collection[str] | None = None,
     required: Collection[int] | None = None,
     on_missing_cell: Callable[[], None] = lambda: None,
 ) -> Iterator[ServerRecord]:
@@ -67,6 +68,8 @@ def read(
         ]
         if project_id is not None:
             conditions.append(server.project_id == project_id)
+        if uuids is not None:
+            conditions.append(server.uuid.in_(uuids))
         if changed_since:
             since = changed_since.replace(tzinfo=None)
             conditions.append(

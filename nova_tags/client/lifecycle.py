@@ -31,9 +31,15 @@ class Lifecycle:
     ) -> Coming:
         """Return the next steps of the stored policies or, if given, of a draft."""
         query = [*self._scope, ('resource_id', server_id)] if server_id else self._scope
-        method, body = ('GET', None) if draft is None else ('POST', {'policy': draft})
+        method, body = _about(draft)
         answer = self._transport.request(method, f'{_TAGS}/lifecycle', query, body)
         return Coming(answer['steps'], answer['spared'], answer['warnings'])
+
+    def guarded(self, draft: Mapping[str, Any] | None = None) -> list[Fields]:
+        """Return what the stored policies or, if given, a draft would guard."""
+        method, body = _about(draft)
+        path = f'{_TAGS}/lifecycle/guarded'
+        return self._transport.request(method, path, self._scope, body)['resources']
 
     def taken(self) -> Iterator[Fields]:
         """Yield the steps on record, the newest first."""
@@ -64,3 +70,8 @@ class Lifecycle:
         listed = [{'type': type_name, 'id': uuid} for type_name, uuid in resources]
         body = {'action': action, 'resources': listed}
         return self._transport.request('POST', f'{_TAGS}/guards', body=body)
+
+
+def _about(draft: Mapping[str, Any] | None) -> tuple[str, Fields | None]:
+    """Return a request's method and body."""
+    return ('GET', None) if draft is None else ('POST', {'policy': draft})

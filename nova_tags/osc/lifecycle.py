@@ -4,6 +4,8 @@ import argparse
 import itertools
 from typing import Any
 
+from osc_lib import exceptions
+
 from nova_tags.osc import base, policy_files, usage
 
 _MOST_TAKEN = 1000
@@ -25,10 +27,17 @@ class Lifecycle(base.TagLister):
             action='store_true',
             help=f'The last {_MOST_TAKEN} steps that were taken',
         )
+        parser.add_argument(
+            '--guards', action='store_true', help='List the resources that guards match'
+        )
         base.add_all_projects(parser)
         return parser
 
     def take_action(self, parsed_args: argparse.Namespace) -> base.Table:
+        path = parsed_args.policy_file
+        draft = None if path is None else policy_files.load(path)
+        if parsed_args.guards:
+            return self._guarded(parsed_args, draft)
         if parsed_args.history:
             steps = list(itertools.islice(self.tags.lifecycle.taken(), _MOST_TAKEN))
             time_field, fields = (
@@ -36,10 +45,7 @@ class Lifecycle(base.TagLister):
                 ['step', 'name', 'policy', 'outcome', 'detail'],
             )
         else:
-            path = parsed_args.policy_file
-            coming = self.tags.lifecycle.coming(
-                None if path is None else policy_files.load(path)
-            )
+            coming = self.tags.lifecycle.coming(draft)
             self.warn(*coming.warnings)
             steps = [*coming.steps, *coming.spared]
             time_field, fields = 'due_at', ['step', 'name', 'policy', 'mode', 'spared']
@@ -57,6 +63,32 @@ class Lifecycle(base.TagLister):
                 | {'Resource ID': step['resource_id'], 'Project ID': step['project_id']}
             )
         columns = [*headings.values(), 'Resource ID', *self.project_columns]
+        return self.table(parsed_args, columns, rows)
+
+    def _guarded(
+        self, parsed_args: argparse.Namespace, draft: dict[str, Any] | None
+    ) -> base.Table:
+        if parsed_args.history:
+            raise exceptions.CommandError('Give --guards or --history, not both.')
+        rows = [
+            {
+                'Resource Type': row['resource_type'],
+                'Resource ID': row['resource_id'],
+                'Name': row['name'],
+                'Policy': row['policy'],
+                'Mode': row['mode'],
+                'Deny': ', '.join(row['deny']),
+                'Project ID': row['project_id'],
+            }
+            for row in self.tags.lifecycle.guarded(draft)
+        ]
+        columns = [
+            *base.RESOURCE_COLUMNS,
+            'Policy',
+            'Mode',
+            'Deny',
+            *self.project_columns,
+        ]
         return self.table(parsed_args, columns, rows)
 
 

@@ -20,6 +20,7 @@ from nova_tags.service.history import HistoryService
 from nova_tags.service.metering import SERVERS, Metering
 from nova_tags.store.history import HistoryStore
 from nova_tags.store.ledger import LedgerStore
+from nova_tags.store.tags import TagStore
 
 # About how many periods are in memory at once, unless one project has more.
 _PERIODS_PER_READ = 2000
@@ -32,11 +33,13 @@ class LedgerReader:
         self,
         store: LedgerStore,
         metering: Metering,
+        tags: TagStore,
         records: HistoryStore,
         history: HistoryService,
     ) -> None:
         self.store = store
         self.metering = metering
+        self.tags = tags
         self.records = records
         self.history = history
 
@@ -170,11 +173,14 @@ class Reading:
         restate: bool,
     ) -> Iterator[TaggedPeriod]:
         used = sorted(resource for resource in periods if periods[resource])
+        store = self._reader.tags
+        # The tags first: a change that comes between the two reads is then rewound.
+        tags = store.of_keys(used, keys) if keys and used else {}
         for batch in paging.batches(used, paging.BATCH_SIZE):
+            if keys is None:
+                tags = store.tags_of(batch)
             uuids = [resource.resource_id for resource in batch]
-            tags, records = self._reader.records.tags_and_records(
-                uuids, keys, self._span.start
-            )
+            records = self._reader.records.of_resources(uuids, keys, self._span.start)
             for resource in request_budget.throttled(batch):
                 if any(period.is_estimated for period in periods[resource]):
                     self.estimated.add(resource.resource_id)

@@ -68,16 +68,25 @@ class Metering:
             ended_at = now if is_continuous else last.end
             write(self._changed_resources(admin, type_name, ended_at, now))
         else:
-            # First, so that a server which ends meanwhile is not taken for purged.
-            gone = self._store.open_periods(SERVERS).keys() - server_records.live_ids()
-            since = last.end - server_periods.SETTLING_TIME if covered else None
+            recorded, live = (
+                self._store.open_periods(SERVERS).keys(),
+                server_records.live_ids(),
+            )
             seen: set[str] = set()
+            since = last.end - server_periods.SETTLING_TIME if covered else None
             write(
                 self._changed_servers(
                     server_records.read(changed_since=since), last.end, seen
                 )
             )
-            if purged := gone - seen:
+            # A cell can be added with its servers, and a host's clock can be far off.
+            for batch in paging.batches((live ^ recorded) - seen, paging.BATCH_SIZE):
+                write(
+                    self._changed_servers(
+                        server_records.read(uuids=batch), last.end, seen
+                    )
+                )
+            if purged := recorded - live - seen:
                 # Their true ends are lost. The gap goes on record before they do.
                 cover(Span(now, now))
                 write(self._ended(SERVERS, purged, last.end))

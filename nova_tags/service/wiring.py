@@ -132,7 +132,7 @@ def build(conf: cfg.ConfigOpts) -> Service:
     ledger_store, rate_store = LedgerStore(db, own_region), RateStore(db, own_region)
     max_interval = datetime.timedelta(seconds=settings.max_meter_interval)
     metering = Metering(ledger_store, own_region, max_interval)
-    reader = LedgerReader(ledger_store, metering, history_store, history)
+    reader = LedgerReader(ledger_store, metering, tag_store, history_store, history)
     notice_store, step_store = NoticeStore(db, own_region), StepStore(db)
     notices = Notices(notice_store, publisher, mail.Mailer(conf), directory)
     policies = PolicyService(
@@ -173,7 +173,7 @@ def build(conf: cfg.ConfigOpts) -> Service:
         ),
         guards=guards,
         lifecycle=LifecycleService(
-            access, policy_store, planner, step_store, tags, job_runs
+            access, policy_store, planner, step_store, tags, job_runs, tag_store
         ),
         expiring=Expiring(
             planner,

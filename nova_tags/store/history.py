@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from nova_tags.model import history, paging, patterns
 from nova_tags.model.history import Origin, Record
-from nova_tags.model.records import Change, Names, ResourceKey, Tags
+from nova_tags.model.records import Change, Names, ResourceKey
 from nova_tags.store import database, schema, sql
 
 _ROW = schema.history.c
@@ -102,32 +102,25 @@ class HistoryStore:
             # The caller has filters of its own, which have passed over most.
             below, batch_size = found[-1].number, min(4 * batch_size, _LARGEST_BATCH)
 
-    def tags_and_records(
+    def of_resources(
         self,
         resource_ids: Collection[str],
         keys: Collection[str] | None,
         since: datetime.datetime,
-    ) -> tuple[dict[ResourceKey, Tags], dict[ResourceKey, list[Record]]]:
-        """Return resources' tags now and their changes, for some keys or for all."""
-        tag = schema.tags.c
-        tag_query = sa.select(schema.tags).where(tag.resource_id.in_(resource_ids))
-        # The sums keep planners on the indexes by resource.
+    ) -> dict[ResourceKey, list[Record]]:
+        """Return resources' changes since a time, of some keys or of all."""
+        # The sum keeps planners on the index by resource.
         time = sa.type_coerce(_ROW.changed_at + _ZERO, _ROW.changed_at.type)
-        record_query = sa.select(schema.history).where(
+        query = sa.select(schema.history).where(
             _ROW.resource_id.in_(resource_ids), time >= since
         )
         if keys is not None:
-            tag_query = tag_query.where((tag.tag_key + '').in_(keys))
-            record_query = record_query.where(_ROW.tag_key.in_(keys))
-        tags: dict[ResourceKey, Tags] = {}
+            query = query.where(_ROW.tag_key.in_(keys))
         records: dict[ResourceKey, list[Record]] = {}
         with self._db.transaction() as connection:
-            # The tags first: a change that comes between the reads is then rewound.
-            for *resource, key, value in connection.execute(tag_query).all():
-                tags.setdefault(ResourceKey(*resource), {})[key] = value
-            for found in map(_record, connection.execute(record_query).all()):
+            for found in map(_record, connection.execute(query).all()):
                 records.setdefault(found.resource_key, []).append(found)
-        return tags, records
+        return records
 
     def _lowest_number_in_period(self, wanted: Query) -> int | None:
         period = Query(wanted.project_id, since=wanted.since, until=wanted.until)

@@ -132,7 +132,7 @@ class LedgerStore:
         )
         ((earliest,),) = self._read(first)
         months, month = [OPEN], times.month_start(max(span.start, earliest or OPEN))
-        while month < span.end:
+        while month < min(span.end, OPEN):
             months.append(month)
             month = times.month_end(month)
         return months

@@ -21,6 +21,7 @@ _TAG = schema.tags.c
 _PRIMARY_KEY = list(schema.tags.primary_key)
 # More cost a planner more than they save.
 _MAX_SUBQUERIES = 3
+_MAX_IDS_LISTED = 5000
 _SCAN_SIZE = 10_000
 
 _TAGS_OF = (
@@ -105,6 +106,27 @@ class TagStore:
             project_id, type_names, None, [wanted], None, _SCAN_SIZE
         ):
             found |= batch
+        return found
+
+    def of_keys(
+        self, resource_keys: Collection[ResourceKey], keys: Collection[str]
+    ) -> dict[ResourceKey, Tags]:
+        """Return at least these resources' tags with these keys, in one statement.
+
+        The index by key has all that is needed, with each project's rows side by side.
+        """
+        project_ids = {resource.project_id for resource in resource_keys}
+        query = sa.select(schema.tags).where(
+            _TAG.tag_key.in_(keys), _TAG.project_id.in_(project_ids)
+        )
+        if len(resource_keys) <= _MAX_IDS_LISTED:
+            # The sum keeps planners off the index by resource.
+            uuids = [resource.resource_id for resource in resource_keys]
+            query = query.where((_TAG.resource_id + '').in_(uuids))
+        found: dict[ResourceKey, Tags] = {}
+        with self._db.transaction() as connection:
+            for *resource, key, value in connection.execute(query).all():
+                found.setdefault(ResourceKey(*resource), {})[key] = value
         return found
 
     def matching(

@@ -107,3 +107,25 @@ def test_no_page_is_wider_than_the_screen(visit, cloud, demo_manager, theme, wid
             assert user.ours.evaluate(
                 'ours => ours.scrollWidth <= ours.clientWidth + 16'
             ), page
+
+
+def test_a_form_is_refused_after_a_switch_in_another_tab(visit, cloud, project):
+    manager, other = (
+        project.colleague('manager'),
+        cloud.new_member().colleague('manager'),
+    )
+    identity = cloud.admin.sdk.identity
+    identity.assign_project_role_to_user(
+        other.project_id, manager.sdk.current_user_id, identity.find_role('manager')
+    )
+    for each in (manager, other):
+        each.tags.set_policy('p', {'keys': {'env': {}}})
+    user = visit(manager)
+    user.go(f'auth/switch/{project.project_id}/?next=/{PANEL}policies/')
+    assert user.page.request.get(
+        f'{user.url}auth/switch/{other.project_id}/?next=/{PANEL}policies/'
+    ).ok
+    user.control('Delete Policy').click()
+    user.follow(user.page.locator('.modal .btn-danger'))
+    user.sees('not of this project')
+    assert len(other.tags.policies()) == len(manager.tags.policies()) == 1

@@ -50,11 +50,14 @@ class ServerRecords:
     def required_cells(self, project_id, since):
         return []
 
-    def read(self, project_id=None, changed_since=None, ended_after=None, **cells):
+    def read(
+        self, project_id=None, changed_since=None, ended_after=None, uuids=None, **cells
+    ):
         return [
             server
             for server in self.servers.values()
             if project_id in (None, server.resource.project_id)
+            and (uuids is None or server.resource.resource_id in uuids)
             and server.updated_at >= (changed_since or ledger.BEGINNING)
             and server.ended_at >= (ended_after or ledger.BEGINNING)
         ]

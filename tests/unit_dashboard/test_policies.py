@@ -166,9 +166,7 @@ def test_guards_expiry_and_schedules_are_previewed_saved_and_edited(
     user.sees('after must be a whole number')
     user.fill('After', '14d')
     user.follow('Preview')
-    user.sees(
-        '1 resource has env=prod|live', "'env' is not protected", 'Notice', 'Start'
-    )
+    user.sees('Instance db: stop', "'env' is not protected", 'Notice', 'Start')
     user.follow('Save Policy')
     user.sees('Guards env=prod|live: no stop', 'env=dev expires after 14d')
     stored = manager.tags.get_policy('life')

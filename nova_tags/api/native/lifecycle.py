@@ -4,6 +4,7 @@ import webob
 
 from nova_tags.api.native import policies, wire
 from nova_tags.model import guards, resource_types, times
+from nova_tags.model.policies import Policy
 from nova_tags.model.records import ResourceKey
 from nova_tags.providers import lookup
 from nova_tags.providers.caller import Caller
@@ -56,11 +57,7 @@ def coming(service: Service, request: webob.Request, caller: Caller) -> webob.Re
     caller = wire.scoped(
         service, caller, wire.known_query(request, ['resource_id', 'all_tenants'])
     )
-    draft = (
-        policies.draft_in(service, request, caller)
-        if request.method == 'POST'
-        else None
-    )
+    draft = _draft(service, request, caller)
     steps, warnings = service.lifecycle.coming(
         caller, draft, request.GET.get('resource_id')
     )
@@ -84,6 +81,31 @@ def coming(service: Service, request: webob.Request, caller: Caller) -> webob.Re
             'spared': [row for row in rows if row['spared']],
             'warnings': warnings,
         }
+    )
+
+
+def guarded(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
+    caller = wire.scoped(service, caller, wire.known_query(request, ['all_tenants']))
+    rows = [
+        {
+            **wire.resource_fields(resource),
+            'name': name,
+            'policy': policy.name,
+            'mode': policy.mode,
+            'deny': deny,
+        }
+        for resource, name, policy, deny in service.lifecycle.guarded(
+            caller, _draft(service, request, caller)
+        )
+    ]
+    return wire.answer({'resources': rows})
+
+
+def _draft(service: Service, request: webob.Request, caller: Caller) -> Policy | None:
+    return (
+        policies.draft_in(service, request, caller)
+        if request.method == 'POST'
+        else None
     )
 
 

@@ -36,6 +36,7 @@ class Route(NamedTuple):
 
 _USAGE = Route('history.usage', usage.show)
 _USAGE_FILE = Route('usage.download', usage.download)
+_GUARDED = Route('lifecycle.guarded', lifecycle.guarded)
 _LIFECYCLE = Route('lifecycle.coming', lifecycle.coming)
 _COMPLIANCE = Route('policies.compliance', policies.compliance)
 
@@ -75,6 +76,7 @@ ROUTES: dict[str, dict[str, Route]] = {
         'POST': Route('lifecycle.renew', lifecycle.renew)
     },
     'tags/lifecycle': {'GET': _LIFECYCLE, 'POST': _LIFECYCLE},
+    'tags/lifecycle/guarded': {'GET': _GUARDED, 'POST': _GUARDED},
     'tags/lifecycle/history': {'GET': Route('lifecycle.taken', lifecycle.taken)},
     'tags/preview': {'POST': Route('tags.preview', tags.preview)},
     'tags/resources': {'GET': Route('listing.resources', listing.resources)},

@@ -13,7 +13,7 @@ from nova_tags import client
 from nova_tags.client import records
 from nova_tags.dashboard import policy_forms
 from nova_tags.dashboard.views import base
-from nova_tags.model import errors, policies, resource_types, tag_match
+from nova_tags.model import errors, policies
 
 _VIOLATIONS_COUNTED = 1000
 _BLANK: dict[str, Any] = {'projects': [policies.EVERY_PROJECT], 'keys': {}}
@@ -160,9 +160,9 @@ class Edit(_Page):
             )
         if draft.get('guards'):
             with self.optional_part():
-                self.context['guarded'] = [
-                    self._guarded(draft, guard['match']) for guard in draft['guards']
-                ]
+                self.context.update(
+                    has_guards=True, guarded=tags.lifecycle.guarded(draft)
+                )
         if draft.get('expiry') or draft.get('schedules'):
             with self.optional_part():
                 coming = tags.lifecycle.coming(draft)
@@ -171,24 +171,6 @@ class Edit(_Page):
                     for step in [*coming.steps, *coming.spared]
                 ]
                 self.context.update(has_steps=True, steps=steps)
-
-    def _guarded(
-        self, draft: dict[str, Any], match: dict[str, Any]
-    ) -> tuple[Any, list[records.Resource], int]:
-        policy = policies.Policy('', None, draft)
-        query = [
-            ('resource_type', name)
-            for name in resource_types.guardable()
-            if policy.covers(name)
-        ]
-        if not query:
-            return match, [], 0
-        query += [
-            (f'tag:{key}', value)
-            for key in match
-            for value in tag_match.as_list(match[key])
-        ]
-        return match, *self.cloud.tags.reports.sorted_resources(query)
 
 
 class Delete(_Page):

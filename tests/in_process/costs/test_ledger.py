@@ -282,3 +282,18 @@ def test_random_lives_add_up_as_in_a_simple_model(cloud, clock, seed):
         measured((start, times.month_end(start)), (times.month_end(start), None))
         == world.used
     )
+
+
+def test_servers_that_come_with_a_cell_are_found(cloud, clock, project):
+    start, server = clock.now, project.create_metered('instance', SIZES[1])
+    record = cloud.server_records.servers.pop(server)
+    clock.advance(hours=5)
+    cloud.run_jobs('meter')
+    cloud.server_records.servers[server] = record
+    cloud.run_jobs('meter')
+    assert amounts(project, start, 'instance_hours') == {None: 5}
+
+
+@pytest.mark.parametrize('start', ['0001-01-01', '9999-12-31'])
+def test_far_dates_are_no_error(project, start):
+    assert project.tags.usage('team', times.parse(start, 'start')).rows == []

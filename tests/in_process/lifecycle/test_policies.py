@@ -100,3 +100,14 @@ def test_a_file_is_previewed_stored_and_shown(project, tmp_path):
     tag(manager, 'policy', 'set', 'hours', file)
     assert 'Europe/Berlin' in tag(project, 'policy', 'show', 'hours').stdout
     assert 'tag lifecycle' in tag(project, 'check').stderr
+
+
+def test_an_audited_guard_is_listed_and_refuses_nothing(project, stranger, enforce):
+    volume = project.create('volume', {'env': 'prod'}, 'data')
+    project.delete_server(project.create_server({'env': 'prod'}))
+    stranger.create_server({'env': 'prod'})
+    assert len(project.tags.lifecycle.guarded({'guards': [MATCH]})) == 1
+    enforce(guards=[MATCH], mode='audit')
+    (row,) = table(project, 'lifecycle', '--guards')
+    assert (row['Name'], row['Mode'], row['Deny']) == ('data', 'audit', 'delete')
+    assert project.tags.lifecycle.guard_refusals([('volume', volume)]) == []

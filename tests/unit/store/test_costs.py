@@ -4,7 +4,7 @@ import concurrent.futures
 import datetime
 from decimal import Decimal
 
-from nova_tags.model import errors, ledger, times
+from nova_tags.model import errors, history, ledger, times
 from nova_tags.model.bills import Account, Bill
 from nova_tags.model.budgets import Budget
 from nova_tags.model.ledger import Period, Span
@@ -17,6 +17,7 @@ from nova_tags.store.budgets import BudgetStore
 from nova_tags.store.history import HistoryStore
 from nova_tags.store.ledger import LedgerStore
 from nova_tags.store.regions import Region
+from nova_tags.store.tags import TagStore
 
 START = times.parse('2027-01-20T00:00:00.000001Z', '')
 SPAN = Span(START, START + datetime.timedelta(days=60))
@@ -39,7 +40,13 @@ def test_periods_come_back_whole_and_stay_with_their_region(tag_database):
     assert ledger.joined(store('a').of_projects(['mine'], SPAN)) == periods[:1]
     assert store('a').open_periods('volume') == {'v': periods[1]}
     assert store('other').of_resources('volume', ['v']) == {}
-    assert HistoryStore(tag_database).tags_and_records(['v'], ['k'], START) == ({}, {})
+    tags = TagStore(tag_database)
+    tags.update([key], lambda *_: {'k': 'v', 'other': ''}, history.Origin())
+    assert tags.of_keys([key], ['k']) == {key: {'k': 'v'}}
+    (record,) = HistoryStore(tag_database).of_resources(['v'], ['k'], ledger.BEGINNING)[
+        key
+    ]
+    assert record.after == 'v'
 
 
 def test_of_bills_that_are_closed_at_once_only_one_stays(tag_database):
