@@ -254,7 +254,7 @@ def test_a_scaling_group_scales_in_and_replaces_its_members(guarded):
     first = set(stack.members('group').values())
     assert is_refused(guarded.compute.delete(f'/servers/{min(first)}'))
     stack.update(template('2'))
-    assert [guarded.server(server) for server in first] == [None, None]
+    wait_for(lambda: not any(map(guarded.server, first)))
     stack.scale('down')
     stack.wait_for_size('group', 1)
     with pytest.raises(heat_exceptions.HTTPForbidden):

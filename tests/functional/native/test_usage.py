@@ -92,7 +92,17 @@ def test_a_soft_delete_ends_nothing(sandbox, project):
     assert per_second(project, [*periods, a_second()]) == [1, 0]
 
 
-def test_a_stopped_or_shelved_server_pays_its_share(project):
+def test_a_stopped_or_shelved_server_pays_its_share(sandbox, project):
+    def has_finished():
+        """Nova notes the end of an action some time after the new state."""
+        query = (
+            'SELECT 1 FROM instance_actions_events JOIN instance_actions AS action '
+            'ON action.id = action_id WHERE instance_uuid = ? '
+            'AND instance_actions_events.finish_time IS NULL'
+        )
+        with clones.nova_database(sandbox, 'main') as database:
+            return not database.execute(query, [server]).fetchall()
+
     nova, server, periods = project.sdk.compute, project.create_server(), []
     for act, status in [
         (nova.stop_server, 'SHUTOFF'),
@@ -102,8 +112,7 @@ def test_a_stopped_or_shelved_server_pays_its_share(project):
     ]:
         act(server)
         project.wait_for_server(server, status)
-        # Nova notes the end of an action just after the new state.
-        time.sleep(1)
+        wait_for(has_finished)
         periods.append(a_second())
     totals = [
         project.tags.usage('team', *period, rates=RATES).total for period in periods
