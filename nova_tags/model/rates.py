@@ -12,6 +12,7 @@ from nova_tags.model.meters import Size
 _CURRENCY, _STOPPED_FACTOR = 'currency', 'stopped_factor'
 _MICROSECOND = datetime.timedelta(microseconds=1)
 _MICROSECONDS_PER_HOUR = 3_600_000_000
+_FINEST_QUANTITY = Decimal('1e-15')
 
 
 class Item(NamedTuple):
@@ -43,7 +44,7 @@ class Rates(NamedTuple):
             price = prices.get(meter.name, money.ZERO) * factor
             # The division comes last, since only it can be inexact.
             used = microseconds * meter.hourly_amount(size)
-            quantity = money.rounded(used / _MICROSECONDS_PER_HOUR, money.FINEST)
+            quantity = money.rounded(used / _MICROSECONDS_PER_HOUR, _FINEST_QUANTITY)
             cost = money.rounded(used * price / _MICROSECONDS_PER_HOUR, money.FINEST)
             items.append(Item(meter.name, quantity, price, cost))
         return items
