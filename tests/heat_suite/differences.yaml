@@ -12,6 +12,8 @@ aws.test_instance:
     Its own mock of Neutron lists no networks, so there is no default one.
   InstancesTest.test_instance_update_old_no_change_with_subnet: &calls
     Counts the calls to a service, which we also ask what was made for the resource.
+  InstancesTest.test_instance_status_build_spawning: &polling
+    Its own fake of Nova lacks the short list, through which we poll a building server.
 aws.test_instance_network: {}
 aws.test_network_interface: {}
 aws.test_security_group: {}
@@ -43,6 +45,7 @@ openstack.nova.test_server:
   ServersTest.test_server_check_snapshot_complete_image_in_deleted: *data
   ServersTest.test_server_check_snapshot_complete_image_in_error: *data
   ServersTest.test_server_snapshot: *data
+  ServersTest.test_server_status_build_spawning: *polling
 test_nokey: {}
 test_server_tags:
   ServerTagsTest.test_instance_tags: *metadata
