@@ -19,6 +19,9 @@ PAGE_SIZE = 1000
 MAX_QUERY_LENGTH = 1500
 # Answers of each service that a request keeps for asking again.
 _CACHE_SIZE = 40
+# Each listed item extends the request's deadline, which is for services that are slow,
+# and not for lists that are long.
+_SECONDS_PER_ITEM = 0.01
 
 Query = Mapping[str, Any]
 
@@ -157,16 +160,17 @@ class Remote:
         page_size: int = PAGE_SIZE,
         absent: tuple[int, ...] = (),
     ) -> Iterator[ApiRecord]:
-        """Yield a collection's items, through all of its pages."""
+        """Yield a collection's items, through all of its pages, which grow."""
         collection = path.split('/')[1].replace('-', '_')
-        query = {**query, 'limit': page_size}
+        query = {**query, 'limit': min(page_size, PAGE_SIZE)}
         while page := self._get(
             service, f'{path}?{parse.urlencode(query, True)}', absent
         ):
+            self._budget.seconds += _SECONDS_PER_ITEM * len(page[collection])
             yield from page[collection]
             if not (marker := protocol.next_marker(page, collection)):
                 return
-            query['marker'] = marker
+            query |= {'marker': marker, 'limit': min(4 * query['limit'], PAGE_SIZE)}
 
     def _get(
         self, service: Service, path: str, absent: tuple[int, ...] = ()

@@ -9,6 +9,9 @@ from typing import TypeVar
 from nova_tags.model import errors, rules
 
 MAX_PAGE_SIZE = 1000
+# A page of resources ends after this many even if it is not full, so that its cost
+# does not grow with the cloud.
+MAX_EXAMINED = 1000
 # Ids in one statement: within SQLite's limits on parameters and expression depth.
 BATCH_SIZE = 500
 
@@ -47,6 +50,25 @@ def take(
     if len(page) <= limit:
         return page, None
     return page[:limit], encode(position(page[limit - 1]))
+
+
+def take_matching(
+    items: Iterable[T],
+    matches: Callable[[T], bool],
+    limit: int,
+    position: Callable[[T], Sequence[str]],
+) -> tuple[list[T], str | None]:
+    """Like ``take``, but the page ends once ``MAX_EXAMINED`` items were looked at."""
+    page: list[T] = []
+    last: Sequence[str] = ()
+    for examined, item in enumerate(items):
+        is_match = matches(item)
+        if examined == MAX_EXAMINED or (is_match and len(page) == limit):
+            return page, encode(last)
+        if is_match:
+            page.append(item)
+        last = position(item)
+    return page, None
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

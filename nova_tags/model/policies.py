@@ -1,10 +1,11 @@
 """Tag policies: whom one binds, what it says, and when two cannot both be met."""
 
+import collections
 import dataclasses
 import functools
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from nova_tags.model import errors, resource_types, rules, text
@@ -155,6 +156,19 @@ class Policy:
         return resource_type in self.document.get('resource_types', [resource_type])
 
 
+class PolicyIndex:
+    """Some policies, by the projects that they may bind, the cloud's first."""
+
+    def __init__(self, policies: Iterable[Policy]) -> None:
+        self.all = list(policies)
+        self._by_owner = collections.defaultdict(list)
+        for policy in self.all:
+            self._by_owner[policy.project_id].append(policy)
+
+    def of(self, project_id: str) -> list[Policy]:
+        return [*self._by_owner.get(None, ()), *self._by_owner.get(project_id, ())]
+
+
 def key_rules(key: str, settings: Mapping[str, Any]) -> KeyRules:
     """A newer server may send kinds of rules that only it can enforce."""
     known = [kind for kind in RULE_KINDS.values() if kind.name in settings]
@@ -176,7 +190,7 @@ def check_size(document: Any) -> None:
 
 def contradictions(one: Policy, other: Policy) -> Iterator[str]:
     """Yield the ways in which a resource that both apply to cannot satisfy both."""
-    if not _overlap(one, other):
+    if not (one.keys and other.keys and _overlap(one, other)):
         return
     spellings = {text.normalize(key): key for key in other.keys}
     for key, own_rules in one.keys.items():

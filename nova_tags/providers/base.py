@@ -78,6 +78,12 @@ class Provider(abc.ABC):
     ) -> list[ResourceKey]:
         """Return those whose resources are surely deleted for good, or transferred."""
 
+    def find_recorded(
+        self, caller: Caller, resource_keys: Collection[ResourceKey]
+    ) -> Iterable[Resource]:
+        """Like ``find``, but may miss one that is no longer its recorded project's."""
+        return self.find(caller, {key.resource_id for key in resource_keys})
+
     def find_by_name(
         self, caller: Caller, names: Collection[str]
     ) -> Iterable[Resource]:

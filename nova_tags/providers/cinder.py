@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from nova_tags.backends import servers, services
+from nova_tags.backends.remote import Query
 from nova_tags.model import meters, root_disk_ids
 from nova_tags.model.records import ApiRecord, ResourceKey
 from nova_tags.providers import rest, root_disks
@@ -20,6 +21,12 @@ def _size(item: ApiRecord) -> meters.Size:
     )
 
 
+def _owner_queries(caller: Caller, owner: str) -> list[Query]:
+    return [
+        {} if owner == caller.project_id else {'all_tenants': 1, 'project_id': owner}
+    ]
+
+
 _IN_CINDER: dict[str, Any] = {
     'size': _size,
     'all_projects_queries': [{'all_tenants': 1}],
@@ -27,29 +34,24 @@ _IN_CINDER: dict[str, Any] = {
     'metadata_field': 'metadata',
     'has_name_filter': True,
     'sorting': {'sort': 'id:asc'},
-    'all_projects_sorting': {'sort': 'id:asc'},
+    'owner_queries': _owner_queries,
 }
 
 
 class VolumeProvider(rest.RestProvider):
     """Also finds a root disk on a compute host by its id, but never lists one."""
 
-    def find(self, caller: Caller, uuid_prefixes: Collection[str]) -> list[Resource]:
-        found = super().find(caller, uuid_prefixes)
-        for project_id, server in root_disks.find(caller, uuid_prefixes):
-            is_own = project_id == caller.project_id
-            ownership = Ownership.OWN if is_own else Ownership.FOREIGN
-            found.append(
-                Resource(root_disk_ids.uuid_of(server.uuid), project_id, ownership)
-            )
-        return found
-
-    def list_resources(
-        self, caller: Caller, uuid_prefixes: Collection[str] | None
+    def _unlisted(
+        self, caller: Caller, uuid_prefixes: Collection[str]
     ) -> list[Resource]:
-        if uuid_prefixes is None:
-            return super().list_resources(caller, None)
-        return self.find(caller, uuid_prefixes)
+        return [
+            Resource(
+                root_disk_ids.uuid_of(server.uuid),
+                project_id,
+                Ownership.OWN if project_id == caller.project_id else Ownership.FOREIGN,
+            )
+            for project_id, server in root_disks.find(caller, uuid_prefixes)
+        ]
 
     def find_deleted(
         self, admin: Caller, resource_keys: Collection[ResourceKey]

@@ -63,6 +63,10 @@ IMAGE = rest.RestProvider(
     size=lambda image: Size(stored_bytes=image.get('size') or 0),
     project_queries=_project_queries,
     all_projects_queries=_hidden_too({'visibility': 'all', 'member_status': 'all'}),
+    owner_queries=lambda caller, owner: _hidden_too(
+        {'visibility': 'all', 'owner': owner}
+    ),
+    sorting={'sort': 'id:asc'},
     shares_outside_project_list=True,
     # Glance keeps a UUID in the letter case that its creator chose.
     id_query=lambda uuids: {'id': 'in:' + ','.join([*uuids, *map(str.upper, uuids)])},

@@ -136,14 +136,25 @@ def untagged_offers(
     return offered - caller.known_ids.tagged(caller.project_id, provider.name, offered)
 
 
-def live(caller: Caller, resource_keys: Collection[ResourceKey]) -> set[ResourceKey]:
-    """Return those whose resources exist and are still their projects' to tag."""
+def live(
+    caller: Caller, resource_keys: Collection[ResourceKey], reads_all: bool = False
+) -> set[ResourceKey]:
+    """Return those whose resources exist and are still their projects' to tag.
+
+    With ``reads_all``, the request goes on to ask about all that is in its scope, so
+    it may as well list all of that once.
+    """
     by_provider = collections.defaultdict(list)
     for resource_key in resource_keys:
         by_provider[registry.BY_TYPE[resource_key.resource_type]].append(resource_key)
 
     def live_of_type(provider: Provider) -> set[ResourceKey]:
-        return _live(caller, provider, by_provider[provider])
+        wanted = by_provider[provider]
+        if reads_all:
+            found = provider.find(caller, {key.resource_id for key in wanted})
+        else:
+            found = provider.find_recorded(caller, wanted)
+        return _live(caller, provider, wanted, _noting_names(caller, provider, found))
 
     return set().union(*parallel.map_providers(caller, by_provider, live_of_type))
 
@@ -162,10 +173,10 @@ def names(caller: Caller, resource_keys: Collection[ResourceKey]) -> Names:
     return {key: caller.names_seen.get(key.position) for key in resource_keys}
 
 
-def _find(
-    caller: Caller, provider: Provider, uuid_prefixes: Collection[str]
+def _noting_names(
+    caller: Caller, provider: Provider, resources: Iterable[Resource]
 ) -> list[Resource]:
-    found = list(provider.find(caller, uuid_prefixes))
+    found = list(resources)
     if provider.finds_names:
         for resource in found:
             caller.names_seen[provider.name, resource.id] = resource.name
@@ -173,10 +184,12 @@ def _find(
 
 
 def _live(
-    caller: Caller, provider: Provider, resource_keys: Collection[ResourceKey]
+    caller: Caller,
+    provider: Provider,
+    resource_keys: Collection[ResourceKey],
+    resources: Iterable[Resource],
 ) -> set[ResourceKey]:
-    uuids = {resource_key.resource_id for resource_key in resource_keys}
-    found = {resource.id: resource for resource in _find(caller, provider, uuids)}
+    found = {resource.id: resource for resource in resources}
     alive = set()
     for resource_key in resource_keys:
         if not (resource := found.get(resource_key.resource_id)):
@@ -193,7 +206,8 @@ def _resolve_type(
     caller: Caller, provider: Provider, wanted: Sequence[Reference]
 ) -> dict[Reference, ResourceKey]:
     prefixes_of = _prefixes_by_reference(caller, provider, wanted)
-    resources = _find(caller, provider, set().union(*prefixes_of.values()))
+    listed = provider.find(caller, set().union(*prefixes_of.values()))
+    resources = _noting_names(caller, provider, listed)
     by_uuid_only = untagged_offers(caller, provider, resources)
     by_prefix = collections.defaultdict(set)
     for resource in resources:

@@ -65,7 +65,6 @@ def _by_their_networks(
 
 
 _FIELDS = ('id', 'project_id', 'tags')
-_BY_ID = {'sort_key': 'id', 'sort_dir': 'asc'}
 _in_neutron = functools.partial(
     rest.RestProvider,
     service=services.NEUTRON,
@@ -74,7 +73,8 @@ _in_neutron = functools.partial(
     strings_field='tags',
     id_query=lambda uuids: {'id': uuids},
     has_name_filter=True,
-    all_projects_sorting=_BY_ID,
+    sorting={'sort_key': 'id', 'sort_dir': 'asc'},
+    owner_queries=lambda caller, owner: [{'project_id': owner}],
 )
 
 VPC = _in_neutron(
@@ -100,7 +100,6 @@ NETWORK_INTERFACE = _in_neutron(
     path='/ports',
     base_query={'fields': [*_FIELDS, 'name', 'network_id', 'device_id']},
     parent_ids=lambda port: [port['device_id']],
-    sorting=_BY_ID,
 )
 ROUTE_TABLE = _in_neutron('route-table', path='/routers', not_offered_statuses=(404,))
 ELASTIC_IP = _in_neutron(

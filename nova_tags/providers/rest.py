@@ -1,6 +1,8 @@
 """The provider for a type that lives in another service's REST collection."""
 
+import collections
 import dataclasses
+import heapq
 import itertools
 import operator
 import re
@@ -19,6 +21,9 @@ from nova_tags.providers.caller import Caller
 
 # Up to this many, a request for each is worth a cost that no project's size changes.
 _FETCH_SINGLY = 16
+# More owners than this are not worth a request for each.
+_MAX_OWNERS = 200
+_MARKERS_TRIED = 3
 _MAX_NAMES = 5
 _MAX_COMPLETED = 100
 
@@ -59,10 +64,10 @@ class RestProvider(base.Provider):
     id_query: Callable[[Sequence[str]], Query] | None = None
     # The collection can be asked for an exact ``name``.
     has_name_filter: bool = False
-    # How to ask for it in order of UUID, if ``project_queries`` is one query.
-    sorting: Query | None = None
-    # The same, if ``all_projects_queries`` is one query.
-    all_projects_sorting: Query | None = None
+    # How to ask for it in order of UUID.
+    sorting: Query = dataclasses.field(default_factory=dict)
+    # Together, these list what one project owns.
+    owner_queries: Callable[[Caller, str], Sequence[Query]] = lambda caller, owner: [{}]
     # The ownership of each of other projects' items, given whether the project's list
     # has them. Being visible does not tell, since an admin sees everything.
     ownerships: (
@@ -98,40 +103,99 @@ class RestProvider(base.Provider):
     def find(
         self, caller: Caller, uuid_prefixes: Collection[str]
     ) -> list[base.Resource]:
-        return [record.resource for record in self.records(caller, uuid_prefixes)]
+        found = [record.resource for record in self.records(caller, uuid_prefixes)]
+        return found + self._unlisted(caller, uuid_prefixes)
 
     def list_resources(
         self, caller: Caller, uuid_prefixes: Collection[str] | None
     ) -> list[base.Resource]:
-        return [record.resource for record in self.records(caller, uuid_prefixes)]
+        if uuid_prefixes is not None:
+            return self.find(caller, uuid_prefixes)
+        return [record.resource for record in self.records(caller, None)]
 
     def list_all_projects(self, caller: Caller, after: str) -> Iterable[base.Resource]:
-        def resource(item: ApiRecord) -> base.Resource:
-            return self._resource(caller, item, Ownership.FOREIGN)
+        return self._in_order(caller, self.all_projects_queries, after)
 
-        # A service refuses the marker of something that is deleted.
-        if self.all_projects_sorting and (not after or self._exists(caller, after)):
-            marker = {'marker': after} if after else {}
-            queries = [
-                {**query, **self.all_projects_sorting, **marker}
-                for query in self.all_projects_queries
-            ]
-            return map(resource, self._list(caller, queries))
-        found = {
-            listed_resource.id: listed_resource
-            for listed_resource in map(
-                resource, self._list(caller, self.all_projects_queries)
-            )
-        }
-        return sorted(
-            listed_resource
-            for listed_resource in found.values()
-            if listed_resource.id > after
+    def list_owned(
+        self, caller: Caller, uuid_prefixes: Collection[str] | None, after: str
+    ) -> Iterable[base.Resource]:
+        if uuid_prefixes is not None or (owner := caller.scope.project_id) is None:
+            return super().list_owned(caller, uuid_prefixes, after)
+        found = self._in_order(caller, self.owner_queries(caller, owner), after)
+        return (resource for resource in found if resource.owner == owner)
+
+    def find_recorded(
+        self, caller: Caller, resource_keys: Collection[ResourceKey]
+    ) -> list[base.Resource]:
+        """A service that takes no list of ids is asked for each owner's part."""
+        by_owner = collections.defaultdict(set)
+        for resource_key in resource_keys:
+            by_owner[resource_key.project_id].add(resource_key.resource_id)
+        uuids = set().union(*by_owner.values())
+        if self.id_query or len(uuids) <= _FETCH_SINGLY or len(by_owner) > _MAX_OWNERS:
+            return self.find(caller, uuids)
+        items = (
+            item
+            for owner, owned in by_owner.items()
+            for item in self._between(caller, owner, owned)
         )
+        found = self._with_ownership(caller, items, in_project_list=False)
+        return [*(record.resource for record in found), *self._unlisted(caller, uuids)]
+
+    def _unlisted(
+        self, caller: Caller, uuid_prefixes: Collection[str]
+    ) -> list[base.Resource]:
+        """Return resources of this type that its service does not know."""
+        return []
+
+    def _between(
+        self, caller: Caller, owner: str, uuids: Collection[str]
+    ) -> Iterator[ApiRecord]:
+        """List a project's resources from the lowest of the UUIDs to the highest."""
+        marker: Query = {}
+        if len(uuids) > _FETCH_SINGLY:
+            for uuid in sorted(uuids)[:_MARKERS_TRIED]:
+                if first := self._show(caller.remote.get, uuid):
+                    yield first
+                    marker = {'marker': uuid}
+                    break
+        highest = max(uuids)
+        for query in self.owner_queries(caller, owner):
+            listed = self._list(
+                caller,
+                [{**query, **self.sorting, **marker}],
+                len(uuids) + _FETCH_SINGLY,
+            )
+            for item in listed:
+                if item['id'] in uuids:
+                    yield item
+                if item['id'] >= highest:
+                    break
+
+    def _in_order(
+        self, caller: Caller, queries: Iterable[Query], after: str
+    ) -> Iterator[base.Resource]:
+        """Yield, as they are needed, the queries' resources that follow an id."""
+        # A service refuses the marker of something that is deleted.
+        last = (
+            next(iter(self._fetch(caller, [after])), None)
+            if ids.is_plain_uuid(after)
+            else None
+        )
+        marker = {'marker': last['id']} if last else {}
+        lists = [
+            self._list(caller, [{**query, **self.sorting, **marker}])
+            for query in queries
+        ]
+        for item in heapq.merge(*lists, key=lambda item: item['id'].lower()):
+            if last or item['id'].lower() > after:
+                is_own = self._owner(caller, item) == caller.project_id
+                yield self._resource(
+                    caller, item, Ownership.OWN if is_own else Ownership.FOREIGN
+                )
 
     def list_sizes(self, admin: Caller) -> Iterator[Period]:
-        sorting = self.all_projects_sorting or {}
-        queries = [{**query, **sorting} for query in self.all_projects_queries]
+        queries = [{**query, **self.sorting} for query in self.all_projects_queries]
         for item in self._list(admin, queries):
             if owner := self._owner(admin, item):
                 yield Period(
@@ -152,8 +216,12 @@ class RestProvider(base.Provider):
             uuid_prefixes = self._expand_prefixes(caller, uuid_prefixes)
             if self._is_one_request(uuid_prefixes):
                 return self._in_all_projects(caller, uuid_prefixes)
-            if self.id_query and all(map(ids.is_uuid, uuid_prefixes)):
+            are_whole = all(map(ids.is_uuid, uuid_prefixes))
+            if are_whole and self.id_query:
                 return self._many_by_uuid(caller, uuid_prefixes)
+            if are_whole and (owner := caller.scope.project_id):
+                items = self._between(caller, owner, set(uuid_prefixes))
+                return self._with_ownership(caller, items, in_project_list=True)
         # No service can search for the start of a UUID, so an EC2 id needs a list.
         listed = self._list(
             caller, self._narrow(self.project_queries(caller), uuid_prefixes)
@@ -173,7 +241,7 @@ class RestProvider(base.Provider):
     def pages(self, caller: Caller, after: str, size: int) -> Iterator[list[Found]]:
         """Yield the project's list from after a UUID, the lower UUIDs first."""
         # A service refuses the marker of something that is deleted.
-        if not self.sorting or (after and not self._is_listed(caller, after)):
+        if self.can_be_shared or (after and not self._is_listed(caller, after)):
             yield self.records(caller, None)
             return
         marker = {'marker': after} if after else {}
@@ -232,9 +300,6 @@ class RestProvider(base.Provider):
 
     def _is_listed(self, caller: Caller, marker: str) -> bool:
         return ids.is_plain_uuid(marker) and bool(self.records(caller, [marker]))
-
-    def _exists(self, caller: Caller, marker: str) -> bool:
-        return ids.is_plain_uuid(marker) and bool(self._show(caller.remote.get, marker))
 
     def _expand_prefixes(
         self, caller: Caller, uuid_prefixes: Collection[str]

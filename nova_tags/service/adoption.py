@@ -20,6 +20,7 @@ from nova_tags.model import (
     string_tags,
     times,
 )
+from nova_tags.model.policies import PolicyIndex
 from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.model.string_tags import StringChange, ValuesByKey
 from nova_tags.providers import registry
@@ -30,7 +31,8 @@ from nova_tags.service.enforcement import WriteContext, WriteValidator
 from nova_tags.service.sweeps import Sweep
 from nova_tags.service.writer import Writer
 from nova_tags.store import sources
-from nova_tags.store.history import HistoryStore, Query
+from nova_tags.store.history import HistoryStore
+from nova_tags.store.history_search import Query
 from nova_tags.store.policies import PolicyStore
 from nova_tags.store.sources import SourceStore
 
@@ -76,14 +78,14 @@ class Adoption:
         seen_keys = {key for source in seen.values() for key in source.document}
         chosen = patterns.AnyOf(metadata_keys)
         wanted = patterns.AnyOf([*metadata_keys, *map(patterns.escape, seen_keys)])
-        policies = self._policies.read(None)
+        policies = PolicyIndex(self._policies.read(None))
         is_in_cinder = type_name in resource_types.created_in(resource_types.CINDER)
 
         @functools.cache
         def listed_keys(project_id: str) -> set[str]:
             of_project = ResourceKey(project_id, type_name, '')
             return (
-                metadata_tags.listed_keys(policies, of_project)
+                metadata_tags.listed_keys(policies.of(project_id), of_project)
                 if is_in_cinder
                 else set()
             )

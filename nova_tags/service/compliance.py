@@ -13,9 +13,6 @@ from nova_tags.service.inventory import Entry, Inventory
 from nova_tags.service.policies import PolicyService
 from nova_tags.service.search import TagSearch
 
-# A page ends here even if it is not full, so its cost does not grow with the cloud.
-MAX_EXAMINED = 1000
-
 
 class Finding(NamedTuple):
     entry: Entry
@@ -49,11 +46,8 @@ class ComplianceService:
         stored = self._policies.visible(caller)
         if unknown := set(names) - {policy.name for policy in stored}:
             raise errors.NoSuchPolicy(min(unknown))
-        chosen = (
-            [draft]
-            if draft
-            else [policy for policy in stored if not names or policy.name in names]
-        )
+        named = {policy for policy in stored if not names or policy.name in names}
+        chosen = {draft} if draft else named
         # A repair has to suit the other policies too.
         policy_sets = self._directory.policy_sets(
             caller, [*stored, *filter(None, [draft])]
@@ -73,7 +67,7 @@ class ComplianceService:
         page: list[Finding] = []
         entries = self._inventory.owned(caller, search, after)
         for examined, entry in enumerate(entries):
-            if examined == MAX_EXAMINED:
+            if examined == paging.MAX_EXAMINED:
                 return page, paging.encode([*after, *[''] * 5])
             policy_set = policy_sets.of_resource(entry.resource_key).with_variables(
                 self._variables(caller, entry)

@@ -18,7 +18,7 @@ from nova_tags.model import (
     rules,
 )
 from nova_tags.model.inheritance import Derived
-from nova_tags.model.policies import Policy
+from nova_tags.model.policies import Policy, PolicyIndex
 from nova_tags.model.project_tags import ProjectTags
 from nova_tags.model.records import Names, ResourceKey, Tags
 from nova_tags.model.rules import Option
@@ -104,7 +104,8 @@ class PolicySets:
         project_tags: Callable[[str], ProjectTags],
     ) -> None:
         self._project_tags = project_tags
-        self.policies = list(policies)
+        self._index = PolicyIndex(policies)
+        self.policies = self._index.all
         self._context = context
         self._cache: dict[tuple[str, str], compliance.PolicySet] = {}
 
@@ -117,9 +118,12 @@ class PolicySets:
             find_tags = functools.partial(self._project_tags, project_id)
             variables = dataclasses.replace(variables, project_tags=find_tags)
             self._cache[project_id, type_name] = compliance.PolicySet(
-                self.policies, project_id, type_name, variables
+                self._index.of(project_id), project_id, type_name, variables
             )
         return self._cache[project_id, type_name]
+
+    def of_project(self, project_id: str) -> list[Policy]:
+        return self._index.of(project_id)
 
     def of_resource(self, resource_key: ResourceKey) -> compliance.PolicySet:
         return self.of(resource_key.project_id, resource_key.resource_type)
@@ -231,7 +235,9 @@ class WriteValidator:
 
     def _check_date(self, project_id: str, type_name: str, tags: Tags) -> None:
         if type_name == resource_types.INSTANCE.name:
-            lifecycle.check_date(self.policy_sets.policies, project_id, tags)
+            lifecycle.check_date(
+                self.policy_sets.of_project(project_id), project_id, tags
+            )
 
     def _protector(self, policy_set: compliance.PolicySet, key: str) -> Policy | None:
         policy = policy_set.protecting_policy(key)

@@ -2,7 +2,7 @@
 
 import datetime
 import itertools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from nova_tags.model import (
     errors,
@@ -16,16 +16,19 @@ from nova_tags.model import (
 )
 from nova_tags.model.history import Record
 from nova_tags.model.records import ResourceKey, Tags
-from nova_tags.providers import lookup
+from nova_tags.providers import lookup, registry
 from nova_tags.providers.caller import Caller
 from nova_tags.service.access import Access
 from nova_tags.service.directory import Directory
 from nova_tags.service.search import TagSearch
-from nova_tags.store.history import HistoryStore, Query
+from nova_tags.store.history import HistoryStore
+from nova_tags.store.history_search import Batch, Position, Query
 from nova_tags.store.tags import TagStore
 
 # For one page of records that are older than the recording of names.
 _MAX_USERS_LOOKED_UP = 50
+# A page ends here even if it is not full, so its cost does not grow with the history.
+_MAX_BATCHES = 3
 
 
 class HistoryService:
@@ -64,7 +67,7 @@ class HistoryService:
             uuid_prefixes = self._store.resource_ids_named(project_id, storable(names))
         query = Query(
             project_id,
-            search.types,
+            search.types if search.types != list(registry.BY_TYPE) else None,
             uuid_prefixes,
             patterns.AnyOf(keys) if keys else None,
             self._user_ids(caller, storable(users)) if users else None,
@@ -72,14 +75,9 @@ class HistoryService:
             since,
             until,
         )
-        found = request_budget.throttled(
-            self._store.search(query, number_in(marker), limit + 1)
-        )
-        page, marker = paging.take(
-            (record for record in found if search.matches(record.resource_key)),
-            limit,
-            lambda record: [str(record.number)],
-        )
+        batches = self._store.search_in_batches(query, position_in(marker), limit + 1)
+        page, end = _page(request_budget.throttled(batches), search, limit)
+        marker = marker_of(end) if end else None
         return self._with_user_names(caller, self.with_names(caller, page)), marker
 
     def with_names(self, caller: Caller, records: list[Record]) -> list[Record]:
@@ -107,7 +105,7 @@ class HistoryService:
 
     def _user_ids(self, caller: Caller, users: Collection[str]) -> set[str]:
         """By id, since a user's older records may have another name, or none."""
-        user_ids = {*users, *self._store.user_ids_named(caller.scope.project_id, users)}
+        user_ids = {*users, *self._store.user_ids_named(users)}
         for user in users:
             user_ids |= self._directory.user_ids(caller, user)
         return user_ids
@@ -165,10 +163,34 @@ def storable(texts: Collection[str]) -> list[str]:
     return [text for text in texts if not rules.UNSTORABLE.search(text)]
 
 
-def number_in(marker: str | None) -> int | None:
+def _page(
+    batches: Iterable[Batch], search: TagSearch, limit: int
+) -> tuple[list[Record], Position | None]:
+    """Return the records, and where the next page starts if there may be one."""
+    page: list[Record] = []
+    end = None
+    for batch in itertools.islice(batches, _MAX_BATCHES):
+        page += [
+            record for record in batch.records if search.matches(record.resource_key)
+        ]
+        if len(page) > limit:
+            return page[:limit], batch.position_of(page[limit - 1])
+        end = batch.end
+    return page, end
+
+
+def marker_of(position: Position) -> str:
+    moment = position.changed_at
+    return paging.encode([str(position.number), moment.isoformat() if moment else ''])
+
+
+def position_in(marker: str | None) -> Position | None:
     if not marker:
         return None
-    (number,) = paging.decode(marker, 1)
+    number, moment = paging.decode(marker, 2)
     if not (number.isascii() and number.isdecimal() and len(number) < 19):
         raise paging.invalid(marker)
-    return int(number)
+    try:
+        return Position(int(number), times.parse(moment, 'marker') if moment else None)
+    except errors.InvalidInput:
+        raise paging.invalid(marker) from None

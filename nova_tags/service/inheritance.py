@@ -14,6 +14,7 @@ from nova_tags.model import (
     rules,
 )
 from nova_tags.model.inheritance import Derived
+from nova_tags.model.policies import PolicyIndex
 from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.providers import lookup, registry
 from nova_tags.providers.caller import Caller
@@ -91,9 +92,13 @@ class Inheritance:
         if not policies:
             return {}
 
+        index = PolicyIndex(policies)
+
         @functools.cache
         def keys_of(project_id: str) -> set[str]:
-            binding = (policy for policy in policies if policy.binds(project_id))
+            binding = (
+                policy for policy in index.of(project_id) if policy.binds(project_id)
+            )
             return {
                 key for policy in binding for key in policy.inherited_keys(type_name)
             }

@@ -4,7 +4,14 @@ import collections
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from nova_tags.model import filters, paging, request_budget, resource_types, rules
+from nova_tags.model import (
+    filters,
+    paging,
+    patterns,
+    request_budget,
+    resource_types,
+    rules,
+)
 from nova_tags.model.records import ResourceKey, Tags, flatten
 from nova_tags.providers import lookup, registry
 from nova_tags.providers.base import Provider, Resource
@@ -17,6 +24,8 @@ from nova_tags.store.tags import TagStore
 # For each key and each value, how many resources have it in each project.
 Summary = dict[str, dict[str, collections.Counter[str]]]
 
+_FIRST_IDS = paging.MAX_EXAMINED + 1
+
 
 class Entry(NamedTuple):
     resource_key: ResourceKey
@@ -24,6 +33,33 @@ class Entry(NamedTuple):
     tags: Tags
     creator_id: str | None
     parent_ids: Sequence[str]
+
+
+class _ResourceSearch:
+    def __init__(
+        self,
+        caller: Caller,
+        identity: Sequence[filters.Filter],
+        names: Collection[str],
+        selectors: Sequence[filters.Filter],
+    ) -> None:
+        filters.check_limits([*identity, *selectors])
+        self.identity = TagSearch(caller, identity)
+        self.names = names
+        # The tag database can list the resources that meet these.
+        self.required = [
+            filters.tag_condition(selector)
+            for selector in selectors
+            if filters.is_tag_filter(selector.name)
+        ]
+        self._is_selected = filters.selector_predicate(selectors)
+
+    def matches(self, entry: Entry) -> bool:
+        return (
+            (not self.names or entry.name in self.names)
+            and self.identity.matches(entry.resource_key)
+            and self._is_selected(entry.tags)
+        )
 
 
 class Inventory:
@@ -45,8 +81,14 @@ class Inventory:
     ) -> tuple[list[Entry], str | None]:
         """Return a page of resources, and the next page's marker."""
         after = paging.decode(marker, 2) if marker else ['', '']
-        entries = self._matching(caller, identity, names, selectors, after)
-        return paging.take(entries, limit, lambda entry: entry.resource_key.position)
+        self._access.require_read(caller)
+        search = _ResourceSearch(caller, identity, names, selectors)
+        return paging.take_matching(
+            self._candidates(caller, search, after),
+            search.matches,
+            limit,
+            lambda entry: entry.resource_key.position,
+        )
 
     def sorted_resources(
         self,
@@ -66,34 +108,45 @@ class Inventory:
             label = resource_types.TYPES[entry.resource_key.resource_type].label
             return label if by_type else '', name(entry), entry.resource_key
 
-        entries = self._matching(caller, identity, (), selectors, ['', ''])
+        self._access.require_read(caller)
+        search = _ResourceSearch(caller, identity, (), selectors)
+        entries = filter(search.matches, self._candidates(caller, search, ['', '']))
         return sorted((entry for entry in entries if wanted in name(entry)), key=order)
 
-    def _matching(
-        self,
-        caller: Caller,
-        identity: Sequence[filters.Filter],
-        names: Collection[str],
-        selectors: Sequence[filters.Filter],
-        after: Sequence[str],
+    def _candidates(
+        self, caller: Caller, search: _ResourceSearch, after: Sequence[str]
     ) -> Iterator[Entry]:
-        self._access.require_read(caller)
-        filters.check_limits([*identity, *selectors])
-        search = TagSearch(caller, identity)
-        if caller.scope.is_all_projects:
-            is_selected = filters.selector_predicate(selectors)
-            return (
-                entry
-                for entry in self.owned(caller, search, after)
-                if is_selected(entry.tags) and (not names or entry.name in names)
+        """Yield, as they are needed, at least the resources that match."""
+        for provider, start in _remaining_types(search.identity.types, after):
+            found = request_budget.throttled(
+                self._listed(caller, provider, search, start)
             )
-        return (
-            entry
-            for provider, start in _remaining_types(search.types, after)
-            for entry in self._of_project(
-                caller, provider, search, names, selectors, start
+            for batch in paging.batches(found, paging.BATCH_SIZE):
+                yield from self._with_tags(dict(batch))
+
+    def _listed(
+        self, caller: Caller, provider: Provider, search: _ResourceSearch, start: str
+    ) -> Iterator[tuple[ResourceKey, Resource]]:
+        prefixes = search.identity.uuid_prefixes
+        narrowed: Iterable[Collection[str] | None] = [prefixes]
+        if prefixes is None and search.required:
+            uuids = self._store.matching(
+                caller.scope.project_id,
+                provider.name,
+                search.required,
+                start,
+                _FIRST_IDS,
             )
-        )
+            narrowed = paging.batches(uuids, paging.BATCH_SIZE)
+        for uuid_prefixes in narrowed:
+            if caller.scope.is_all_projects:
+                for resource in provider.list_owned(caller, uuid_prefixes, start):
+                    yield _key(resource.owner, provider, resource), resource
+                continue
+            for resource in _of_project(
+                caller, provider, uuid_prefixes, search.names, start
+            ):
+                yield _key(caller.project_id, provider, resource), resource
 
     def owned(
         self, caller: Caller, search: TagSearch, after: Sequence[str]
@@ -106,7 +159,7 @@ class Inventory:
             for batch in paging.batches(throttled, paging.BATCH_SIZE):
                 wanted = {}
                 for resource in batch:
-                    key = ResourceKey(resource.owner or '', provider.name, resource.id)
+                    key = _key(resource.owner, provider, resource)
                     if search.matches(key):
                         wanted[key] = resource
                 yield from self._with_tags(wanted)
@@ -142,51 +195,36 @@ class Inventory:
             counts[tag.key][tag.value][tag.project_id] += 1
         return counts
 
-    def _of_project(
-        self,
-        caller: Caller,
-        provider: Provider,
-        search: TagSearch,
-        names: Collection[str],
-        selectors: Sequence[filters.Filter],
-        start: str,
-    ) -> Iterator[Entry]:
-        selection = self._tags.select(caller, provider.name, selectors)
-        included = selection.included
-        prefixes = search.uuid_prefixes if included is None else included
-        # Or a search for the untagged would find all that is shared with the project.
-        wants_shared = bool(names or prefixes)
-        resources: Iterable[Resource]
-        unwanted: set[str] = set()
-        if names or provider.can_be_shared:
-            if names and prefixes is None:
-                listed = provider.find_by_name(caller, names)
-            else:
-                listed = provider.list_resources(caller, prefixes)
-            resources = sorted(request_budget.throttled(listed))
-            offers = lookup.untagged_offers(caller, provider, resources)
-            unwanted = offers - (prefixes or set())
-        else:
-            # As they are needed, so that a page does not load the whole project.
-            resources = request_budget.throttled(
-                provider.list_owned(caller, prefixes, start)
-            )
+    def in_use(
+        self, caller: Caller, key: str | None, after: str | None
+    ) -> Iterator[str]:
+        """Yield in order a key's values on live resources or, for None, the keys."""
+        self._access.require_read(caller)
+        for examples in self._store.examples(caller.project_id, key, after):
+            yield from self._still_in_use(caller, key, examples)
 
-        def matching() -> Iterator[tuple[ResourceKey, Resource]]:
-            for resource in resources:
-                key = ResourceKey(caller.project_id, provider.name, resource.id)
-                is_own = resource.owner == caller.project_id
-                if resource.id <= start or resource.id in unwanted:
-                    continue
-                if not (is_own or (resource.shared and wants_shared)):
-                    continue
-                if names and resource.name not in names:
-                    continue
-                if selection.includes(resource.id) and search.matches(key):
-                    yield key, resource
-
-        for batch in paging.batches(matching(), paging.BATCH_SIZE):
-            yield from self._with_tags(dict(batch))
+    def _still_in_use(
+        self, caller: Caller, key: str | None, examples: Mapping[str, ResourceKey]
+    ) -> list[str]:
+        """Only where the example is deleted are the other resources looked at."""
+        known = [
+            found
+            for found in examples.values()
+            if found.resource_type in registry.BY_TYPE
+        ]
+        alive = lookup.live(caller, set(known))
+        doubtful = {text for text, example in examples.items() if example not in alive}
+        for batch in paging.batches(sorted(doubtful), filters.MAX_FILTER_VALUES - 1):
+            texts = list(map(patterns.escape, batch))
+            given = [filters.Filter('key', texts)]
+            if key is not None:
+                given = [
+                    filters.Filter('key', [patterns.escape(key)]),
+                    filters.Filter('value', texts),
+                ]
+            counts = self.summary(caller, given)
+            doubtful -= counts.keys() if key is None else counts[key].keys()
+        return [text for text in examples if text not in doubtful]
 
     def _with_tags(self, found: Mapping[ResourceKey, Resource]) -> Iterator[Entry]:
         for resource_key, tags in self._store.tags_of(found.keys()).items():
@@ -198,6 +236,35 @@ class Inventory:
                 resource.creator_id,
                 resource.parent_ids,
             )
+
+
+def _key(project_id: str | None, provider: Provider, resource: Resource) -> ResourceKey:
+    return ResourceKey(project_id or '', provider.name, resource.id)
+
+
+def _of_project(
+    caller: Caller,
+    provider: Provider,
+    uuid_prefixes: Collection[str] | None,
+    names: Collection[str],
+    start: str,
+) -> Iterable[Resource]:
+    """Only a search by name, id or tag also finds what is shared with the project."""
+    if uuid_prefixes is not None:
+        resources = sorted(provider.list_resources(caller, uuid_prefixes))
+    elif names:
+        resources = sorted(provider.find_by_name(caller, names))
+    else:
+        return provider.list_owned(caller, None, start)
+    offers = lookup.untagged_offers(caller, provider, resources)
+    unwanted = offers.difference(uuid_prefixes or ())
+    return [
+        resource
+        for resource in resources
+        if resource.id > start and resource.id not in unwanted
+        if resource.owner == caller.project_id or resource.shared
+        if not names or resource.name in names
+    ]
 
 
 def parent_keys(child: ResourceKey, parent_ids: Iterable[str]) -> list[ResourceKey]:

@@ -16,7 +16,7 @@ from nova_tags.model import (
     times,
 )
 from nova_tags.model.lifecycle import Step, TakenStep
-from nova_tags.model.policies import Policy
+from nova_tags.model.policies import Policy, PolicyIndex
 from nova_tags.model.records import ResourceKey
 from nova_tags.providers import lookup
 from nova_tags.providers.caller import Caller
@@ -24,7 +24,7 @@ from nova_tags.providers.lookup import Reference
 from nova_tags.service import policy_gaps
 from nova_tags.service.access import Access
 from nova_tags.service.job_runs import JobRuns
-from nova_tags.service.lifecycle_plans import Planner, PolicyIndex
+from nova_tags.service.lifecycle_plans import Planner
 from nova_tags.service.tags import TagService
 from nova_tags.store.policies import PolicyStore
 from nova_tags.store.steps import StepStore

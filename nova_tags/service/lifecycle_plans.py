@@ -17,7 +17,7 @@ from nova_tags.model import (
 from nova_tags.model.errors import quoted
 from nova_tags.model.expiry import Expiry
 from nova_tags.model.lifecycle import Countdown, ServerState, Step, Switch, Time
-from nova_tags.model.policies import ENFORCE, Policy
+from nova_tags.model.policies import ENFORCE, Policy, PolicyIndex
 from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.model.schedules import Schedule
 from nova_tags.service.guards import Guards
@@ -68,19 +68,6 @@ class SchedulePlan(NamedTuple):
 
     def times(self, now: Time) -> dict[str, Time]:
         return lifecycle.schedule_times(self.server, self.rule, self.switch, now)
-
-
-class PolicyIndex:
-    """Some policies, by the projects that they may bind, the cloud's first."""
-
-    def __init__(self, policies: Iterable[Policy]) -> None:
-        self.all = list(policies)
-        self._by_owner = collections.defaultdict(list)
-        for policy in self.all:
-            self._by_owner[policy.project_id].append(policy)
-
-    def of(self, project_id: str) -> list[Policy]:
-        return [*self._by_owner.get(None, ()), *self._by_owner.get(project_id, ())]
 
 
 class Planner:

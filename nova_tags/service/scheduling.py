@@ -6,8 +6,9 @@ from collections.abc import Callable
 from nova_tags.backends import server_states
 from nova_tags.model import guards, lifecycle, notices, paging, schedules, times
 from nova_tags.model.lifecycle import START, STOP, ServerState, Switch, Time
+from nova_tags.model.policies import PolicyIndex
 from nova_tags.providers.caller import Caller
-from nova_tags.service.lifecycle_plans import Planner, PolicyIndex, SchedulePlan, Tagged
+from nova_tags.service.lifecycle_plans import Planner, SchedulePlan, Tagged
 from nova_tags.service.lifecycle_runs import LifecycleRun
 from nova_tags.store import sources
 from nova_tags.store.sources import SourceStore

@@ -19,7 +19,8 @@ from nova_tags.service.access import Access
 from nova_tags.service.bound_projects import BoundProjects
 from nova_tags.service.enforcement import WriteContext, WriteValidator
 from nova_tags.service.writer import Writer
-from nova_tags.store.history import HistoryStore, Query
+from nova_tags.store.history import HistoryStore
+from nova_tags.store.history_search import Query
 from nova_tags.store.spool import Document, Spool
 
 

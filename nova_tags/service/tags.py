@@ -119,7 +119,7 @@ class TagService:
         found = (
             tagged
             for batch in request_budget.throttled(batches)
-            for tagged in _of_live_resources(caller, batch, search)
+            for tagged in _of_live_resources(caller, batch, search, reads_all=not limit)
         )
         if not limit:
             return found, None
@@ -174,7 +174,10 @@ class TagService:
 
 
 def _of_live_resources(
-    caller: Caller, found: Mapping[ResourceKey, Tags], search: TagSearch
+    caller: Caller,
+    found: Mapping[ResourceKey, Tags],
+    search: TagSearch,
+    reads_all: bool,
 ) -> list[tuple[ResourceKey, Tags]]:
-    alive = lookup.live(caller, list(filter(search.matches, found)))
+    alive = lookup.live(caller, list(filter(search.matches, found)), reads_all)
     return [(resource, tags) for resource, tags in found.items() if resource in alive]

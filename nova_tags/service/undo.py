@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from nova_tags import policy
-from nova_tags.model import errors, history, paging, rules
+from nova_tags.model import errors, history, rules
 from nova_tags.model.history import Record, Reversal
 from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.model.rules import Option
@@ -13,9 +13,10 @@ from nova_tags.providers import lookup
 from nova_tags.providers.caller import Caller
 from nova_tags.service.access import Access
 from nova_tags.service.enforcement import WriteContext, WriteValidator
-from nova_tags.service.history import number_in, storable
+from nova_tags.service.history import marker_of, position_in, storable
 from nova_tags.service.writer import Writer
-from nova_tags.store.history import HistoryStore, Query
+from nova_tags.store.history import HistoryStore
+from nova_tags.store.history_search import Position, Query
 from nova_tags.store.tags import TagStore
 
 # One transaction takes back this many changes. More are taken back in parts.
@@ -109,7 +110,7 @@ class UndoService:
         request_ids = storable([request_id.strip()])
         query = Query(caller.scope.project_id, request_ids=request_ids)
         records: list[Record] = []
-        for record in self._store.search(query, number_in(marker)):
+        for record in self._store.search(query, position_in(marker)):
             if marker is None and len(records) == MAX_UNDONE:
                 raise errors.TooManyResources(
                     f'At most {MAX_UNDONE} changes can be undone at once. Give an '
@@ -117,7 +118,7 @@ class UndoService:
                 )
             is_full = marker is not None and len(records) >= PART_SIZE
             if is_full and record.origin.request_id != records[-1].origin.request_id:
-                return records, paging.encode([str(records[-1].number)])
+                return records, marker_of(Position(records[-1].number))
             records.append(record)
         if not records:
             raise errors.NoSuchChanges(request_id)

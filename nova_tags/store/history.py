@@ -1,39 +1,24 @@
 """Writing, searching and trimming the record of changes."""
 
-import dataclasses
 import datetime
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, MutableMapping
 
+import cachetools
 import sqlalchemy as sa
 
-from nova_tags.model import history, paging, patterns
+from nova_tags.model import history, paging
 from nova_tags.model.history import Origin, Record
 from nova_tags.model.records import Change, Names, ResourceKey
-from nova_tags.store import database, schema, sql
+from nova_tags.store import database, history_search, schema, sql
+from nova_tags.store.history_search import Position, Query
 
 _ROW = schema.history.c
 _RESOURCE = [_ROW[name] for name in ResourceKey._fields]
 _INSERT = schema.history.insert().inline()
-_ZERO = sa.literal_column('0', sa.BigInteger)
-_LARGEST_BATCH = 10_000
 _HORIZON = sa.select(sa.func.max(schema.trims.c.horizon))
-
-
-@dataclasses.dataclass(frozen=True)
-class Query:
-    """Which records are wanted. None asks nothing."""
-
-    project_id: str | None
-    resource_types: Collection[str] | None = None
-    uuid_prefixes: Collection[str] | None = None
-    keys: patterns.AnyOf | None = None
-    user_ids: Collection[str] | None = None
-    # Requests' own ids, or their global ones.
-    request_ids: Collection[str] | None = None
-    # Both count as inside.
-    since: datetime.datetime | None = None
-    until: datetime.datetime | None = None
+# In one statement, which reads every record of each.
+_RESOURCES_NAMED_AT_ONCE = 100
+_REQUESTS_REMEMBERED = 10_000
 
 
 def record(
@@ -65,42 +50,19 @@ class HistoryStore:
         self._db = db
 
     def search(
-        self, wanted: Query, below: int | None = None, batch_size: int = _LARGEST_BATCH
+        self,
+        wanted: Query,
+        before: Position | None = None,
+        batch_size: int = history_search.LARGEST_BATCH,
     ) -> Iterator[Record]:
-        """Yield records as they are needed, the last written first.
+        """Yield records as they are needed, the last written first."""
+        for batch in self.search_in_batches(wanted, before, batch_size):
+            yield from batch.records
 
-        They are in order of their numbers, since workers' clocks can disagree.
-        """
-        project: sa.ColumnElement[str] = _ROW.project_id
-        number: sa.ColumnElement[int] = _ROW.number
-        time = sa.type_coerce(_ROW.changed_at + _ZERO, _ROW.changed_at.type)
-        bounds = []
-        if wanted.uuid_prefixes is not None or wanted.request_ids is not None:
-            # Or a planner may walk a whole project's records, to save sorting a few.
-            project, number = project + '', number + _ZERO
-        elif wanted.since:
-            # Or the search would go on to the oldest record.
-            if (lowest := self._lowest_number_in_period(wanted)) is None:
-                return
-            bounds.append(number >= lowest)
-        query = (
-            sa.select(schema.history)
-            .where(*bounds, *_conditions(wanted, project, time))
-            .order_by(number.desc())
-        )
-        while True:
-            page = query if below is None else query.where(number < below)
-            with self._db.transaction() as connection:
-                found = list(map(_record, connection.execute(page.limit(batch_size))))
-            yield from (
-                record
-                for record in found
-                if not wanted.keys or wanted.keys.matches(record.key)
-            )
-            if len(found) < batch_size:
-                return
-            # The caller has filters of its own, which have passed over most.
-            below, batch_size = found[-1].number, min(4 * batch_size, _LARGEST_BATCH)
+    def search_in_batches(
+        self, wanted: Query, before: Position | None, batch_size: int
+    ) -> Iterator[history_search.Batch]:
+        return history_search.batches(self._db, wanted, before, batch_size)
 
     def of_resources(
         self,
@@ -109,32 +71,22 @@ class HistoryStore:
         since: datetime.datetime,
     ) -> dict[ResourceKey, list[Record]]:
         """Return resources' changes since a time, of some keys or of all."""
-        # The sum keeps planners on the index by resource.
-        time = sa.type_coerce(_ROW.changed_at + _ZERO, _ROW.changed_at.type)
         query = sa.select(schema.history).where(
-            _ROW.resource_id.in_(resource_ids), time >= since
+            _ROW.resource_id.in_(resource_ids), _ROW.changed_at >= since
         )
         if keys is not None:
             query = query.where(_ROW.tag_key.in_(keys))
+        query = sql.force_index(query, schema.history, 'ec2_tags_history_of_tag')
         records: dict[ResourceKey, list[Record]] = {}
         with self._db.transaction() as connection:
-            for found in map(_record, connection.execute(query).all()):
+            for found in map(history_search.record_of, connection.execute(query).all()):
                 records.setdefault(found.resource_key, []).append(found)
         return records
-
-    def _lowest_number_in_period(self, wanted: Query) -> int | None:
-        period = Query(wanted.project_id, since=wanted.since, until=wanted.until)
-        # The sum makes planners take the index on times.
-        query = sa.select(sa.func.min(_ROW.number + _ZERO)).where(
-            *_conditions(period, _ROW.project_id, _ROW.changed_at)
-        )
-        with self._db.transaction() as connection:
-            return connection.scalar(query)
 
     def last_names(self, resource_keys: Collection[ResourceKey]) -> Names:
         """Return the name that each resource had at its last change with a name."""
         found = {}
-        for batch in paging.batches(resource_keys, paging.BATCH_SIZE):
+        for batch in paging.batches(resource_keys, _RESOURCES_NAMED_AT_ONCE):
             latest = (
                 sa.select(sa.func.max(_ROW.number).label('number'))
                 .where(_ROW.resource_id.in_([key.resource_id for key in batch]))
@@ -150,25 +102,20 @@ class HistoryStore:
                     found[ResourceKey(*resource)] = name
         return {key: found[key] for key in resource_keys if key in found}
 
-    def user_ids_named(
-        self, project_id: str | None, names: Collection[str]
-    ) -> set[str]:
-        return self._distinct(_ROW.user_id, project_id, _ROW.user_name.in_(names))
+    def user_ids_named(self, names: Collection[str]) -> set[str]:
+        query = sa.select(_ROW.user_name, _ROW.user_id).distinct()
+        with self._db.transaction() as connection:
+            rows = connection.execute(query.where(_ROW.user_name.in_(names)))
+            return {user_id for _, user_id in rows if user_id}
 
     def resource_ids_named(
         self, project_id: str | None, names: Collection[str]
     ) -> set[str]:
-        is_named = _ROW.resource_name.in_(names)
-        return self._distinct(_ROW.resource_id, project_id, is_named)
-
-    def _distinct(
-        self,
-        column: sa.ColumnElement[str],
-        project_id: str | None,
-        condition: sa.ColumnElement[bool],
-    ) -> set[str]:
-        scope = _conditions(Query(project_id), _ROW.project_id, _ROW.changed_at)
-        query = sa.select(column).distinct().where(condition, *scope)
+        query = sa.select(_ROW.resource_id).distinct()
+        query = query.where(_ROW.resource_name.in_(names))
+        if project_id is not None:
+            query = query.where(_ROW.project_id == project_id)
+        query = sql.force_index(query, schema.history, 'ec2_tags_history_by_name')
         with self._db.transaction() as connection:
             return set(connection.scalars(query))
 
@@ -199,23 +146,28 @@ class HistoryStore:
             .limit(batch_size)
         )
         page = query
+        # By request. A large one fills many batches, and is looked up for the first.
+        is_unfinished: MutableMapping[str, bool] = cachetools.LRUCache(
+            _REQUESTS_REMEMBERED
+        )
         while True:
             with self._db.transaction() as connection:
                 if not (rows := connection.execute(page).all()):
                     return
-            origins = {
-                row.number: Origin(
-                    request_id=row.request_id, global_request_id=row.global_request_id
-                )
+            requests_of = {
+                row.number: set(filter(None, [row.request_id, row.global_request_id]))
                 for row in rows
             }
-            requests = _request_ids(origins.values())
-            later = self.search(Query(None, request_ids=requests, since=horizon))
-            unfinished = _request_ids(record.origin for record in later)
+            requests = set().union(*requests_of.values())
+            verdicts = {
+                key: is_unfinished[key] for key in requests if key in is_unfinished
+            }
+            verdicts |= self._go_on_after(requests - verdicts.keys(), horizon)
+            is_unfinished.update(verdicts)
             old = [
                 number
-                for number, origin in origins.items()
-                if unfinished.isdisjoint(origin.request_ids)
+                for number, request_ids in requests_of.items()
+                if not any(map(verdicts.get, request_ids))
             ]
             if not dry_run:
                 with self._db.transaction() as connection:
@@ -225,32 +177,11 @@ class HistoryStore:
             yield len(old)
             page = query.where(sql.follows(order, rows[-1]))
 
-
-def _conditions(
-    wanted: Query, project: sa.ColumnElement[str], time: sa.ColumnElement[Any]
-) -> Iterator[sa.ColumnElement[bool]]:
-    yield sql.may_match(_ROW.tag_key, wanted.keys)
-    if wanted.project_id is not None:
-        yield project == wanted.project_id
-    if wanted.resource_types is not None:
-        yield _ROW.resource_type.in_(wanted.resource_types)
-    if wanted.uuid_prefixes is not None:
-        yield sql.starts_with_any(_ROW.resource_id, wanted.uuid_prefixes)
-    if wanted.user_ids is not None:
-        yield _ROW.user_id.in_(wanted.user_ids)
-    if (requests := wanted.request_ids) is not None:
-        yield _ROW.request_id.in_(requests) | _ROW.global_request_id.in_(requests)
-    if wanted.since:
-        yield time >= wanted.since
-    if wanted.until:
-        yield time <= wanted.until
-
-
-def _request_ids(origins: Iterable[Origin]) -> set[str]:
-    return {request_id for origin in origins for request_id in origin.request_ids}
-
-
-def _record(row: Sequence[Any]) -> Record:
-    number, at, project_id, type_name, uuid, key, before, after, *origin, name = row
-    resource_key = ResourceKey(project_id, type_name, uuid)
-    return Record(number, at, resource_key, key, before, after, Origin(*origin), name)
+    def _go_on_after(
+        self, request_ids: Collection[str], horizon: datetime.datetime
+    ) -> dict[str, bool]:
+        if not request_ids:
+            return {}
+        later = self.search(Query(None, request_ids=request_ids, since=horizon))
+        unfinished = {key for record in later for key in record.origin.request_ids}
+        return {request_id: request_id in unfinished for request_id in request_ids}

@@ -18,6 +18,8 @@ _ANY_OWNER = '*'
 _FIRST_SCHEMA_WITH_POLICIES = '0003'
 
 _REVISIONS = sa.select(_ROW.owner, _ROW.revision)
+# As one text, which the driver reads far faster than a row for each project.
+_ALL_REVISIONS = sa.select(sa.func.aggregate_strings(_ROW.revision, ''))
 _OF_OWNERS = _ROW.owner.in_(sa.bindparam('owners', expanding=True))
 _REVISIONS_OF = _REVISIONS.where(_OF_OWNERS)
 _ROWS_OF = sa.select(schema.policies).where(_OF_OWNERS)
@@ -67,15 +69,20 @@ class PolicyStore:
     def __init__(self, db: database.Database) -> None:
         self._db = db
         self._parsed: dict[str, OwnerPolicies] = {}
+        # Every owner's revision, and all their policies.
+        self._all: tuple[str | None, list[Policy]] = (None, [])
 
     def read(self, project_ids: Collection[str] | None) -> list[Policy]:
         """Return the cloud's policies, then these projects' or, for None, all."""
         if project_ids is not None:
             return self.snapshot(project_ids).policies
         with self._db.transaction() as connection:
-            return self._policies(
-                connection, _revisions(connection.execute(_REVISIONS))
-            )
+            known_revisions, policies = self._all
+            if (current := connection.scalar(_ALL_REVISIONS)) != known_revisions:
+                revisions = _revisions(connection.execute(_REVISIONS))
+                policies = self._policies(connection, revisions)
+                self._all = current, policies
+        return list(policies)
 
     def snapshot(self, project_ids: Collection[str]) -> Snapshot:
         owners = [_CLOUD, *project_ids]

@@ -144,7 +144,11 @@ history = sa.Table(
     sa.Index('ec2_tags_history_by_time', 'changed_at', 'number'),
     sa.Index('ec2_tags_history_by_project', 'project_id', 'changed_at', 'number'),
     sa.Index('ec2_tags_history_in_order', 'project_id', 'number'),
-    sa.Index('ec2_tags_history_by_resource', 'resource_id'),
+    sa.Index('ec2_tags_history_of_tag', 'resource_id', 'tag_key', 'changed_at'),
+    sa.Index('ec2_tags_history_by_key', 'tag_key', 'project_id'),
+    sa.Index('ec2_tags_history_by_user', 'user_id', 'project_id'),
+    sa.Index('ec2_tags_history_by_user_name', 'user_name', 'user_id'),
+    sa.Index('ec2_tags_history_by_name', 'resource_name', 'project_id'),
     sa.Index('ec2_tags_history_by_request', 'request_id'),
     sa.Index('ec2_tags_history_by_global_request', 'global_request_id'),
 )

@@ -48,6 +48,13 @@ def upsert(
     return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
 
 
+def force_index(query: sa.Select[Any], table: sa.Table, name: str) -> sa.Select[Any]:
+    """MariaDB tends to take an index by its first column alone, and read all of it."""
+    for dialect in schema.MYSQL_DIALECTS:
+        query = query.with_hint(table, f'FORCE INDEX ({name})', dialect)
+    return query
+
+
 def now(connection: sa.Connection) -> datetime.datetime:
     """Return the time by the database's clock, which is the same for every worker."""
     if connection.dialect.name == 'sqlite':

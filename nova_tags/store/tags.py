@@ -23,6 +23,7 @@ _PRIMARY_KEY = list(schema.tags.primary_key)
 _MAX_SUBQUERIES = 3
 _MAX_IDS_LISTED = 5000
 _SCAN_SIZE = 10_000
+_EXAMPLES_AT_ONCE = paging.MAX_PAGE_SIZE + 1
 
 _TAGS_OF = (
     packing.QUERY.where(_TAG.project_id.in_(sa.bindparam('projects', expanding=True)))
@@ -128,6 +129,31 @@ class TagStore:
             for *resource, key, value in connection.execute(query).all():
                 found.setdefault(ResourceKey(*resource), {})[key] = value
         return found
+
+    def examples(
+        self, project_id: str, key: str | None, after: str | None
+    ) -> Iterator[dict[str, ResourceKey]]:
+        """Yield a key's values or, for None, the keys, each with one resource.
+
+        They come in order, and in batches of a page.
+        """
+        text = _TAG.tag_key if key is None else _TAG.tag_value
+        example = sa.func.min(_TAG.resource_type + ' ' + _TAG.resource_id)
+        query = sa.select(text, example).where(_TAG.project_id == project_id)
+        if key is not None:
+            query = query.where(_TAG.tag_key == key)
+        query = query.group_by(text).order_by(text).limit(_EXAMPLES_AT_ONCE)
+        while True:
+            page = query if after is None else query.where(text > after)
+            with self._db.transaction() as connection:
+                rows = connection.execute(page).all()
+            yield {
+                found: ResourceKey(project_id, *held_by.split(' '))
+                for found, held_by in rows
+            }
+            if len(rows) < _EXAMPLES_AT_ONCE:
+                return
+            after, _ = rows[-1]
 
     def matching(
         self,

@@ -13,7 +13,8 @@ from nova_tags.model.meters import Size
 from nova_tags.model.records import ResourceKey
 from nova_tags.model.rules import Edit
 from nova_tags.providers import lookup
-from nova_tags.store.history import HistoryStore, Query
+from nova_tags.store.history import HistoryStore
+from nova_tags.store.history_search import Query
 
 HOUR = datetime.timedelta(hours=1)
 

@@ -6,13 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from oslo_context import context
 
-from nova_tags.model import errors
+from nova_tags.model import errors, paging
 from nova_tags.model.policies import Policy
 from nova_tags.model.records import ResourceKey
 from nova_tags.model.rule_kinds.base import MISSING
 from nova_tags.model.rules import Edit, Option
 from nova_tags.providers import lookup
-from nova_tags.service import compliance as reports
 from nova_tags.service.enforcement import WriteContext, WriteValidator
 
 KEYS = {
@@ -169,7 +168,7 @@ def test_the_limit_of_policies(policies, caller):
 def test_pages_hold_each_violation_once(
     policies, compliance, tags, things, caller, monkeypatch, limit, examined
 ):
-    monkeypatch.setattr(reports, 'MAX_EXAMINED', examined)
+    monkeypatch.setattr(paging, 'MAX_EXAMINED', examined)
     made = sorted(things.add() for _ in range(6))
     things.add('theirs', shared=True)
     tags.change(caller(), references(*made[1:4]), Edit({'env': 'prod'}))

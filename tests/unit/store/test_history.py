@@ -8,7 +8,8 @@ from nova_tags.model import history, patterns
 from nova_tags.model.history import Origin
 from nova_tags.model.records import ResourceKey
 from nova_tags.store import database, schema
-from nova_tags.store.history import HistoryStore, Query
+from nova_tags.store.history import HistoryStore
+from nova_tags.store.history_search import Query
 from nova_tags.store.known_ids import KnownIds
 from nova_tags.store.tags import TagStore
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from nova_tags import policy
 from nova_tags.api.aws import arns
 from nova_tags.api.aws.action import Action, Arguments, Result
-from nova_tags.model import compliance, errors, filters, paging, patterns
+from nova_tags.model import compliance, errors, filters, paging, patterns, rules
 from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.model.rule_kinds.base import MISSING, VALUE
 from nova_tags.providers import lookup, registry
@@ -164,21 +164,25 @@ def _tag_filter(given: Arguments) -> filters.Filter:
 
 
 def get_tag_keys(service: Service, caller: Caller, arguments: Arguments) -> Result:
-    keys = service.inventory.summary(caller, [])
-    return _page('TagKeys', keys, arguments)
+    return _page('TagKeys', service.inventory.in_use(caller, None, _after(arguments)))
 
 
 def get_tag_values(service: Service, caller: Caller, arguments: Arguments) -> Result:
-    wanted = filters.Filter('key', [patterns.escape(arguments['Key'])])
-    counts = service.inventory.summary(caller, [wanted])
-    return _page('TagValues', counts.get(arguments['Key'], ()), arguments)
+    key, after = arguments['Key'], _after(arguments)
+    if rules.UNSTORABLE.search(key):
+        return _page('TagValues', [])
+    return _page('TagValues', service.inventory.in_use(caller, key, after))
 
 
-def _page(name: str, texts: Iterable[str], arguments: Arguments) -> Result:
-    if token := arguments.get('PaginationToken'):
-        (after,) = paging.decode(token, 1)
-        texts = (text for text in texts if text > after)
-    page, token = paging.take(sorted(texts), paging.MAX_PAGE_SIZE, lambda text: [text])
+def _after(arguments: Arguments) -> str | None:
+    if not (token := arguments.get('PaginationToken')):
+        return None
+    (after,) = paging.decode(token, 1)
+    return after
+
+
+def _page(name: str, texts: Iterable[str]) -> Result:
+    page, token = paging.take(texts, paging.MAX_PAGE_SIZE, lambda text: [text])
     return {name: page, 'PaginationToken': token or ''}
 
 
