@@ -6,9 +6,7 @@ Nova's databases from the sandbox.
 
 import datetime
 import json
-import pathlib
 import random
-import re
 import statistics
 import subprocess
 import sys
@@ -198,6 +196,4 @@ if __name__ == '__main__':
     tasks = Tasks(sys.argv[1])
     started = time.monotonic()
     seconds = getattr(tasks, sys.argv[2])() or time.monotonic() - started
-    # Not getrusage, which starts from the peak of the parent process.
-    status = pathlib.Path('/proc/self/status').read_text()
-    print(json.dumps([seconds, int(re.search(r'VmHWM:\s*(\d+)', status)[1]) / 1024]))
+    print(json.dumps([seconds, timing.peak_megabytes('self')]))

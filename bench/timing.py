@@ -1,6 +1,8 @@
 """Timing calls, and printing the figures as Markdown."""
 
 import math
+import pathlib
+import re
 import statistics
 import time
 from typing import NamedTuple
@@ -58,3 +60,10 @@ def compare(name, call, beside, other, target):
     call(), other()
     times = measure(ours=call, other=other)
     ratio_row(name, times['ours'], beside, times['other'], target)
+
+
+def peak_megabytes(pid):
+    """Not getrusage, which starts from the peak of the parent process."""
+    status = pathlib.Path(f'/proc/{pid}/status').read_text()
+    found = re.search(r'VmHWM:\s*(\d+)', status)
+    return int(found[1]) / 1024 if found else None

@@ -54,8 +54,13 @@ class Remote:
         token: access.AccessInfo | identity.BaseIdentityPlugin,
         request_id: str,
         budget: cloud.Budget,
+        earlier_token: str | None = None,
     ) -> None:
-        """``token`` is the caller's or, for a command, a login that renews one."""
+        """``token`` is the caller's or, for a command, a login that renews one.
+
+        Reads try ``earlier_token`` first, which has to grant exactly the same.
+        """
+        self._earlier_token = earlier_token
         self._cloud = connections
         self._identity = token
         self._request_id = request_id
@@ -190,9 +195,15 @@ class Remote:
         with self._cloud.calling(service, self._budget) as http:
             if not url:
                 raise exceptions.EndpointNotFound("The token's catalog lacks it.")
-            response = cloud.send_with_retry(
-                http, url + path, 'GET', headers=headers, raise_exc=False
+            send = functools.partial(
+                cloud.send_with_retry, http, url + path, 'GET', raise_exc=False
             )
+            if earlier := self._earlier_token:
+                response = send(headers=headers | {'X-Auth-Token': earlier})
+            # The earlier token may have been revoked, as by a change of password.
+            if not earlier or response.status_code == 401:
+                self._earlier_token = None
+                response = send(headers=headers)
             status = response.status_code
             # A proxy in front of a service that is down may say 404 too, in HTML.
             if status in absent and 'json' in response.headers.get('Content-Type', ''):

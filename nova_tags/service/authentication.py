@@ -9,6 +9,7 @@ from oslo_context import context as oslo_context
 
 from nova_tags.backends import keystone, nova, remote
 from nova_tags.backends.cloud import Budget, Cloud
+from nova_tags.backends.recent_tokens import RecentTokens
 from nova_tags.model import errors
 from nova_tags.model.scope import ALL_PROJECTS, Scope
 from nova_tags.providers.caller import Caller
@@ -19,6 +20,7 @@ class Authentication:
     def __init__(self, cloud: Cloud, known_ids: KnownIds) -> None:
         self._cloud = cloud
         self._known_ids = known_ids
+        self._recent_tokens = RecentTokens()
 
     def from_token(
         self, context: oslo_context.RequestContext, token: AccessInfo
@@ -45,7 +47,9 @@ class Authentication:
             is_admin_project=token.is_admin_project,
             request_id=request_id,
         )
-        return self._caller(context, token, budget, is_project_only=True)
+        earlier = self._recent_tokens.equivalent_to(token, credentials['access'])
+        caller = self._caller(context, token, budget, earlier)
+        return dataclasses.replace(caller, is_project_only=True)
 
     def as_admin(self, job_name: str) -> Caller:
         """Log in as the user in nova.conf, with no limit on the time spent."""
@@ -67,12 +71,11 @@ class Authentication:
         context: oslo_context.RequestContext,
         token: AccessInfo | identity.BaseIdentityPlugin,
         budget: Budget,
-        is_project_only: bool = False,
+        earlier_token: str | None = None,
     ) -> Caller:
         return Caller(
             context,
-            remote.Remote(self._cloud, token, context.global_id, budget),
+            remote.Remote(self._cloud, token, context.global_id, budget, earlier_token),
             self._known_ids,
             Scope(context.project_id or ''),
-            is_project_only=is_project_only,
         )

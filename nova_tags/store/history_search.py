@@ -25,7 +25,7 @@ WINDOW_SIZE = 10_000
 _LATER_BATCH = 2000
 
 _ROW = schema.history.c
-# Adding it to a column keeps planners off that column's indexes.
+# Adding this, or '', to a column keeps planners off that column's indexes.
 _ZERO = sa.literal_column('0', sa.BigInteger)
 _UNINDEXED_NUMBER = _ROW.number + _ZERO
 _UNINDEXED_TIME = sa.type_coerce(_ROW.changed_at + _ZERO, _ROW.changed_at.type)
@@ -205,13 +205,13 @@ def _period(wanted: Query, time: sa.ColumnElement[Any]) -> list[_Condition]:
 
 def _filters(wanted: Query) -> Iterator[_Condition]:
     if wanted.keys:
-        yield sql.may_match(_ROW.tag_key, wanted.keys)
+        yield sql.may_match(_ROW.tag_key + '', wanted.keys)
     if wanted.resource_types is not None:
         yield _ROW.resource_type.in_(wanted.resource_types)
     if wanted.uuid_prefixes is not None:
         yield sql.starts_with_any(_ROW.resource_id, wanted.uuid_prefixes)
     if wanted.user_ids is not None:
-        yield _ROW.user_id.in_(wanted.user_ids)
+        yield (_ROW.user_id + '').in_(wanted.user_ids)
     if (requests := wanted.request_ids) is not None:
         yield _ROW.request_id.in_(requests) | _ROW.global_request_id.in_(requests)
 

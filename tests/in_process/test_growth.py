@@ -4,6 +4,11 @@ import difflib
 
 import sqlalchemy as sa
 
+from bench.scale import everything
+from nova_tags import client
+from nova_tags.model import paging
+from nova_tags.model.policies import Policy
+
 
 def test_the_nearest_of_many_values_is_found_among_a_few(project, monkeypatch):
     compared, get_close_matches = [], difflib.get_close_matches
@@ -38,3 +43,35 @@ def test_a_history_search_that_finds_nothing_takes_few_statements(project):
         sa.event.remove(sa.Engine, 'before_cursor_execute', note)
     assert answer.json()['changes'] == []
     assert sum('ec2_tags_history' in statement for statement in statements) <= 6
+
+
+def test_a_page_of_resources_ends_though_nothing_matches(project, monkeypatch):
+    monkeypatch.setattr(paging, 'MAX_EXAMINED', 3)
+    *_, last = sorted(project.create_server({'env': 'prod'}) for _ in range(7))
+    project.tags.clear('instance', last)
+    first = project.compute.get('/os-ec2-tags/resources?not-tag-key=env').json()
+    assert (first['resources'], len(first['resources_links'])) == ([], 1)
+    found = project.tags.resources(selector=client.Selector(not_keys=['env']))
+    assert [resource.resource_id for resource in found] == [last]
+
+
+def test_a_projects_resources_meet_only_its_own_policies(cloud, monkeypatch):
+    members = [cloud.new_member() for _ in range(20)]
+    for member in members:
+        member.create_server()
+        member.colleague('manager').tags.set_policy(
+            'p', {'keys': {'a': {'required': True}}}
+        )
+    asked, binds = [], Policy.binds
+    monkeypatch.setattr(
+        Policy, 'binds', lambda *arguments: asked.append(1) or binds(*arguments)
+    )
+    found = cloud.admin.tags.compliance(policy='p', all_projects=True)
+    assert {violation.project_id for violation in found} >= {
+        each.project_id for each in members
+    }
+    assert len(asked) < len(members) ** 2 / 2
+
+
+def test_the_benchmark_leaves_out_no_route_action_command_or_job():
+    assert everything.uncovered() == set()

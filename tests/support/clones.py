@@ -4,7 +4,7 @@ import contextlib
 import sqlite3
 import uuid
 
-_CELL_TABLES = [
+CELL_TABLES = [
     'instance_extra',
     'instance_info_caches',
     'instance_system_metadata',
@@ -22,11 +22,12 @@ def nova_database(sandbox, name):
             yield database
 
 
-def _copy(source, target, table, column, original, changes):
+def copy_rows(source, target, table, column, original, changes):
+    """Add a copy of a row for each change. A row number is left to the database."""
     for row in source.execute(
         f'SELECT * FROM {table} WHERE {column} = ?', [original]
     ).fetchall():
-        names = [name for name in row.keys() if name != 'id']  # noqa: SIM118
+        names = [name for name in row.keys() if name != 'id' or column == 'id']  # noqa: SIM118
         quoted, marks = (
             ', '.join(f'"{name}"' for name in names),
             ', '.join('?' * len(names)),
@@ -42,7 +43,7 @@ def map_only(sandbox, original, count, **columns):
     made = [str(uuid.uuid4()) for _ in range(count)]
     with nova_database(sandbox, 'api') as api:
         changes = [{'instance_uuid': each, **columns} for each in made]
-        _copy(api, api, 'instance_mappings', 'instance_uuid', original, changes)
+        copy_rows(api, api, 'instance_mappings', 'instance_uuid', original, changes)
     return made
 
 
@@ -63,12 +64,12 @@ def clone(sandbox, original, count, cell='main', **mapping):
             }
             for each in made
         ]
-        _copy(source, target, 'instances', 'uuid', original, servers)
-        for table in _CELL_TABLES:
+        copy_rows(source, target, 'instances', 'uuid', original, servers)
+        for table in CELL_TABLES:
             changes = [
                 {'instance_uuid': each, 'uuid': str(uuid.uuid4())} for each in made
             ]
-            _copy(source, target, table, 'instance_uuid', original, changes)
+            copy_rows(source, target, table, 'instance_uuid', original, changes)
     return made
 
 
@@ -86,10 +87,7 @@ def _copy_in_cinder(sandbox, table, original, count):
     path = sandbox.data('cinder') / 'main.db'
     with contextlib.closing(sqlite3.connect(path, 60)) as database, database:
         database.row_factory = sqlite3.Row
-        found = database.execute(f'SELECT * FROM {table} WHERE id = ?', [original])
-        row = dict(found.fetchone())
-        database.executemany(
-            f'INSERT INTO {table} VALUES ({", ".join("?" * len(row))})',
-            (list({**row, 'id': each}.values()) for each in made),
+        copy_rows(
+            database, database, table, 'id', original, [{'id': each} for each in made]
         )
     return made

@@ -122,13 +122,18 @@ def test_a_hanging_database_does_not_use_up_novas_threads(
         with pytest.raises(client.Unavailable, match='The tag database'):
             workers[0].get(*fleet[0])
 
+    def is_served_again():
+        with contextlib.suppress(client.Unavailable):
+            return workers[0].get(*fleet[0]) == {}
+
     with mariadb.frozen():
         outcome(None)
         # Were each to wait its turn for the timeout, the client's own would end first.
         with futures.ThreadPoolExecutor(32) as pool:
             list(pool.map(outcome, range(400)))
         assert module_project.server(fleet[0][1])['status'] == 'ACTIVE'
-    assert workers[0].get(*fleet[0]) == {}
+    # Another thread may still be the one that tries to connect.
+    assert wait_for(is_served_again, timeout=20)
 
 
 def test_metrics_add_up_over_the_workers(two_workers, workers):
