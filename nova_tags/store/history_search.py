@@ -129,13 +129,13 @@ def _filters_indexes(wanted: Query) -> Iterator[_Index]:
         yield _Index(
             'ec2_tags_history_by_key',
             [_ROW.tag_key, _ROW.project_id],
-            [_ROW.tag_key.in_(sorted(wanted.keys.exact)), *in_project],
+            [_leading(_ROW.tag_key, wanted.keys.exact), *in_project],
         )
     if wanted.user_ids is not None:
         yield _Index(
             'ec2_tags_history_by_user',
             [_ROW.user_id, _ROW.project_id],
-            [_ROW.user_id.in_(wanted.user_ids), *in_project],
+            [_leading(_ROW.user_id, wanted.user_ids), *in_project],
         )
     if wanted.since or wanted.until:
         yield _ordering_index(wanted, is_by_time=True)
@@ -147,10 +147,14 @@ def _ordering_index(wanted: Query, is_by_time: bool) -> _Index:
     if wanted.project_id is None:
         name = 'ec2_tags_history_by_time' if is_by_time else 'PRIMARY'
         return _Index(name, order, period)
-    # Twice, or planners take it for a constant and drop it from the order.
-    in_project = _ROW.project_id.in_([wanted.project_id, wanted.project_id])
+    in_project = _leading(_ROW.project_id, [wanted.project_id])
     name = 'ec2_tags_history_by_project' if is_by_time else 'ec2_tags_history_in_order'
     return _Index(name, [_ROW.project_id, *order], [in_project, *period])
+
+
+def _leading(column: sa.Column[str], values: Collection[str]) -> _Condition:
+    """A single value is given twice, or planners drop its column from the order."""
+    return column.in_([*values, *values] if len(values) == 1 else sorted(values))
 
 
 def _window(

@@ -6,7 +6,7 @@ import dataclasses
 import sqlalchemy as sa
 
 # About how many of SQLite's instructions one row takes.
-_INSTRUCTIONS_PER_ROW = 20
+_INSTRUCTIONS_PER_ROW = 50
 
 
 @dataclasses.dataclass
