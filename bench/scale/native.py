@@ -191,6 +191,8 @@ CASES = [
     ),
     page('POST tags/compliance?limit=10&resource_type=instance', _AUDIT),
     *in_both_scopes(whole, 'GET tags/compliance/share'),
+    whole('GET tags/compliance/sorted?limit=20'),
+    whole('POST tags/inheritance', _DRAFT),
     *(
         case
         for filters in _HISTORY_FILTERS

@@ -85,7 +85,8 @@ class Client:
     def for_all_projects(self) -> Self:
         """Return a copy whose lists and reports cover every project; for admins.
 
-        On a shared resource, the copy reads and changes the owner's tags.
+        On a shared resource, the copy reads and changes the owner's tags. A policy's
+        name means the cloud's policy.
         """
         other = copy.copy(self)
         other._covers_all_projects = True
@@ -335,18 +336,18 @@ class Client:
         return list(self._transport.paginate(_POLICIES, 'policies', query))
 
     def get_policy(self, name: str) -> Policy:
-        return self._transport.request('GET', _policy_path(name))['policy']
+        return self._transport.request('GET', _policy_path(name), self._scope)['policy']
 
     def set_policy(
         self, name: str, policy: Policy, dry_run: bool = False
     ) -> tuple[Policy, Sequence[str]]:
         """Return the policy as stored, and warnings of contradictions and of gaps."""
         body = {'policy': policy, 'dry_run': True} if dry_run else {'policy': policy}
-        answer = self._transport.request('PUT', _policy_path(name), body=body)
+        answer = self._transport.request('PUT', _policy_path(name), self._scope, body)
         return answer['policy'], answer['warnings'] + answer['gaps']
 
     def delete_policy(self, name: str) -> None:
-        self._transport.request('DELETE', _policy_path(name))
+        self._transport.request('DELETE', _policy_path(name), self._scope)
 
     def compliance(
         self,

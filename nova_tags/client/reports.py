@@ -1,5 +1,6 @@
 """The native API's requests that give a page of a user interface its figures."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from nova_tags.client import records
@@ -19,6 +20,18 @@ class Reports:
         """Return a page, and the count of all resources that match."""
         answer = self._get('resources/sorted', query)
         return [records.Resource(**row) for row in answer['resources']], answer['count']
+
+    def sorted_violations(self, query: Query) -> tuple[list[records.Violation], int]:
+        """Return those of a page of resources, and how many resources have any."""
+        answer = self._get('compliance/sorted', query)
+        return [records.Violation(**row) for row in answer['violations']], answer[
+            'count'
+        ]
+
+    def inheritance(self, draft: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the resources whose tags a draft would pass on to, and their count."""
+        path = f'{_TAGS}/inheritance'
+        return self._transport.request('POST', path, self._scope, {'policy': draft})
 
     def compliance_share(self) -> dict[str, int]:
         return self._get('compliance/share', [])

@@ -27,10 +27,12 @@ def autocompleted_input(part: str) -> TextInput:
 
 
 class ListField(forms.CharField):
-    """One item to a line."""
+    """One item to a line. The page's script shows them as separate items."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(required=False, widget=Textarea({'rows': 2}), **options)
+        super().__init__(
+            required=False, widget=Textarea({'rows': 2, 'data-items': ''}), **options
+        )
 
     def prepare_value(self, value: list[str] | str | None) -> str | None:
         return '\n'.join(value) if isinstance(value, list) else value

@@ -81,6 +81,9 @@ class BillForm(forms.Form):
 
 
 class HistoryForm(forms.Form):
+    name = forms.CharField(
+        label=_('Resource name'), widget=fields.TextInput, required=False
+    )
     user = forms.CharField(label=_('User'), widget=fields.TextInput, required=False)
     key = forms.CharField(
         label=_('Key'), widget=fields.autocompleted_input('key'), required=False

@@ -90,7 +90,7 @@ class GuardForm(_LifecycleForm):
         widget=forms.CheckboxSelectMultiple,
         required=False,
     )
-    allow_roles = fields.ListField(label=_('Roles that may all the same'))
+    allow_roles = fields.ListField(label=_('Except for these roles'))
 
 
 class ExpiryForm(_LifecycleForm):
@@ -216,5 +216,5 @@ def doubts(draft: Mapping[str, Any]) -> Iterator[str]:
             for value in setting if isinstance(setting, list) else ():
                 if ',' in value:
                     yield _(
-                        '%s is one value. Give each value a line of its own.'
+                        '%s is one value. Enter each value by itself.'
                     ) % errors.quoted(value)

@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 
 from nova_tags import client
 from nova_tags.client import records
+from nova_tags.dashboard.listing import NAME, PAGE, SORT, Listing
 from nova_tags.model import errors, filters, patterns
 
 ANY = '*'
-NAME, SORT, PAGE = 'name_contains', 'sort', 'page'
 _TYPE = 'resource_type'
 _TAG, _NOT_TAG = filters.TAG_PREFIX, filters.NEGATION + filters.TAG_PREFIX
 _KEY, _NOT_KEY = filters.TAG_KEY, filters.NEGATION + filters.TAG_KEY
@@ -60,21 +60,14 @@ class Search:
     def name_part(self) -> str:
         return self.parameters.get(NAME, [''])[-1]
 
-    @property
-    def sort(self) -> str:
-        return self.parameters.get(SORT, ['name'])[-1]
-
-    def page(
-        self, tags: client.Client, number: int, size: int
-    ) -> tuple[list[records.Resource], int]:
-        """Return a page's resources, and the count of all that match."""
+    def page(self, tags: client.Client, listing: Listing) -> list[records.Resource]:
         query = [
             (name, value)
-            for name, values in self.parameters.items()
+            for name, values in self.without(NAME).without(SORT).parameters.items()
             for value in values
         ]
-        paging = [('offset', str((number - 1) * size)), ('limit', str(size))]
-        return tags.reports.sorted_resources([*query, *paging])
+        found, listing.count = tags.reports.sorted_resources([*query, *listing.query])
+        return found
 
     def refined(self, type_name: str, key: str, value: str, negate: bool) -> 'Search':
         """Return it for another type, and with one more condition if there is a key."""

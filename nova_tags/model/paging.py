@@ -75,3 +75,11 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     while batch := list(itertools.islice(remaining, size)):
         yield batch
+
+
+def growing_batches(items: Iterable[T], first_size: int) -> Iterator[list[T]]:
+    """For a page that the first batch may fill, and that may need many more."""
+    remaining, size = iter(items), min(first_size, BATCH_SIZE)
+    while batch := list(itertools.islice(remaining, size)):
+        yield batch
+        size = min(4 * size, BATCH_SIZE)

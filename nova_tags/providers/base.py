@@ -6,7 +6,7 @@ import enum
 from collections.abc import Collection, Iterable
 from typing import ClassVar, NamedTuple
 
-from nova_tags.model import patterns, resource_types
+from nova_tags.model import paging, patterns, resource_types
 from nova_tags.model.ledger import Period
 from nova_tags.model.records import ResourceKey
 from nova_tags.providers.caller import Caller
@@ -84,6 +84,12 @@ class Provider(abc.ABC):
         """Like ``find``, but may miss one that is no longer its recorded project's."""
         return self.find(caller, {key.resource_id for key in resource_keys})
 
+    def find_unlisted(
+        self, caller: Caller, uuid_prefixes: Collection[str]
+    ) -> list[Resource]:
+        """Return those of ``find`` that no list holds."""
+        return []
+
     def find_by_name(
         self, caller: Caller, names: Collection[str]
     ) -> Iterable[Resource]:
@@ -96,9 +102,16 @@ class Provider(abc.ABC):
         return {resource.id: resource.name for resource in self.find(caller, uuids)}
 
     def list_owned(
-        self, caller: Caller, uuid_prefixes: Collection[str] | None, after: str
+        self,
+        caller: Caller,
+        uuid_prefixes: Collection[str] | None,
+        after: str,
+        needed: int = paging.MAX_PAGE_SIZE,
     ) -> Iterable[Resource]:
-        """Return, by id and with names, what the projects in the caller's scope own."""
+        """Return, by id and with names, what the projects in the caller's scope own.
+
+        The caller may stop after ``needed``.
+        """
         if not caller.scope.is_all_projects:
             found = self.list_resources(caller, uuid_prefixes)
         elif uuid_prefixes is not None:

@@ -41,7 +41,7 @@ _IN_CINDER: dict[str, Any] = {
 class VolumeProvider(rest.RestProvider):
     """Also finds a root disk on a compute host by its id, but never lists one."""
 
-    def _unlisted(
+    def find_unlisted(
         self, caller: Caller, uuid_prefixes: Collection[str]
     ) -> list[Resource]:
         return [

@@ -2,14 +2,17 @@
 
 import collections
 import contextlib
+import functools
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from nova_tags.model import errors, ids, resource_types, rules
+from nova_tags.model import errors, ids, request_budget, resource_types, rules
 from nova_tags.model.records import Names, ResourceKey
 from nova_tags.providers import parallel, registry
 from nova_tags.providers.base import Ownership, Provider, Resource
 from nova_tags.providers.caller import Caller
+
+_MANY = 20
 
 
 class Reference(NamedTuple):
@@ -136,27 +139,56 @@ def untagged_offers(
     return offered - caller.known_ids.tagged(caller.project_id, provider.name, offered)
 
 
-def live(
-    caller: Caller, resource_keys: Collection[ResourceKey], reads_all: bool = False
-) -> set[ResourceKey]:
-    """Return those whose resources exist and are still their projects' to tag.
-
-    With ``reads_all``, the request goes on to ask about all that is in its scope, so
-    it may as well list all of that once.
-    """
+def live(caller: Caller, resource_keys: Collection[ResourceKey]) -> set[ResourceKey]:
+    """Return those whose resources exist and are still their projects' to tag."""
     by_provider = collections.defaultdict(list)
     for resource_key in resource_keys:
         by_provider[registry.BY_TYPE[resource_key.resource_type]].append(resource_key)
 
     def live_of_type(provider: Provider) -> set[ResourceKey]:
         wanted = by_provider[provider]
-        if reads_all:
-            found = provider.find(caller, {key.resource_id for key in wanted})
-        else:
-            found = provider.find_recorded(caller, wanted)
+        found = provider.find_recorded(caller, wanted)
         return _live(caller, provider, wanted, _noting_names(caller, provider, found))
 
     return set().union(*parallel.map_providers(caller, by_provider, live_of_type))
+
+
+class CloudWideCheck:
+    """``live``, for a request that goes through all projects' tags, batch by batch.
+
+    Once it has met many resources of a type, it lists all of that type, once.
+    """
+
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+        self._counts: collections.Counter[str] = collections.Counter()
+        self._listing = functools.cache(self._list)
+
+    def live(self, resource_keys: Collection[ResourceKey]) -> set[ResourceKey]:
+        caller, by_type, others = self._caller, collections.defaultdict(list), []
+        self._counts.update(key.resource_type for key in resource_keys)
+        for key in resource_keys:
+            is_remote = registry.BY_TYPE[key.resource_type].service_name is not None
+            is_many = self._counts[key.resource_type] > _MANY
+            # A list does not tell what is shared with the caller's own project.
+            if is_remote and is_many and key.project_id != caller.project_id:
+                by_type[key.resource_type].append(key)
+            else:
+                others.append(key)
+        alive = live(caller, others)
+        for type_name, keys in by_type.items():
+            provider, listed = registry.BY_TYPE[type_name], self._listing(type_name)
+            uuids = {key.resource_id for key in keys}
+            found = [listed[uuid] for uuid in uuids if uuid in listed]
+            found += provider.find_unlisted(
+                caller, {uuid for uuid in uuids if uuid not in listed}
+            )
+            alive |= _live(caller, provider, keys, found)
+        return alive
+
+    def _list(self, type_name: str) -> dict[str, Resource]:
+        listed = registry.BY_TYPE[type_name].list_all_projects(self._caller, '')
+        return {resource.id: resource for resource in request_budget.throttled(listed)}
 
 
 def names(caller: Caller, resource_keys: Collection[ResourceKey]) -> Names:

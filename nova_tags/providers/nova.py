@@ -62,20 +62,23 @@ class ServerProvider(base.Provider):
         return self.list_owned(caller, None, after)
 
     def list_owned(
-        self, caller: Caller, uuid_prefixes: Collection[str] | None, after: str
+        self,
+        caller: Caller,
+        uuid_prefixes: Collection[str] | None,
+        after: str,
+        needed: int = paging.MAX_PAGE_SIZE,
     ) -> Iterator[Resource]:
         nova.require(caller.context, nova_rules.LIST_SERVERS)
         found: Iterable[tuple[str, str]]
         if uuid_prefixes is None:
-            first_batch = paging.MAX_PAGE_SIZE + 1
-            found = servers.in_order(caller.scope.project_id, after, first_batch)
+            found = servers.in_order(caller.scope.project_id, after, needed)
         else:
             found = sorted(
                 (uuid, owner)
                 for uuid, owner in set(servers.live(uuid_prefixes))
                 if uuid > after and caller.scope.includes(owner)
             )
-        for batch in paging.batches(found, paging.BATCH_SIZE):
+        for batch in paging.growing_batches(found, needed):
             summaries = server_queries.summaries([uuid for uuid, _ in batch])
             for uuid, owner in batch:
                 summary = summaries.get(uuid, server_queries.Summary())

@@ -104,7 +104,7 @@ class RestProvider(base.Provider):
         self, caller: Caller, uuid_prefixes: Collection[str]
     ) -> list[base.Resource]:
         found = [record.resource for record in self.records(caller, uuid_prefixes)]
-        return found + self._unlisted(caller, uuid_prefixes)
+        return found + self.find_unlisted(caller, uuid_prefixes)
 
     def list_resources(
         self, caller: Caller, uuid_prefixes: Collection[str] | None
@@ -114,15 +114,28 @@ class RestProvider(base.Provider):
         return [record.resource for record in self.records(caller, None)]
 
     def list_all_projects(self, caller: Caller, after: str) -> Iterable[base.Resource]:
-        return self._in_order(caller, self.all_projects_queries, after)
+        return self._in_order(
+            caller, self.all_projects_queries, after, remote.PAGE_SIZE
+        )
 
     def list_owned(
-        self, caller: Caller, uuid_prefixes: Collection[str] | None, after: str
+        self,
+        caller: Caller,
+        uuid_prefixes: Collection[str] | None,
+        after: str,
+        needed: int = paging.MAX_PAGE_SIZE,
     ) -> Iterable[base.Resource]:
-        if uuid_prefixes is not None or (owner := caller.scope.project_id) is None:
+        if uuid_prefixes is not None:
             return super().list_owned(caller, uuid_prefixes, after)
-        found = self._in_order(caller, self.owner_queries(caller, owner), after)
-        return (resource for resource in found if resource.owner == owner)
+        owner = caller.scope.project_id
+        queries = (
+            self.owner_queries(caller, owner) if owner else self.all_projects_queries
+        )
+        return (
+            resource
+            for resource in self._in_order(caller, queries, after, needed)
+            if resource.owner and caller.scope.includes(resource.owner)
+        )
 
     def find_recorded(
         self, caller: Caller, resource_keys: Collection[ResourceKey]
@@ -140,13 +153,10 @@ class RestProvider(base.Provider):
             for item in self._between(caller, owner, owned)
         )
         found = self._with_ownership(caller, items, in_project_list=False)
-        return [*(record.resource for record in found), *self._unlisted(caller, uuids)]
-
-    def _unlisted(
-        self, caller: Caller, uuid_prefixes: Collection[str]
-    ) -> list[base.Resource]:
-        """Return resources of this type that its service does not know."""
-        return []
+        return [
+            *(record.resource for record in found),
+            *self.find_unlisted(caller, uuids),
+        ]
 
     def _between(
         self, caller: Caller, owner: str, uuids: Collection[str]
@@ -173,9 +183,18 @@ class RestProvider(base.Provider):
                     break
 
     def _in_order(
-        self, caller: Caller, queries: Iterable[Query], after: str
+        self, caller: Caller, queries: Iterable[Query], after: str, page_size: int
     ) -> Iterator[base.Resource]:
-        """Yield, as they are needed, the queries' resources that follow an id."""
+        for item in self._sorted_list(caller, queries, after, page_size):
+            is_own = self._owner(caller, item) == caller.project_id
+            yield self._resource(
+                caller, item, Ownership.OWN if is_own else Ownership.FOREIGN
+            )
+
+    def _sorted_list(
+        self, caller: Caller, queries: Iterable[Query], after: str, page_size: int
+    ) -> Iterator[ApiRecord]:
+        """Yield, as they are needed, the queries' items that follow an id."""
         # A service refuses the marker of something that is deleted.
         last = (
             next(iter(self._fetch(caller, [after])), None)
@@ -184,15 +203,14 @@ class RestProvider(base.Provider):
         )
         marker = {'marker': last['id']} if last else {}
         lists = [
-            self._list(caller, [{**query, **self.sorting, **marker}])
+            self._list(caller, [{**query, **self.sorting, **marker}], page_size)
             for query in queries
         ]
-        for item in heapq.merge(*lists, key=lambda item: item['id'].lower()):
-            if last or item['id'].lower() > after:
-                is_own = self._owner(caller, item) == caller.project_id
-                yield self._resource(
-                    caller, item, Ownership.OWN if is_own else Ownership.FOREIGN
-                )
+        merged = heapq.merge(*lists, key=lambda item: item['id'].lower())
+        # Several queries can find the same item.
+        for uuid, same in itertools.groupby(merged, operator.itemgetter('id')):
+            if last or uuid.lower() > after:
+                yield next(same)
 
     def list_sizes(self, admin: Caller) -> Iterator[Period]:
         queries = [{**query, **self.sorting} for query in self.all_projects_queries]
@@ -240,16 +258,8 @@ class RestProvider(base.Provider):
 
     def pages(self, caller: Caller, after: str, size: int) -> Iterator[list[Found]]:
         """Yield the project's list from after a UUID, the lower UUIDs first."""
-        # A service refuses the marker of something that is deleted.
-        if self.can_be_shared or (after and not self._is_listed(caller, after)):
-            yield self.records(caller, None)
-            return
-        marker = {'marker': after} if after else {}
-        queries = [
-            {**query, **self.sorting, **marker}
-            for query in self.project_queries(caller)
-        ]
-        for batch in paging.batches(self._list(caller, queries, size), size):
+        listed = self._sorted_list(caller, self.project_queries(caller), after, size)
+        for batch in paging.growing_batches(listed, size):
             yield self._with_ownership(caller, batch, in_project_list=True)
 
     def find_by_name(
@@ -297,9 +307,6 @@ class RestProvider(base.Provider):
                 resource, self._show(admin.remote.probe, resource.resource_id)
             )
         ]
-
-    def _is_listed(self, caller: Caller, marker: str) -> bool:
-        return ids.is_plain_uuid(marker) and bool(self.records(caller, [marker]))
 
     def _expand_prefixes(
         self, caller: Caller, uuid_prefixes: Collection[str]

@@ -6,6 +6,7 @@ from importlib import resources
 from typing import Any
 
 from nova_tags import client
+from nova_tags.model import times
 from nova_tags.sandbox import clients, config, layout, seed
 
 _VARIABLE = 'export DASHBOARD_URL='
@@ -63,6 +64,7 @@ def announce(sandbox: layout.Sandbox) -> None:
 
 def furnish(sandbox: layout.Sandbox) -> None:
     """Make what is not there yet, and leave what the user has changed since."""
+    started_at = times.now()
     cloud = clients.connect(sandbox, 'demo')
     tags = client.Client(cloud.compute)
     present = {resource.name for resource in tags.resources()}
@@ -84,8 +86,11 @@ def furnish(sandbox: layout.Sandbox) -> None:
         for name, policy in _POLICIES.items():
             manager.set_policy(name, policy)
         manager.costs.set_budget('payments', {'team': 'payments'}, '5000')
-    if not tags.costs.rates():
-        client.Client(clients.connect(sandbox, 'admin').compute).costs.set_rates(_RATES)
+    costs = client.Client(clients.connect(sandbox, 'admin').compute).costs
+    if not costs.rates():
+        costs.set_rates(_RATES)
+        # The demo has no past, so its closed bill is for the time that this took.
+        costs.close_bill(started_at, times.now(), accept_gaps=True)
 
 
 def _create_server(cloud: Any, name: str, flavor: str) -> str:

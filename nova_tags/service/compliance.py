@@ -9,9 +9,11 @@ from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.model.variables import Variables
 from nova_tags.providers.caller import Caller
 from nova_tags.service.directory import Directory
+from nova_tags.service.enforcement import PolicySets
 from nova_tags.service.inventory import Entry, Inventory
 from nova_tags.service.policies import PolicyService
 from nova_tags.service.search import TagSearch
+from nova_tags.service.sorting import SortedPage
 
 
 class Finding(NamedTuple):
@@ -23,6 +25,17 @@ class Finding(NamedTuple):
 class Share(NamedTuple):
     covered: int
     failing: int
+
+
+class _Check(NamedTuple):
+    # The policies whose violations are reported.
+    chosen: Collection[Policy]
+    policy_sets: PolicySets
+    search: TagSearch
+
+    def violations(self, entry: Entry) -> list[compliance.Violation]:
+        found = self.policy_sets.of_resource(entry.resource_key).violations(entry.tags)
+        return [violation for violation in found if violation.policy in self.chosen]
 
 
 class ComplianceService:
@@ -43,10 +56,64 @@ class ComplianceService:
         marker: str | None,
     ) -> tuple[list[Finding], str | None]:
         """Return a page of findings, and the next page's marker."""
+        check = self._check(caller, identity, names, draft)
+        # A marker is the last resource done, then how far the page got into the next.
+        position = paging.decode(marker, 7) if marker else [''] * 7
+        last_type, last_id, resume_id, *resume_at = position
+        after = [last_type, last_id]
+        page: list[Finding] = []
+        entries = self._inventory.owned(caller, check.search, after, limit + 1)
+        for examined, entry in enumerate(entries):
+            if examined == paging.MAX_EXAMINED:
+                return page, paging.encode([*after, *[''] * 5])
+            uuid = entry.resource_key.resource_id
+            for violation in check.violations(entry):
+                if uuid == resume_id and list(violation.position) < resume_at:
+                    continue
+                if len(page) == limit:
+                    return page, paging.encode([*after, uuid, *violation.position])
+                page.append(self._finding(caller, check, entry, violation))
+            after = list(entry.resource_key.position)
+        return page, None
+
+    def sorted_report(
+        self,
+        caller: Caller,
+        identity: Sequence[filters.Filter],
+        names: Collection[str],
+        wanted: SortedPage,
+    ) -> tuple[list[Finding], int]:
+        """Return a page of resources' findings, and how many resources have any."""
+        check = self._check(caller, identity, names, None)
+        entries = self._inventory.owned(caller, check.search, ['', ''])
+        page, count = wanted.select(filter(check.violations, entries))
+        findings = [
+            self._finding(caller, check, entry, violation)
+            for entry in page
+            for violation in check.violations(entry)
+        ]
+        return findings, count
+
+    def share(self, caller: Caller) -> Share:
+        """Count the resources that policies' keys cover, and those that break them."""
+        check = self._check(caller, [], (), None)
+        covered = failing = 0
+        for entry in self._inventory.owned(caller, check.search, ['', '']):
+            covered += bool(check.policy_sets.of_resource(entry.resource_key).keys)
+            failing += bool(check.violations(entry))
+        return Share(covered, failing)
+
+    def _check(
+        self,
+        caller: Caller,
+        identity: Sequence[filters.Filter],
+        names: Collection[str],
+        draft: Policy | None,
+    ) -> _Check:
         stored = self._policies.visible(caller)
-        if unknown := set(names) - {policy.name for policy in stored}:
-            raise errors.NoSuchPolicy(min(unknown))
         named = {policy for policy in stored if not names or policy.name in names}
+        if names and (unknown := set(names) - {policy.name for policy in named}):
+            raise errors.NoSuchPolicy(min(unknown))
         chosen = {draft} if draft else named
         # A repair has to suit the other policies too.
         policy_sets = self._directory.policy_sets(
@@ -57,61 +124,32 @@ class ComplianceService:
         search.types = [
             name
             for name in search.types
-            if any(policy.covers(name) for policy in chosen)
+            if any(policy.keys and policy.covers(name) for policy in chosen)
         ]
+        return _Check(chosen, policy_sets, search)
 
-        # A marker is the last resource done, then how far the page got into the next.
-        position = paging.decode(marker, 7) if marker else [''] * 7
-        last_type, last_id, resume_id, *resume_at = position
-        after = [last_type, last_id]
-        page: list[Finding] = []
-        entries = self._inventory.owned(caller, search, after)
-        for examined, entry in enumerate(entries):
-            if examined == paging.MAX_EXAMINED:
-                return page, paging.encode([*after, *[''] * 5])
-            policy_set = policy_sets.of_resource(entry.resource_key).with_variables(
-                self._variables(caller, entry)
-            )
-            for violation in policy_set.violations(entry.tags):
-                uuid = entry.resource_key.resource_id
-                is_sent = uuid == resume_id and list(violation.position) < resume_at
-                if is_sent or violation.policy not in chosen:
-                    continue
-                if len(page) == limit:
-                    return page, paging.encode([*after, uuid, *violation.position])
-                inherited = {}
-                if violation.key in policy_set.inherited_keys and entry.parent_ids:
-                    parents = self._inventory.parents_tags(entry)
-                    inherited = inheritance.offer(parents, [violation.key]).tags
-                repair = policy_set.repair(violation, entry.tags, inherited)
-                page.append(Finding(entry, violation, repair))
-            after = list(entry.resource_key.position)
-        return page, None
-
-    def share(self, caller: Caller) -> Share:
-        """Count the resources that policies' keys cover, and those that break them."""
-        stored = [policy for policy in self._policies.visible(caller) if policy.keys]
-        policy_sets = self._directory.policy_sets(caller, stored)
-        search = TagSearch(caller, [])
-        search.types = [
-            name
-            for name in search.types
-            if any(policy.covers(name) for policy in stored)
-        ]
-        covered = failing = 0
-        for entry in self._inventory.owned(caller, search, ['', '']):
-            policy_set = policy_sets.of_resource(entry.resource_key)
-            covered += bool(policy_set.keys)
-            failing += bool(policy_set.violations(entry.tags))
-        return Share(covered, failing)
-
-    def _variables(self, caller: Caller, entry: Entry) -> Variables:
+    def _finding(
+        self,
+        caller: Caller,
+        check: _Check,
+        entry: Entry,
+        violation: compliance.Violation,
+    ) -> Finding:
         """A repair names the resource's creator and project, whoever makes it."""
         project_id = entry.resource_key.project_id
-        return Variables(
+        variables = Variables(
             user=lambda: self._directory.user_name(caller, entry.creator_id),
             project=lambda: self._directory.project_name(caller, project_id),
         )
+        policy_set = check.policy_sets.of_resource(entry.resource_key)
+        inherited = {}
+        if violation.key in policy_set.inherited_keys and entry.parent_ids:
+            parents = self._inventory.parents_tags(entry)
+            inherited = inheritance.offer(parents, [violation.key]).tags
+        repair = policy_set.with_variables(variables).repair(
+            violation, entry.tags, inherited
+        )
+        return Finding(entry, violation, repair)
 
     def checker(
         self, caller: Caller

@@ -1,11 +1,11 @@
 """Refuses to delete or stop what an enforced policy guards. Every route asks here."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from nova_tags.backends import server_states
 from nova_tags.model import compliance, errors, guards, resource_types
-from nova_tags.model.policies import Policy
+from nova_tags.model.policies import Policy, PolicyIndex
 from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.model.rules import Option
 from nova_tags.providers.caller import Caller
@@ -122,36 +122,38 @@ class Guards:
         is_rebuild: bool = False,
     ) -> list[Refusal]:
         """Return a refusal for each guard in the way of a user with these roles."""
-        policies = [
+        index = PolicyIndex(
             policy
             for policy in policies
             if any(action in guard.deny for guard in policy.guards)
+        )
+        resources = [
+            resource for resource in resources if index.of(resource.project_id)
         ]
-        if not (policies and resources):
+        if not resources:
             return []
-        tags = self._tags.tags_of(resources)
+        lost: Mapping[ResourceKey, ResourceKey] = {}
+        if action == guards.DELETE and any(
+            policy.covers(_VOLUME) for policy in index.all
+        ):
+            lost = _volumes_lost_with(resources, is_rebuild)
+        tags = self._tags.tags_of([*resources, *lost])
         found = [
             Refusal(resource, policy, message)
             for resource in resources
             for policy, message in _objections(
-                policies, action, resource, tags[resource], roles
+                index, action, resource, tags[resource], roles
             )
         ]
-        if action == guards.DELETE and any(
-            policy.covers(_VOLUME) for policy in policies
-        ):
-            lost = _volumes_lost_with(resources, is_rebuild)
-            tags = self._tags.tags_of(lost) if lost else {}
-            found += [
-                Refusal(
-                    server, policy, f'The server would take a volume with it. {message}'
-                )
-                for volume, server in lost.items()
-                for policy, message in _objections(
-                    policies, action, volume, tags[volume], roles
-                )
-            ]
-        return found
+        return found + [
+            Refusal(
+                server, policy, f'The server would take a volume with it. {message}'
+            )
+            for volume, server in lost.items()
+            for policy, message in _objections(
+                index, action, volume, tags[volume], roles
+            )
+        ]
 
     def _is_for_scaling_group(self, caller: Caller) -> bool:
         """Heat asks for that, with its service token."""
@@ -161,7 +163,7 @@ class Guards:
 
 
 def _objections(
-    policies: Sequence[Policy],
+    policies: PolicyIndex,
     action: str,
     resource: ResourceKey,
     tags: Tags,
@@ -169,11 +171,11 @@ def _objections(
 ) -> Iterator[tuple[Policy, str]]:
     if resource.resource_type not in resource_types.guardable():
         return
-    subject = resource_types.describe(*resource.position, None)
-    for policy in policies:
+    for policy in policies.of(resource.project_id):
         if policy.binds(resource.project_id) and policy.covers(resource.resource_type):
             for guard in policy.guards:
                 if guard.refuses(action, tags, roles):
+                    subject = resource_types.describe(*resource.position, None)
                     cause = guard.explain(action, subject, tags)
                     yield policy, f'The tag policy {errors.quoted(policy.name)} {cause}'
 

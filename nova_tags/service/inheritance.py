@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from nova_tags.model import (
@@ -10,11 +10,12 @@ from nova_tags.model import (
     history,
     inheritance,
     paging,
+    request_budget,
     resource_types,
     rules,
 )
 from nova_tags.model.inheritance import Derived
-from nova_tags.model.policies import PolicyIndex
+from nova_tags.model.policies import Policy, PolicyIndex
 from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.providers import lookup, registry
 from nova_tags.providers.caller import Caller
@@ -80,14 +81,37 @@ class Inheritance:
         self._writer = writer
 
     def inherit(self, admin: Caller, type_name: str, sweep: Sweep) -> None:
-        children = self._out_of_step(admin, type_name, sweep)
+        enforced = compliance.enforced(self._policies.read(None))
+        children = self._out_of_step(admin, enforced, type_name, sweep.skip)
         for batch in paging.batches(children.items(), sweeps.BATCH_SIZE):
             self._write(admin, dict(batch), sweep)
 
+    def preview(
+        self, caller: Caller, draft: Policy
+    ) -> list[tuple[ResourceKey, str | None, dict[str, str | None]]]:
+        """Return each resource that a draft would change, its name and the changes."""
+        found = []
+        for type_name in resource_types.children():
+            children = self._out_of_step(caller, [draft], type_name, lambda *_: None)
+            for resource, tags in self._tags.tags_of(children).items():
+                wanted = children[resource].wanted(tags)
+                values = {
+                    key: new.value if new else None for key, new in wanted.items()
+                }
+                changes = {
+                    key: new for key, new in values.items() if tags.get(key) != new
+                }
+                if changes:
+                    found.append((resource, children[resource].name, changes))
+        return found
+
     def _out_of_step(
-        self, admin: Caller, type_name: str, sweep: Sweep
+        self,
+        caller: Caller,
+        enforced: Iterable[Policy],
+        type_name: str,
+        skip: Callable[[ResourceKey, str, str], None],
     ) -> dict[ResourceKey, _Child]:
-        enforced = compliance.enforced(self._policies.read(None))
         policies = [policy for policy in enforced if policy.inherited_keys(type_name)]
         if not policies:
             return {}
@@ -107,11 +131,12 @@ class Inheritance:
             key for policy in policies for key in policy.inherited_keys(type_name)
         }
         parent_type = resource_types.ancestors(type_name)[0]
-        tags = self._tags.with_keys(None, [parent_type, type_name], every_key)
-        recorded = self._sources.of_type(sources.DERIVED, type_name)
-        listing = registry.BY_TYPE[type_name].list_all_projects(admin, '')
+        project_id = caller.scope.project_id
+        tags = self._tags.with_keys(project_id, [parent_type, type_name], every_key)
+        recorded = self._sources.of_type(sources.DERIVED, type_name, project_id)
+        listing = registry.BY_TYPE[type_name].list_owned(caller, None, '')
         children = {}
-        for key, resource in sweeps.owned(type_name, listing):
+        for key, resource in sweeps.owned(type_name, request_budget.throttled(listing)):
             if not (resource.parent_ids and keys_of(key.project_id)):
                 continue
             parents = {
@@ -124,12 +149,12 @@ class Inheritance:
             if child.wanted(tags.get(key, {})):
                 children[key] = child
             for disputed in inheritance.offer(parents.values(), child.keys).disputed:
-                sweep.skip(key, disputed, 'its servers disagree')
-        return self._without_orphans(admin, children, tags)
+                skip(key, disputed, 'its servers disagree')
+        return self._without_orphans(caller, children, tags)
 
     def _without_orphans(
         self,
-        admin: Caller,
+        caller: Caller,
         children: Mapping[ResourceKey, _Child],
         tags: Mapping[ResourceKey, Tags],
     ) -> dict[ResourceKey, _Child]:
@@ -140,7 +165,7 @@ class Inheritance:
             if None in child.wanted(tags.get(key, {})).values()
         }
         alive = lookup.live(
-            admin, {parent for parents in losing.values() for parent in parents}
+            caller, {parent for parents in losing.values() for parent in parents}
         )
         return {
             key: child

@@ -24,8 +24,6 @@ from nova_tags.store.tags import TagStore
 # For each key and each value, how many resources have it in each project.
 Summary = dict[str, dict[str, collections.Counter[str]]]
 
-_FIRST_IDS = paging.MAX_EXAMINED + 1
-
 
 class Entry(NamedTuple):
     resource_key: ResourceKey
@@ -84,48 +82,43 @@ class Inventory:
         self._access.require_read(caller)
         search = _ResourceSearch(caller, identity, names, selectors)
         return paging.take_matching(
-            self._candidates(caller, search, after),
+            self._candidates(caller, search, after, limit + 1),
             search.matches,
             limit,
             lambda entry: entry.resource_key.position,
         )
 
-    def sorted_resources(
+    def all_resources(
         self,
         caller: Caller,
         identity: Sequence[filters.Filter],
         selectors: Sequence[filters.Filter],
-        name_part: str,
-        by_type: bool,
-    ) -> list[Entry]:
-        """Return all that match, by name. No service can sort them for us."""
-        wanted = name_part.casefold()
-
-        def name(entry: Entry) -> str:
-            return (entry.name or entry.resource_key.resource_id).casefold()
-
-        def order(entry: Entry) -> tuple[str, str, ResourceKey]:
-            label = resource_types.TYPES[entry.resource_key.resource_type].label
-            return label if by_type else '', name(entry), entry.resource_key
-
+    ) -> Iterator[Entry]:
         self._access.require_read(caller)
         search = _ResourceSearch(caller, identity, (), selectors)
-        entries = filter(search.matches, self._candidates(caller, search, ['', '']))
-        return sorted((entry for entry in entries if wanted in name(entry)), key=order)
+        return filter(
+            search.matches,
+            self._candidates(caller, search, ['', ''], paging.MAX_PAGE_SIZE),
+        )
 
     def _candidates(
-        self, caller: Caller, search: _ResourceSearch, after: Sequence[str]
+        self, caller: Caller, search: _ResourceSearch, after: Sequence[str], needed: int
     ) -> Iterator[Entry]:
         """Yield, as they are needed, at least the resources that match."""
         for provider, start in _remaining_types(search.identity.types, after):
             found = request_budget.throttled(
-                self._listed(caller, provider, search, start)
+                self._listed(caller, provider, search, start, needed)
             )
-            for batch in paging.batches(found, paging.BATCH_SIZE):
+            for batch in paging.growing_batches(found, needed):
                 yield from self._with_tags(dict(batch))
 
     def _listed(
-        self, caller: Caller, provider: Provider, search: _ResourceSearch, start: str
+        self,
+        caller: Caller,
+        provider: Provider,
+        search: _ResourceSearch,
+        start: str,
+        needed: int,
     ) -> Iterator[tuple[ResourceKey, Resource]]:
         prefixes = search.identity.uuid_prefixes
         narrowed: Iterable[Collection[str] | None] = [prefixes]
@@ -135,28 +128,34 @@ class Inventory:
                 provider.name,
                 search.required,
                 start,
-                _FIRST_IDS,
+                needed,
             )
-            narrowed = paging.batches(uuids, paging.BATCH_SIZE)
+            narrowed = paging.growing_batches(uuids, needed)
         for uuid_prefixes in narrowed:
             if caller.scope.is_all_projects:
-                for resource in provider.list_owned(caller, uuid_prefixes, start):
+                for resource in provider.list_owned(
+                    caller, uuid_prefixes, start, needed
+                ):
                     yield _key(resource.owner, provider, resource), resource
                 continue
             for resource in _of_project(
-                caller, provider, uuid_prefixes, search.names, start
+                caller, provider, uuid_prefixes, search.names, start, needed
             ):
                 yield _key(caller.project_id, provider, resource), resource
 
     def owned(
-        self, caller: Caller, search: TagSearch, after: Sequence[str]
+        self,
+        caller: Caller,
+        search: TagSearch,
+        after: Sequence[str],
+        needed: int = paging.MAX_PAGE_SIZE,
     ) -> Iterator[Entry]:
         """Yield resources with their owners' tags, as they are needed."""
         self._access.require_read(caller)
         for provider, start in _remaining_types(search.types, after):
-            found = provider.list_owned(caller, search.uuid_prefixes, start)
+            found = provider.list_owned(caller, search.uuid_prefixes, start, needed)
             throttled = request_budget.throttled(found)
-            for batch in paging.batches(throttled, paging.BATCH_SIZE):
+            for batch in paging.growing_batches(throttled, needed):
                 wanted = {}
                 for resource in batch:
                     key = _key(resource.owner, provider, resource)
@@ -248,6 +247,7 @@ def _of_project(
     uuid_prefixes: Collection[str] | None,
     names: Collection[str],
     start: str,
+    needed: int,
 ) -> Iterable[Resource]:
     """Only a search by name, id or tag also finds what is shared with the project."""
     if uuid_prefixes is not None:
@@ -255,7 +255,7 @@ def _of_project(
     elif names:
         resources = sorted(provider.find_by_name(caller, names))
     else:
-        return provider.list_owned(caller, None, start)
+        return provider.list_owned(caller, None, start, needed)
     offers = lookup.untagged_offers(caller, provider, resources)
     unwanted = offers.difference(uuid_prefixes or ())
     return [

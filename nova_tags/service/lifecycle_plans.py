@@ -1,6 +1,5 @@
 """Finds the servers that expiry and schedules concern, and their next steps."""
 
-import collections
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -191,18 +190,16 @@ class Planner:
         actions: Sequence[str],
     ) -> dict[ResourceKey, str]:
         """Locks and guards hold for the agent, whatever its roles."""
-        by_project = collections.defaultdict(list)
-        for server in servers:
-            by_project[server.resource.project_id].append(server.resource)
-        reasons = {}
-        for project_id, resources in by_project.items():
-            for action in actions:
-                for refusal in self._guards.find(
-                    enforced.of(project_id), action, resources
-                ):
-                    reasons[refusal.resource] = (
-                        f'the tag policy {quoted(refusal.policy.name)} guards it'
-                    )
+        resources = [server.resource for server in servers]
+        projects = {resource.project_id for resource in resources}
+        policies = dict.fromkeys(
+            policy for project_id in projects for policy in enforced.of(project_id)
+        )
+        reasons = {
+            refusal.resource: f'the tag policy {quoted(refusal.policy.name)} guards it'
+            for action in actions
+            for refusal in self._guards.find(policies, action, resources)
+        }
         return reasons | {
             server.resource: _LOCKED for server in servers if server.is_locked
         }

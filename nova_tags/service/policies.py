@@ -1,6 +1,7 @@
 """Setting, showing and deleting tag policies.
 
 A policy for the caller's project alone is that project's. Any other is the cloud's.
+For a caller whose scope is all projects, a name always means a policy of the cloud.
 """
 
 import functools
@@ -60,7 +61,10 @@ class PolicyService:
 
     def get(self, caller: Caller, name: str) -> Policy:
         """Where the project and the cloud use one name, it means the project's."""
-        if found := [policy for policy in self.visible(caller) if policy.name == name]:
+        found = [policy for policy in self.visible(caller) if policy.name == name]
+        if caller.scope.is_all_projects:
+            found = [policy for policy in found if policy.project_id is None]
+        if found:
             return found[-1]
         raise errors.NoSuchPolicy(name)
 
@@ -96,6 +100,7 @@ class PolicyService:
             document, functools.partial(keystone.resolve_project, caller)
         )
         is_own = set(document['projects']) == {caller.project_id}
+        is_own = is_own and not caller.scope.is_all_projects
         return Policy(name, caller.project_id if is_own else None, document)
 
     def set(
@@ -117,7 +122,8 @@ class PolicyService:
 
         running = self._jobs.running()
         replaced = {new.project_id}
-        if new.project_id is None and caller.project_id in owners:
+        is_widened = new.project_id is None and caller.project_id in owners
+        if is_widened and not caller.scope.is_all_projects:
             replaced.add(caller.project_id)
         if not dry_run:
             self._write(new, replaced)

@@ -2,7 +2,7 @@
 
 import collections
 import functools
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from nova_tags import policy
 from nova_tags.model import errors, filters, paging, request_budget, rules
@@ -18,6 +18,8 @@ from nova_tags.store.tags import TagStore
 
 # The resources to read first for a page: with eight tags each, they fill the largest.
 _FIRST_BATCH = paging.MAX_PAGE_SIZE // 8 + 1
+
+_LiveCheck = Callable[[Collection[ResourceKey]], set[ResourceKey]]
 
 
 class TagService:
@@ -116,10 +118,13 @@ class TagService:
             after,
             batch_size=min(limit + 1, _FIRST_BATCH) if limit else paging.BATCH_SIZE,
         )
+        live: _LiveCheck = functools.partial(lookup.live, caller)
+        if caller.scope.is_all_projects and not limit:
+            live = lookup.CloudWideCheck(caller).live
         found = (
             tagged
             for batch in request_budget.throttled(batches)
-            for tagged in _of_live_resources(caller, batch, search, reads_all=not limit)
+            for tagged in _of_live_resources(live, batch, search)
         )
         if not limit:
             return found, None
@@ -174,10 +179,7 @@ class TagService:
 
 
 def _of_live_resources(
-    caller: Caller,
-    found: Mapping[ResourceKey, Tags],
-    search: TagSearch,
-    reads_all: bool,
+    live: _LiveCheck, found: Mapping[ResourceKey, Tags], search: TagSearch
 ) -> list[tuple[ResourceKey, Tags]]:
-    alive = lookup.live(caller, list(filter(search.matches, found)), reads_all)
+    alive = live(list(filter(search.matches, found)))
     return [(resource, tags) for resource, tags in found.items() if resource in alive]

@@ -53,11 +53,14 @@ class SourceStore:
     def __init__(self, db: database.Database) -> None:
         self._db = db
 
-    def of_type(self, kind: str, type_name: str) -> dict[ResourceKey, Source]:
+    def of_type(
+        self, kind: str, type_name: str, project_id: str | None = None
+    ) -> dict[ResourceKey, Source]:
         order = [_ROW.resource_id, _ROW.project_id]
         page = query = (
             sa.select(*order, _ROW.document, _ROW.recorded_at)
             .where(_ROW.kind == kind, _ROW.resource_type == type_name)
+            .where(sa.true() if project_id is None else _ROW.project_id == project_id)
             .order_by(*order)
             .limit(_PAGE_SIZE)
         )
@@ -65,8 +68,8 @@ class SourceStore:
         while True:
             with self._db.transaction() as connection:
                 rows: Sequence[Any] = connection.execute(page).all()
-            for uuid, project_id, text, recorded_at in rows:
-                resource = ResourceKey(project_id, type_name, uuid)
+            for uuid, owner, text, recorded_at in rows:
+                resource = ResourceKey(owner, type_name, uuid)
                 found[resource] = Source(json.loads(text), recorded_at)
             if len(rows) < _PAGE_SIZE:
                 return found

@@ -52,6 +52,12 @@ class FakeProvider(base.Provider):
         )
         return [each for each in found if each.ownership is not Ownership.FOREIGN]
 
+    def list_owned(self, caller, uuid_prefixes, after, needed=None):
+        if uuid_prefixes is not None or caller.scope.is_all_projects:
+            return super().list_owned(caller, uuid_prefixes, after)
+        listed = self.list_all_projects(caller, after)
+        return [each for each in listed if each.owner == caller.scope.project_id]
+
     def list_all_projects(self, caller, after):
         return sorted(each for each in self.existing.values() if each.id > after)
 

@@ -26,9 +26,7 @@ _UNDO_SCHEMA = wire.object_schema(
 
 def index(service: Service, request: webob.Request, caller: Caller) -> webob.Response:
     parameters = wire.known_query(request, [*_FILTERS, *wire.PAGING, 'all_tenants'])
-    caller = wire.scoped(service, caller, parameters)
-    if project_id := request.GET.get('project_id'):
-        caller = service.access.for_project(caller, project_id)
+    caller = wire.scoped_to_project(service, caller, parameters)
     records, marker = service.history.search(
         caller,
         wire.identity(request),

@@ -5,14 +5,13 @@ from collections.abc import Collection
 import webob
 
 from nova_tags.api.native import wire
-from nova_tags.model import errors, filters, resource_types
+from nova_tags.model import filters, resource_types
 from nova_tags.model.records import flatten
 from nova_tags.model.text import normalize
 from nova_tags.providers.caller import Caller
 from nova_tags.service import Service
 from nova_tags.service.inventory import Entry
 
-_SORTS = ('name', '-name', 'type', '-type')
 _ROW_FILTERS = {**wire.IDENTITY, 'key': 'key', 'value': 'value'}
 
 
@@ -56,25 +55,16 @@ def sorted_resources(
     service: Service, request: webob.Request, caller: Caller
 ) -> webob.Response:
     """A page for people: by name or by type, with the count of all that match."""
-    known = [*wire.IDENTITY, 'name_contains', 'sort', 'offset', 'limit', 'all_tenants']
+    known = [*wire.IDENTITY, *wire.SORTED_PAGE, 'all_tenants']
     parameters = wire.known_query(request, known, filters.is_selector)
     caller = wire.scoped(service, caller, parameters)
-    sort = request.GET.get('sort', 'name')
-    if sort not in _SORTS:
-        raise errors.InvalidInput(f'sort must be one of: {", ".join(_SORTS)}')
-    found = service.inventory.sorted_resources(
-        caller,
-        wire.identity(request),
-        wire.selectors(parameters),
-        request.GET.get('name_contains', ''),
-        by_type=sort.endswith('type'),
+    page, count = wire.sorted_page(request).select(
+        service.inventory.all_resources(
+            caller, wire.identity(request), wire.selectors(parameters)
+        )
     )
-    if sort.startswith('-'):
-        found.reverse()
-    offset = wire.whole_number(request, 'offset')
-    page = found[offset : offset + wire.limit(request)]
     rows = [_resource_view(entry, caller) for entry in page]
-    return wire.answer({'resources': rows, 'count': len(found)})
+    return wire.answer({'resources': rows, 'count': count})
 
 
 def _resource_view(entry: Entry, caller: Caller) -> dict[str, object]:

@@ -1,5 +1,7 @@
 """The handlers for tag policies and compliance."""
 
+from typing import Any
+
 import webob
 
 from nova_tags.api.native import wire
@@ -7,6 +9,7 @@ from nova_tags.model import errors, paging
 from nova_tags.model.policies import Policy
 from nova_tags.providers.caller import Caller
 from nova_tags.service import Service
+from nova_tags.service.compliance import Finding
 
 DRAFT_NAME = 'draft'
 
@@ -36,6 +39,7 @@ def index(service: Service, request: webob.Request, caller: Caller) -> webob.Res
 def show(
     service: Service, request: webob.Request, caller: Caller, name: str
 ) -> webob.Response:
+    caller = _scoped(service, request, caller)
     return wire.answer({'policy': service.policies.get(caller, name).view})
 
 
@@ -44,7 +48,10 @@ def put(
 ) -> webob.Response:
     body = wire.body(request, _SCHEMA)
     policy, warnings, gaps = service.policies.set(
-        caller, name, body['policy'], body.get('dry_run', False)
+        _scoped(service, request, caller),
+        name,
+        body['policy'],
+        body.get('dry_run', False),
     )
     return wire.answer({'policy': policy.view, 'warnings': warnings, 'gaps': gaps})
 
@@ -52,8 +59,12 @@ def put(
 def delete(
     service: Service, request: webob.Request, caller: Caller, name: str
 ) -> webob.Response:
-    service.policies.delete(caller, name)
+    service.policies.delete(_scoped(service, request, caller), name)
     return webob.Response(status=204)
+
+
+def _scoped(service: Service, request: webob.Request, caller: Caller) -> Caller:
+    return wire.scoped(service, caller, wire.query(request))
 
 
 def draft_in(service: Service, request: webob.Request, caller: Caller) -> Policy:
@@ -87,18 +98,48 @@ def compliance(
         wire.limit(request),
         request.GET.get('marker'),
     )
+    return wire.page(request, 'violations', list(map(_view, findings)), marker)
+
+
+def sorted_compliance(
+    service: Service, request: webob.Request, caller: Caller
+) -> webob.Response:
+    known = [*wire.IDENTITY, 'policy', *wire.SORTED_PAGE, 'all_tenants', 'project_id']
+    findings, count = service.compliance.sorted_report(
+        wire.scoped_to_project(service, caller, wire.known_query(request, known)),
+        wire.identity(request),
+        request.GET.getall('policy'),
+        wire.sorted_page(request),
+    )
+    return wire.answer({'violations': list(map(_view, findings)), 'count': count})
+
+
+def inheritance(
+    service: Service, request: webob.Request, caller: Caller
+) -> webob.Response:
+    """Tell which tags the job "inherit" would change, were a draft enforced."""
+    caller = wire.scoped(
+        service, caller, wire.known_query(request, ['limit', 'all_tenants'])
+    )
+    service.access.require_read(caller)
+    found = service.inheritance.preview(caller, draft_in(service, request, caller))
     rows = [
-        {
-            **wire.resource_fields(entry.resource_key),
-            'name': entry.name,
-            'policy': violation.policy.name,
-            'mode': violation.policy.mode,
-            'key': violation.key,
-            'value': violation.value,
-            'problem': violation.problem,
-            'message': violation.message,
-            'repair': repair,
-        }
-        for entry, violation, repair in findings
+        {**wire.resource_fields(resource), 'name': name, 'tags': tags}
+        for resource, name, tags in found[: wire.limit(request)]
     ]
-    return wire.page(request, 'violations', rows, marker)
+    return wire.answer({'resources': rows, 'count': len(found)})
+
+
+def _view(finding: Finding) -> dict[str, Any]:
+    entry, violation, repair = finding
+    return {
+        **wire.resource_fields(entry.resource_key),
+        'name': entry.name,
+        'policy': violation.policy.name,
+        'mode': violation.policy.mode,
+        'key': violation.key,
+        'value': violation.value,
+        'problem': violation.problem,
+        'message': violation.message,
+        'repair': repair,
+    }

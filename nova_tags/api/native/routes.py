@@ -64,9 +64,13 @@ ROUTES: dict[str, dict[str, Route]] = {
     'tags/compliance/share': {
         'GET': Route('policies.share', policies.compliance_share)
     },
+    'tags/compliance/sorted': {
+        'GET': Route('policies.sorted', policies.sorted_compliance)
+    },
     'tags/guards': {'POST': Route('lifecycle.guards', lifecycle.check_guards)},
     'tags/history': {'GET': Route('history.index', history.index)},
     'tags/info': {'GET': Route('info.show', info.show)},
+    'tags/inheritance': {'POST': Route('policies.inheritance', policies.inheritance)},
     'tags/instance/(?P<server_id>[^/]+)/guest-access': {
         'GET': Route('guests.show', guest_access.show),
         'PUT': Route('guests.update', guest_access.update),

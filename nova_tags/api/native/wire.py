@@ -14,12 +14,13 @@ from oslo_utils import strutils
 from nova_tags.model import errors, filters, paging, resource_types, rules, times
 from nova_tags.model.records import ResourceKey
 from nova_tags.providers.caller import Caller
-from nova_tags.service import Service
+from nova_tags.service import Service, sorting
 
 Query = list[tuple[str, str]]
 
 IDENTITY = {'resource_type': 'resource-type', 'resource_id': 'resource-id'}
 PAGING = ['limit', 'marker']
+SORTED_PAGE = ['name_contains', 'sort', 'offset', 'limit']
 TEXT = {'type': 'string'}
 BOOLEAN = {'type': 'boolean'}
 # The parameters for which several values have no meaning.
@@ -120,6 +121,14 @@ def scoped(service: Service, caller: Caller, parameters: Query) -> Caller:
     return caller
 
 
+def scoped_to_project(service: Service, caller: Caller, parameters: Query) -> Caller:
+    """The same, for a request that also takes ``project_id``."""
+    caller = scoped(service, caller, parameters)
+    if project_id := dict(parameters).get('project_id'):
+        return service.access.for_project(caller, project_id)
+    return caller
+
+
 def time(parameters: Query, name: str) -> datetime.datetime | None:
     text = dict(parameters).get(name)
     return None if text is None else times.parse(text, name)
@@ -147,6 +156,16 @@ def limit(request: webob.Request) -> int:
     # As in Nova, 0 asks for the largest page.
     asked = whole_number(request, 'limit') or paging.MAX_PAGE_SIZE
     return min(asked, paging.MAX_PAGE_SIZE)
+
+
+def sorted_page(request: webob.Request) -> sorting.SortedPage:
+    sort = request.GET.get('sort', 'name')
+    if sort not in sorting.SORTS:
+        raise errors.InvalidInput(f'sort must be one of: {", ".join(sorting.SORTS)}')
+    name_part = request.GET.get('name_contains', '')
+    return sorting.SortedPage(
+        name_part, sort, whole_number(request, 'offset'), limit(request)
+    )
 
 
 def page(

@@ -102,7 +102,7 @@ def pairs(mapping: Mapping[str, Any]) -> Any:
 
 @register.inclusion_tag('ec2_tags/_paging.html', takes_context=True)
 def paging(context: Any) -> dict[str, Any]:
-    """The API pages forwards only, so the address keeps the earlier pages' markers."""
+    """Markers lead forwards only, so the address keeps those of the earlier pages."""
     window, query = context['window'], context['cloud'].request.GET.copy()
     earlier = query.getlist('earlier')
 
@@ -121,6 +121,24 @@ def paging(context: Any) -> dict[str, Any]:
             window.next_marker, [*earlier, window.marker or '']
         )
     return links
+
+
+@register.inclusion_tag('ec2_tags/_paging.html', takes_context=True)
+def listing_pages(context: Any) -> dict[str, str]:
+    return context['listing'].page_links
+
+
+@register.inclusion_tag('ec2_tags/_column.html', takes_context=True)
+def column(context: Any, name: str, label: str, css: str = '') -> dict[str, Any]:
+    """A column's heading, which sorts the table if the page has a listing."""
+    heading = {'label': label, 'css': css}
+    if listing := context.get('listing'):
+        orders = {name: 'ascending', f'-{name}': 'descending'}
+        heading |= {
+            'link': listing.sort_link(name),
+            'order': orders.get(listing.sort, ''),
+        }
+    return heading
 
 
 @register.filter

@@ -4,6 +4,7 @@ from typing import Any
 
 from nova_tags.client import bulk, repair
 from nova_tags.dashboard import type_labels
+from nova_tags.dashboard.listing import Listing
 from nova_tags.dashboard.views import base, changes
 
 
@@ -20,18 +21,28 @@ class Index(base.Page):
     section = 'compliance'
 
     def get(self, request: Any) -> None:
-        filters, window = _filters(request.GET), self.cloud.window()
+        filters = _filters(request.GET)
+        project_id = request.GET.get('project_id', '')
         self.context.update(
             filters=filters,
-            window=window,
+            project_id=project_id,
             type_choices=type_labels.choices(),
             allowed=self.cloud.allowed,
             policies=sorted({policy.name for policy in self.cloud.policies()}),
         )
-        self.context['violations'] = list(
-            self.cloud.tags.within(window).compliance(
-                filters.resource_type, filters.resource_id, filters.policy
+        # To count and sort, the API has to check everything, and a cloud is too large.
+        if self.cloud.is_admin_dashboard and not project_id:
+            window = self.context['window'] = self.cloud.window()
+            self.context['violations'] = repair.check(
+                self.cloud.tags.within(window), filters
             )
+            return
+        listing = self.context['listing'] = Listing(self.cloud)
+        query = [(name, value) for name, value in filters._asdict().items() if value]
+        if project_id:
+            query.append(('project_id', project_id))
+        self.context['violations'], listing.count = (
+            self.cloud.tags.reports.sorted_violations([*query, *listing.query])
         )
 
 
@@ -48,7 +59,14 @@ class Repair(changes.BulkPage):
         list_query.pop('opened_in', None)
         self.context['return_query'] = list_query.urlencode()
         steps = repair.plan(self.cloud.tags, _filters(request.GET)).steps
-        steps = bulk.dry_run(self.cloud.tags, steps)
+        listing, project_id = Listing(self.cloud), request.GET.get('project_id')
+        shown = [
+            step
+            for step in steps
+            if listing.has_name(step.resource.name or step.resource.resource_id)
+            if not project_id or step.resource.project_id == project_id
+        ]
+        steps = bulk.dry_run(self.cloud.tags, shown)
         # Or the same refused ones would fill each preview.
         steps.sort(key=lambda step: bool(step.problem))
         self.context['remaining'] = len(steps[changes.MAX_STEPS :])

@@ -1,6 +1,8 @@
 """Budgets, the cloud's rates, and closing a month."""
 
 import contextlib
+import operator
+from decimal import Decimal
 from typing import Any
 
 from django import shortcuts
@@ -10,8 +12,15 @@ from horizon import messages
 from nova_tags import client
 from nova_tags.client import dates
 from nova_tags.dashboard import forms
+from nova_tags.dashboard.listing import Columns, Listing
 from nova_tags.dashboard.views import base
 from nova_tags.model import errors, times
+
+_BUDGET_COLUMNS: Columns = {
+    'name': operator.itemgetter('name'),
+    'spent': lambda budget: Decimal(budget['spent']),
+    'amount': lambda budget: Decimal(budget['amount']),
+}
 
 
 class Budgets(base.Page):
@@ -24,7 +33,9 @@ class Budgets(base.Page):
         self.context['may_write'] = (
             not self.cloud.is_admin_dashboard and self.cloud.allowed['write_budgets']
         )
-        self.context['budgets'], warnings = self.cloud.tags.costs.budgets()
+        budgets, warnings = self.cloud.tags.costs.budgets()
+        listing = self.context['listing'] = Listing(self.cloud)
+        self.context['budgets'] = listing.select(budgets, _BUDGET_COLUMNS)
         self.warn(*warnings)
 
     def post(self, request: Any) -> Any:

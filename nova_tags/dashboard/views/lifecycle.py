@@ -1,5 +1,6 @@
 """What expiry and schedules will do and have done, and how the agent's jobs run."""
 
+import operator
 from typing import Any
 
 from django import shortcuts
@@ -7,7 +8,14 @@ from django.utils import http
 from django.utils.translation import gettext as _
 from horizon import messages
 
+from nova_tags.dashboard.listing import Columns, Listing
 from nova_tags.dashboard.views import base
+
+_STEP_COLUMNS: Columns = {
+    'name': lambda step: step['name'] or step['resource_id'],
+    'due': operator.itemgetter('due_at'),
+    'policy': operator.itemgetter('policy'),
+}
 
 
 class Index(base.Page):
@@ -21,7 +29,9 @@ class Index(base.Page):
         with self.optional_part():
             coming = self.cloud.tags.lifecycle.coming()
             self.warn(*coming.warnings)
-            self.context.update(has_steps=True, steps=[*coming.steps, *coming.spared])
+            listing = Listing(self.cloud, default_sort='due')
+            steps = listing.select([*coming.steps, *coming.spared], _STEP_COLUMNS)
+            self.context.update(has_steps=True, steps=steps, listing=listing)
 
 
 class Renew(base.Page):

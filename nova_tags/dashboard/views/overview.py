@@ -1,6 +1,7 @@
 """The figures that a manager or an admin looks at first."""
 
 import datetime
+from decimal import Decimal
 from typing import Any
 
 from nova_tags.client import billing
@@ -10,7 +11,7 @@ from nova_tags.model.expiry import Expiry
 
 _SOON = datetime.timedelta(days=7)
 _USUAL_KEYS = ('cost-center', 'team', 'owner', 'env')
-_STEPS_SHOWN = 5
+_ROWS_SHOWN = 5
 
 
 class Index(base.Page):
@@ -52,7 +53,9 @@ class Index(base.Page):
         return next(iter([*usual, *required]), 'team')
 
     def _budgets(self) -> None:
-        self.context['budgets'], _warnings = self.cloud.tags.costs.budgets()
+        budgets, _warnings = self.cloud.tags.costs.budgets()
+        budgets.sort(key=_share_spent, reverse=True)
+        self.context['budgets'] = budgets[:_ROWS_SHOWN]
         self.context['has_budgets'] = True
 
     def _expiry(self) -> None:
@@ -64,4 +67,8 @@ class Index(base.Page):
             if times.parse(step['due_at'], 'due_at') < times.now() + _SOON
         ]
         count = len({step['resource_id'] for step in soon})
-        self.context.update(has_steps=True, steps=soon[:_STEPS_SHOWN], expiring=count)
+        self.context.update(has_steps=True, steps=soon[:_ROWS_SHOWN], expiring=count)
+
+
+def _share_spent(budget: dict[str, Any]) -> Decimal:
+    return Decimal(budget['spent']) / Decimal(budget['amount'])

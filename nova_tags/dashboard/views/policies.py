@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import operator
 from typing import Any
 
 from django import shortcuts
@@ -12,6 +13,7 @@ from horizon import messages
 from nova_tags import client
 from nova_tags.client import records
 from nova_tags.dashboard import policy_forms
+from nova_tags.dashboard.listing import Listing
 from nova_tags.dashboard.views import base
 from nova_tags.model import errors, policies
 
@@ -53,8 +55,16 @@ class Index(_Page):
     template_name = 'ec2_tags/policies.html'
 
     def get(self, request: Any) -> None:
+        listing = Listing(self.cloud)
+        columns = {
+            'name': operator.attrgetter('name'),
+            'mode': operator.attrgetter('mode'),
+        }
         self.context.update(
-            may_write=self.may_write, owner=self.owner, policies=self.cloud.policies()
+            may_write=self.may_write,
+            owner=self.owner,
+            policies=listing.select(self.cloud.policies(), columns),
+            listing=listing,
         )
 
 
@@ -158,6 +168,9 @@ class Edit(_Page):
                 affected=len({violation.resource_id for violation in violations}),
                 has_more=bool(window.next_marker),
             )
+        if any(settings.get('inherit') for settings in draft['keys'].values()):
+            with self.optional_part():
+                self.context['inherited'] = tags.reports.inheritance(draft)
         if draft.get('guards'):
             with self.optional_part():
                 self.context.update(

@@ -6,7 +6,8 @@ from django import shortcuts
 
 from nova_tags.client import spreadsheet
 from nova_tags.dashboard import type_labels
-from nova_tags.dashboard.search import NAME, PAGE, SORT, Search
+from nova_tags.dashboard.listing import NAME, SORT, Listing
+from nova_tags.dashboard.search import Search
 from nova_tags.dashboard.views import base
 
 
@@ -17,29 +18,10 @@ class Index(base.Page):
         self.context['type_choices'] = type_labels.choices()
         search = self.context['search'] = Search.from_query(request.GET)
         self.context['allowed'] = self.cloud.allowed
-        size, given = self.cloud.window().limit, request.GET.get(PAGE, '')
-        number = (
-            max(int(given), 1)
-            if given.isascii() and given.isdecimal() and len(given) < 9
-            else 1
-        )
-        resources, count = search.page(self.cloud.tags, number, size)
-
-        def address(name: str, value: object) -> str:
-            return f'?{search.with_parameter(name, str(value)).query}'
-
+        listing = Listing(self.cloud)
         self.context.update(
-            resources=resources,
-            count=count,
-            first_shown=(number - 1) * size + 1,
-            last_shown=(number - 1) * size + len(resources),
-            first=address(PAGE, '') if number > 2 else None,
-            previous=address(PAGE, number - 1) if number > 1 else None,
-            following=address(PAGE, number + 1) if number * size < count else None,
-            sort_links={
-                column: address(SORT, f'-{column}' if search.sort == column else column)
-                for column in ('name', 'type')
-            },
+            resources=search.page(self.cloud.tags, listing),
+            listing=listing,
             selection_key=f'{request.user.project_id}?{search.without(SORT).query}',
         )
 

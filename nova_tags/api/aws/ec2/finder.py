@@ -117,11 +117,15 @@ class Finder:
                 if uuid > after
             )
         loaded = request_budget.throttled(self.load(caller, uuids, after, needed))
-        found: Iterable[Found] = ((uuid, item) for uuid, item in loaded if passes(item))
-        token = None
-        if limit:
-            found, token = paging.take(found, limit, _position)
-        return self._with_tags(service, caller, found), token
+
+        def matches(found: Found) -> bool:
+            _, item = found
+            return passes(item)
+
+        if not limit:
+            return self._with_tags(service, caller, filter(matches, loaded)), None
+        page, token = paging.take_matching(loaded, matches, limit, _position)
+        return self._with_tags(service, caller, page), token
 
     def _named(
         self, caller: Caller, named: list[str] | None, given: Sequence[filters.Filter]
@@ -192,7 +196,8 @@ def remote_loader(
     ) -> Iterator[Found]:
         batches: Iterable[Iterable[rest.Found]]
         if uuids is not None:
-            batches = [provider.records(caller, {*uuids})]
+            in_batches = paging.growing_batches(uuids, needed)
+            batches = (provider.records(caller, set(batch)) for batch in in_batches)
         elif list_all:
             batches = [list_all(caller)]
         else:

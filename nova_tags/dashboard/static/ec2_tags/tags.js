@@ -8,6 +8,23 @@
     $(document).on(events, '.ec2-tags ' + selector, handler);
   }
 
+  /* Tabs, rows and the editor arrive after the page. */
+  $(function watch() {
+    function announce() { $(document).trigger('ec2-tags:shown'); }
+    new MutationObserver(announce).observe(document.body, {childList: true, subtree: true});
+    announce();
+  });
+
+  /* A narrow screen shows each row as a card, whose cells then need their headings. */
+  $(document).on('ec2-tags:shown', function labelCells() {
+    $('.ec2-tags :is(tbody, tfoot) > tr > :not([data-label])').attr('data-label', function () {
+      var headings = this.closest('table').querySelectorAll('thead th');
+      var after = $(this).nextAll().length;
+      var heading = this.colSpan === 1 && headings[headings.length - 1 - after];
+      return heading && !$(heading).children('.sr-only').length ? heading.textContent.trim() : '';
+    });
+  });
+
   on('focusin', '[data-complete]', function complete() {
     var $input = $(this);
     var $root = $input.closest('.ec2-tags');
@@ -35,8 +52,9 @@
     var $form = $(this).closest('[data-rows], form');
     var $template = $form.find('template');
     var $total = $form.find('[name$=TOTAL_FORMS]');
-    $($template.html().trim().replace(/__prefix__/g, $total.val()))
-      .insertBefore($template).find(':input').first().trigger('focus');
+    var $row = $($template.html().trim().replace(/__prefix__/g, $total.val())).insertBefore($template);
+    $(document).trigger('ec2-tags:shown');
+    $row.find('input, select').first().trigger('focus');
     $total.val(Number($total.val()) + 1);
   });
 
