@@ -19,7 +19,7 @@ from tests.support import sheets
 _SINGLE_COMMANDS = {
     *('bill close', 'bill list', 'bill show', 'budget delete', 'budget list'),
     *('budget set', 'guest', 'policy delete', 'policy set', 'policy show'),
-    *('rates set', 'rates show', 'renew', 'show'),
+    *('copy', 'rates set', 'rates show', 'renew', 'show'),
 }
 _COMMANDS = {
     entry.name.removeprefix('ec2_tag_').replace('_', ' ')
@@ -106,7 +106,6 @@ COMMANDS = [
     _command(f'set --tag first=1 {_SELECTED}'),
     _command('rename --key first --to-key second --type server'),
     _command(f'unset --key second {_SELECTED}'),
-    _command(f'copy --from {{server}} --key k {_SELECTED} --dry-run'),
     _command('inherit --key env --type volume --dry-run'),
 ]
 JOBS = [

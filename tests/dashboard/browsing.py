@@ -6,7 +6,9 @@ from playwright.sync_api import expect
 from nova_tags.sandbox import layout
 
 PANEL = 'project/ec2_tags/'
+ADMIN_PANEL = 'admin/ec2_tags/'
 TIMEOUT_MS = 30_000
+_MAX_TAB_STOPS = 80
 # Markup, an AngularJS expression in Horizon's brackets, and a spreadsheet's formula.
 AWKWARD = '=<b id="x">{$ 6*7 $}</b>&amp;\'é'
 
@@ -47,6 +49,13 @@ class Visitor:
         with self.page.expect_navigation():
             (self.control(target) if isinstance(target, str) else target).click()
 
+    def tab_to(self, control):
+        for _ in range(_MAX_TAB_STOPS):
+            if control.evaluate('control => control === document.activeElement'):
+                return
+            self.page.keyboard.press('Tab')
+        raise AssertionError(f'Tab never reaches {control}')
+
     def field(self, label):
         return self.ours.get_by_label(label, exact=True)
 
@@ -64,9 +73,9 @@ class Visitor:
         self.page.click('.nav-tabs a[data-target$=__ec2_tags]')
         expect(self.ours).to_be_visible()
 
-    def download(self):
+    def download(self, label='Download CSV'):
         with self.page.expect_download() as started:
-            self.control('Download CSV').click()
+            self.control(label).click()
         return started.value.path().read_text('utf-8-sig')
 
     def picture(self, name):

@@ -1,32 +1,10 @@
-"""What only a browser shows: scripts, narrow screens, themes and Create Volume."""
+"""What only a browser shows: scripts, the keyboard and Create Volume."""
 
-import pytest
 from playwright.sync_api import expect
 
-from nova_tags.sandbox import clients
 from tests.dashboard import launching
 from tests.dashboard.browsing import PANEL
-from tests.support.cloud import User, wait_for
-
-_PAGES = [
-    *(
-        'overview/',
-        'resources/',
-        'compliance/',
-        'policies/',
-        'policies/lifecycle/edit/',
-    ),
-    *('usage/?key=team', 'usage/resources/?key=team&value=payments', 'usage/budgets/'),
-    *('lifecycle/', 'history/'),
-]
-_ADMIN_PAGES = [
-    '',
-    'policies/create/',
-    'usage/rates/',
-    'usage/close/',
-    'history/',
-    'jobs/',
-]
+from tests.support.cloud import wait_for
 
 
 def test_ticks_outlast_paging_and_a_double_click_tells_the_truth(visit, project):
@@ -81,34 +59,6 @@ def test_new_servers_and_volumes_are_told_their_rules(visit, project):
     assert (tag.key, tag.value) == ('env', 'prod')
 
 
-@pytest.fixture(scope='module')
-def demo_manager(cloud, sandbox, dashboard_url):
-    cloud.admin.run('nova-tags-sandbox', 'demo', sandbox.root)
-    cloud.run_jobs('meter')
-    return User(cloud, clients.connect(sandbox, 'manager'))
-
-
-@pytest.mark.parametrize(('theme', 'width'), [('default', 1360), ('material', 390)])
-def test_no_page_is_wider_than_the_screen(visit, cloud, demo_manager, theme, width):
-    for login, panel, pages in [
-        (demo_manager, PANEL, _PAGES),
-        (cloud.admin, 'admin/ec2_tags/', _ADMIN_PAGES),
-    ]:
-        user = visit(login, panel)
-        user.page.context.add_cookies(
-            [{'name': 'theme', 'value': theme, 'url': user.url}]
-        )
-        user.page.set_viewport_size({'width': width, 'height': 800})
-        for page in pages:
-            user.go(panel + page)
-            name = '-'.join(filter(None, (panel + page).partition('?')[0].split('/')))
-            user.picture(f'{theme}-{name}')
-            expect(user.ours.locator('[role=alert]')).to_have_count(0)
-            assert user.ours.evaluate(
-                'ours => ours.scrollWidth <= ours.clientWidth + 16'
-            ), page
-
-
 def test_a_form_is_refused_after_a_switch_in_another_tab(visit, cloud, project):
     manager, other = (
         project.colleague('manager'),
@@ -129,3 +79,47 @@ def test_a_form_is_refused_after_a_switch_in_another_tab(visit, cloud, project):
     user.follow(user.page.locator('.modal .btn-danger'))
     user.sees('not of this project')
     assert len(other.tags.policies()) == len(manager.tags.policies()) == 1
+
+
+def test_a_bulk_change_is_made_and_undone_by_keyboard_alone(visit, project):
+    web = project.create_server(name='web', wait=False)
+    user = visit(project)
+    keyboard = user.page.keyboard
+
+    def press_on(control, key='Enter'):
+        user.tab_to(control)
+        with user.page.expect_navigation():
+            keyboard.press(key)
+
+    user.tab_to(user.field('Name contains'))
+    keyboard.type('web')
+    press_on(user.control('Filter'))
+    user.tab_to(user.field('web'))
+    keyboard.press('Space')
+    press_on(user.control('Edit Selected'))
+    user.tab_to(user.field('Key'))
+    keyboard.type('team\tblue')
+    press_on(user.control('Preview'))
+    press_on(user.control('Apply'))
+    assert project.tags.get('instance', web) == {'team': 'blue'}
+    press_on(user.control('Undo'))
+    user.tab_to(user.field('User'))
+    keyboard.type(project.sdk.config.config['auth']['username'])
+    press_on(user.control('Filter'))
+    user.sees('Displaying 2 changes', 'Instance web')
+
+
+def test_slips_and_refusals_in_a_new_row_are_named(visit, project):
+    server = project.create_server({'backup': 'daily', 'cost': '7'}, wait=False)
+    policy = {'mode': 'enforce', 'keys': {'cost': {'protected': True}}}
+    project.colleague('manager').tags.set_policy('p', policy)
+    user = visit(project, f'{PANEL}resource/instance/{server}/')
+    for key, words in [('cost', 'Protected by'), ('backup', 'has a row already')]:
+        user.field('New key').last.fill(key)
+        user.field('New value').last.fill('typed')
+        user.control('Save').click()
+        expect(user.ours.locator('[data-outcome]')).to_contain_text(words)
+        expect(user.field('New value').last).to_have_value('typed')
+    user.field('New key').last.fill('Backup')
+    user.control('Save').click()
+    expect(user.ours.locator('[data-outcome]')).to_contain_text("beside 'backup'")

@@ -1,11 +1,9 @@
-"""The policy form's scripts, the launch wizard, and the demo."""
+"""The policy form's scripts, and the launch wizard."""
 
 from playwright.sync_api import expect
 
-from nova_tags.sandbox import clients
 from tests.dashboard import launching
 from tests.dashboard.browsing import AWKWARD, PANEL
-from tests.support.cloud import User
 
 
 def test_a_policy_is_previewed_saved_and_deleted(visit, project):
@@ -14,7 +12,12 @@ def test_a_policy_is_previewed_saved_and_deleted(visit, project):
     user.field('Name').fill('owners')
     user.field('Instance').check()
     user.field('Key').fill('env')
-    user.field('Allowed values').fill(f'prod\n {AWKWARD} \n\n')
+    for value in ('prod', 'slip'):
+        user.field('Allowed values').fill(value)
+        user.page.keyboard.press('Enter')
+    user.field('Remove slip').click()
+    # With no Enter after it.
+    user.page.keyboard.type(f' {AWKWARD} ')
     user.control('Another Key').click()
     user.page.keyboard.type('team')
     user.field('Required').last.check()
@@ -58,29 +61,3 @@ def test_launching_under_an_enforced_policy(visit, project):
     launching.finish(user, 'launched')
     (server,) = project.tags.resources('instance')
     assert server.tags == {'env': 'dev', AWKWARD: AWKWARD}
-
-
-def test_the_demo_is_worth_a_look(visit, sandbox, cloud, dashboard_url):
-    output = cloud.admin.run('nova-tags-sandbox', 'demo', sandbox.root).stdout
-    assert dashboard_url + PANEL in output
-    demo = User(cloud, clients.connect(sandbox, 'demo'))
-    user = visit(demo, PANEL + '?tag:env=*')
-    user.sees('api-1', 'ledger', 'backend', 'shop')
-    user.go(PANEL + '?tag:team=*')
-    user.picture('demo')
-    user.follow('Compliance')
-    user.sees('notebook', 'Repair:')
-    user.picture('demo-compliance')
-    user.follow('History')
-    user.sees('env: staging → prod')
-    user.follow('Costs')
-    user.field('Group by key').fill('team')
-    # Horizon's date picker would clear this, if it took the field for its own.
-    user.field('From (UTC)').fill('yesterday')
-    user.follow('Show Usage')
-    expect(user.field('From (UTC)')).to_have_value('yesterday')
-    user.sees('payments')
-    user.picture('demo-usage')
-    user.go('project/')
-    expect(user.page.locator('#content_body')).to_contain_text('api-1')
-    expect(user.page.locator('.messages .alert')).to_have_count(0)

@@ -190,21 +190,62 @@ def test_a_small_answer_lists_no_whole_collection(project, nova_url):
     assert server in [each['resource_id'] for each in named.json()['resources']]
 
 
-@pytest.mark.parametrize('kind', ['volume', 'network-interface'])
-def test_a_later_page_of_the_whole_cloud_starts_at_its_marker(
-    cloud, project, nova_url, kind
+@pytest.mark.parametrize('is_whole_cloud', [True, False])
+@pytest.mark.parametrize('kind', ['volume', 'network-interface', 'vpc', 'image'])
+def test_a_later_page_starts_at_its_marker(
+    cloud, project, nova_url, kind, is_whole_cloud
 ):
-    if kind == 'volume':
-        made = [project.create_volume() for _ in range(3)]
-    else:
-        made = project.create_ports(3)
-    first, second, third = sorted(made)
-    query = {'all_tenants': 1, 'resource_type': kind}
-    page = cloud.admin.compute.get(
+    create = {
+        'volume': project.create_volume,
+        'network-interface': lambda: project.create_ports(1)[0],
+        'vpc': lambda: project.sdk.network.create_network().id,
+        'image': project.create_image,
+    }
+    made = first, second, third = sorted(create[kind]() for _ in range(3))
+    if kind == 'image':
+        project.sdk.image.update_image(second, os_hidden=True)
+    user = cloud.admin if is_whole_cloud else project
+    query = {'all_tenants': is_whole_cloud, 'resource_type': kind}
+    page = user.compute.get(
         f'{nova_url}/v2.1/os-ec2-tags/resources',
         params={**query, 'marker': paging.encode([kind, first])},
     )
     found = [each['resource_id'] for each in page.json()['resources']]
     assert [each for each in found if each in made] == [second, third]
-    lists = [each for each in page.headers['X-Urls'].split() if 'limit=' in each]
-    assert f'marker={first}' in lists[0]
+    assert f'marker={first}' in page.headers['X-Urls']
+
+
+def test_a_page_of_tags_lists_only_its_own_stretch_of_volumes(
+    sandbox, cloud, project, nova_url
+):
+    volumes, key = (
+        sorted(clones.volumes(sandbox, project.create_volume(), 100)),
+        unique(),
+    )
+    project.tags.change([('volume', each) for each in volumes], {key: 'v'})
+    marker = paging.encode([project.project_id, 'volume', volumes[49], key])
+    for user, scope in [(project, {}), (cloud.admin, {'all_tenants': 1})]:
+        page = user.compute.get(
+            f'{nova_url}/v2.1/os-ec2-tags',
+            params={'key': key, 'limit': 20, 'marker': marker, **scope},
+        )
+        assert [tag['resource_id'] for tag in page.json()['tags']] == volumes[50:70]
+        (listed,) = [
+            each for each in page.headers['X-Urls'].split() if 'limit=' in each
+        ]
+        assert f'marker={volumes[50]}' in listed
+    assert cloud.admin.tags.summary(key=key, all_projects=True) == {key: {'v': 100}}
+
+
+def test_a_page_of_values_costs_no_more_for_more_values(sandbox, project, nova_url):
+    tagging = clients.aws(
+        'resourcegroupstaggingapi', f'{nova_url}/services/Cloud', project.keys
+    )
+    original, costs_by_size = project.create_server(), []
+    for count in (1100, 2200):
+        made = clones.map_only(sandbox, original, count)
+        project.tags.update_each(('instance', each, {'id': each}) for each in made)
+        answer = tagging.get_tag_values(Key='id')
+        assert len(answer['TagValues']) == 1000
+        costs_by_size.append(answer['ResponseMetadata']['HTTPHeaders']['x-counts'])
+    assert len(set(costs_by_size)) == 1

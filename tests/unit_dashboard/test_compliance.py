@@ -69,14 +69,18 @@ def test_an_admin_repairs_the_whole_cloud(visit, cloud, project, cloud_policy_na
     assert project.tags.get('instance', bare) == {}
 
 
-def test_a_clean_first_page_is_not_taken_for_a_clean_project(visit, project, manager):
+def test_a_clean_first_page_is_not_taken_for_a_clean_cloud(
+    visit, cloud, project, manager
+):
     for _ in range(1101):
         project.create_server()
     manager.tags.set_policy('spelling', {'keys': {'env': {}}})
+    admin = visit(cloud.admin, ADMIN_PANEL + 'compliance/')
+    admin.sees('Choose Next to check more')
+    admin.follow('Next »')
+    admin.sees('The remaining resources all pass')
     user = visit(manager, COMPLIANCE)
-    user.sees('Choose Next to check more')
-    user.follow('Next »')
-    user.sees('The remaining resources all pass')
+    user.sees('Nothing here breaks a tag policy')
     user.follow('Policies')
     user.follow('Edit Policy')
     user.follow('Preview')
@@ -94,3 +98,50 @@ def test_a_repair_does_only_what_its_preview_showed(visit, project, manager):
     user.follow('Apply')
     assert project.tags.get('instance', server) == {'team': 'platform'}
     assert project.tags.get('instance', newer) == {}
+
+
+def test_the_list_is_counted_sorted_searched_and_paged(
+    visit, project, manager, api_calls
+):
+    servers = [project.create_server(name=f'web{number:02}') for number in range(25)]
+    project.create_volume(name='Disk')
+    manager.tags.set_policy('owners', {'keys': _KEYS})
+    user = visit(project, COMPLIANCE)
+    user.sees('Displaying 1 to 20 of 26')
+    assert user.texts('//tbody/tr/td[1]')[:2] == ['Disk', 'web00']
+    user.follow('Name')
+    user.follow('Next »')
+    assert user.texts('//tbody/tr/td[1]')[-2:] == ['web00', 'Disk']
+    api_calls.clear()
+    user.follow(user.find('//a[@rel="prev"]')[0])
+    for_few = len(api_calls)
+    for _ in range(2000):
+        project.create_server(name='many')
+    api_calls.clear()
+    user.go(COMPLIANCE)
+    assert len(api_calls) == for_few
+
+    user.fill('Name contains', 'WEB2')
+    user.follow('Repair All')
+    user.follow('Apply')
+    assert {tag.resource_id for tag in project.tags.list()} == set(servers[20:])
+
+
+def test_an_admin_picks_a_project_to_search_and_repair(visit, cloud, project, manager):
+    other = cloud.new_member()
+    for user in (project, other):
+        user.create_server(name=f'of-{user.project_name}')
+        user.colleague('manager').tags.set_policy('owners', {'keys': _KEYS})
+    admin = visit(cloud.admin, ADMIN_PANEL + 'compliance/')
+    admin.sees('Displaying 2 problems')
+    admin.fill('Project', project.project_id)
+    admin.follow('Filter')
+    assert admin.texts('//tbody/tr/td[1]') == [f'of-{project.project_name}']
+    admin.follow('Repair All')
+    admin.follow('Apply')
+    assert (project.tags.summary(), other.tags.summary()) == (
+        {'team': {'platform': 1}},
+        {},
+    )
+    path = f'/os-ec2-tags/compliance/sorted?project_id={project.project_id}'
+    assert other.compute.get(path).status_code == 403

@@ -115,3 +115,13 @@ def test_a_servers_page_shows_its_rules_and_renews_it(visit, project, furnished)
     user.go(f'{PANEL}resource/instance/{bare}/')
     user.sees('guards it against deletion')
     assert user.controls('Renew') == []
+
+
+def test_the_coming_steps_are_searched_and_sorted(visit, project, furnished):
+    project.create_server({'env': 'lab', 'team': 'x'}, name='another')
+    user = visit(project, PANEL + 'lifecycle/')
+    user.follow('Instance')
+    assert user.texts('//tbody/tr/td[3]') == ['another'] * 2 + ['lab'] * 2
+    user.fill('Name contains', 'LAB')
+    user.follow('Filter')
+    user.sees('Displaying 1 to 2 of 2')

@@ -182,7 +182,7 @@ def test_a_preview_has_its_doubts_and_survives_an_outage(
     def is_down(*_):
         raise errors.Unavailable('Cinder')
 
-    monkeypatch.setattr(type(cloud.providers['volume']), 'list_resources', is_down)
+    monkeypatch.setattr(type(cloud.providers['volume']), 'list_owned', is_down)
     user = visit(manager, CREATE)
     user.fill('Name', 'p')
     user.fill('Key', 'env')
@@ -191,3 +191,59 @@ def test_a_preview_has_its_doubts_and_survives_an_outage(
     user.sees("'prod, dev' is one value", 'Cinder is not available')
     user.follow('Save Policy')
     assert manager.tags.get_policy('p')
+
+
+def test_the_admin_panel_edits_the_clouds_policy_beside_a_namesake(
+    visit, cloud, cloud_policy_name
+):
+    tags, own_project = cloud.admin.tags, cloud.admin.project_id
+    tags.set_policy(cloud_policy_name, {'keys': {'own': {}}})
+    of_cloud = tags.for_all_projects()
+    of_cloud.set_policy(cloud_policy_name, {'projects': ['*'], 'keys': {'wide': {}}})
+
+    def stored():
+        return {
+            (policy['project_id'], *policy['keys'], policy['mode'])
+            for policy in tags.policies()
+        }
+
+    admin = visit(cloud.admin, f'{ADMIN_PANEL}policies/{cloud_policy_name}/edit/')
+    admin.fill('Mode', 'enforce')
+    admin.follow('Preview')
+    admin.follow('Save Policy')
+    assert stored() == {(None, 'wide', 'enforce'), (own_project, 'own', 'audit')}
+    admin.go(f'{ADMIN_PANEL}policies/?name_contains={cloud_policy_name}')
+    admin.follow('Delete Policy')
+    assert stored() == {(own_project, 'own', 'audit')}
+
+
+def test_a_preview_lists_what_would_inherit(visit, cloud, project, manager):
+    stranger = cloud.new_member()
+    for user, name in [(project, 'heir'), (stranger, 'foreign')]:
+        server = user.create_server({'team': 'blue'})
+        cloud.providers['volume'].update(user.create_volume(name), parent_ids=[server])
+    by_hand, parent = (
+        project.create('volume', {'team': 'red'}),
+        project.create_server({'team': 'x'}),
+    )
+    cloud.providers['volume'].update(by_hand, parent_ids=[parent])
+    user = visit(manager, CREATE)
+    user.fill('Name', 'p')
+    user.fill('Key', 'team')
+    user.check('Inherit')
+    user.follow('Preview')
+    user.sees('1 resource would inherit tags', 'Volume heir: team = blue')
+    assert project.tags.summary('volume') == {'team': {'red': 1}}
+
+
+def test_the_list_is_searched_sorted_and_paged(visit, manager):
+    for number in range(22):
+        manager.tags.set_policy(f'p{number:02}', {'keys': {'env': {}}})
+    user = visit(manager, PANEL + 'policies/')
+    user.follow('Name')
+    user.follow('Next »')
+    user.sees('Displaying 21 to 22 of 22')
+    assert user.texts('//tbody/tr/td[1]/a') == ['p01', 'p00']
+    user.fill('Name contains', 'nothing')
+    user.follow('Filter')
+    user.sees('No name contains that text')

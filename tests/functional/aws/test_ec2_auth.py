@@ -163,6 +163,18 @@ def test_a_deleted_key_stops_working_at_once(project):
     assert ec2_error(project.ec2.describe_tags)[:2] == AUTH_FAILURE
 
 
+def test_a_removed_role_takes_effect_at_once_in_other_services(cloud, project):
+    user, identity = project.colleague('reader'), cloud.admin.sdk.identity
+    assignment = user.project_id, user.sdk.current_user_id, identity.find_role('member')
+    (port,) = project.create_ports(1)
+    tagging = {'Resources': [ec2_id(port, 'network-interface')], 'Tags': [{'Key': 'a'}]}
+    identity.assign_project_role_to_user(*assignment)
+    user.ec2.create_tags(**tagging)
+    identity.unassign_project_role_from_user(*assignment)
+    assert ec2_error(user.ec2.create_tags, **tagging)[1] == 'UnauthorizedOperation'
+    assert user.ec2.describe_network_interfaces()['NetworkInterfaces']
+
+
 def test_no_signature_or_secret_reaches_the_log(sandbox, owner):
     request = sign(owner, 'presigned', 'GET')
     request_id = signing.send(request).headers['x-amzn-RequestId']

@@ -1,6 +1,7 @@
 """Our calls to other services, against a server that hangs up when it is told to."""
 
 import http.server
+import json
 import threading
 import uuid
 from urllib import parse
@@ -21,6 +22,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.server.released.wait()
         elif self.server.requests > self.server.hang_ups:
             status, kind, body = self.server.answer
+            self.server.tokens.append(self.headers['X-Auth-Token'])
+            if self.server.tokens[-1] == 'revoked':
+                status = 401
             self.send_response(status)
             self.send_header('Content-Type', kind)
             self.end_headers()
@@ -34,6 +38,7 @@ def server():
     with http.server.ThreadingHTTPServer(('127.0.0.1', 0), Handler) as server:
         server.requests = server.hang_ups = server.hangs = 0
         server.answer = 200, 'application/json', b'{"id": "found"}'
+        server.tokens = []
         server.released = threading.Event()
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
@@ -157,3 +162,27 @@ def test_a_write_that_was_never_sent_may_be_repeated(server, connections, catalo
     with pytest.raises(errors.Unavailable):
         out_of_time.change(NEUTRON, 'POST', '/things')
     assert server.requests == 0
+
+
+@pytest.mark.parametrize(
+    ('earlier', 'sent'),
+    [('good', ['good', 'good']), ('revoked', ['revoked', 'token', 'token'])],
+)
+def test_an_earlier_token_is_used_until_it_is_refused(
+    server, connections, catalog, earlier, sent
+):
+    services = remote.Remote(
+        connections, catalog, 'req-1', connections.budget(), earlier
+    )
+    for path in ('/ports/1', '/ports/2'):
+        assert services.get(NEUTRON, path) == {'id': 'found'}
+    assert server.tokens == sent
+
+
+def test_a_long_list_extends_the_deadline(server, connections, catalog):
+    server.answer = 200, 'application/json', json.dumps({'ports': [{}] * 1000}).encode()
+    budget = cloud.Budget(30)
+    list(
+        remote.Remote(connections, catalog, 'req-1', budget).list(NEUTRON, '/ports', {})
+    )
+    assert budget.seconds > 30
