@@ -6,6 +6,7 @@ import statistics
 import sys
 import tempfile
 import time
+import timeit
 from typing import NamedTuple
 
 from bench import timing
@@ -15,8 +16,9 @@ from bench.scale.site import Site
 from nova_tags.sandbox import cloud as sandbox_cloud
 from nova_tags.sandbox import processes
 
-# A page is repeated for this long, and at least this often. The rest run once.
-_SECONDS, _MIN_ROUNDS = 0.6, 3
+# A case is repeated for this long. A page runs at least this often.
+_SECONDS, _MIN_ROUNDS = 0.7, 3
+_CONTROL_CALLS = 7
 # nova-api is restarted once it has grown by this much, so that peaks do not add up.
 _MAX_GROWTH = 1.2
 CASES = [
@@ -31,6 +33,8 @@ CASES = [
 class Result(NamedTuple):
     milliseconds: float
     megabytes: float
+    # Of a call that has nothing to do with tags, made just before and after.
+    control: float
 
 
 def uncovered():
@@ -63,17 +67,23 @@ def measure_all(site, cases):
 
 def _measure(site, nova, case):
     nova.reset_peak()
-    samples, started = [], time.monotonic()
+    samples, control, started = [], _control(site), time.monotonic()
     while True:
         prepared = case.prepare(site)
         called = time.perf_counter()
         own_peak = case.run(site, prepared)
         samples.append(1000 * (time.perf_counter() - called))
-        is_enough = (
-            len(samples) >= _MIN_ROUNDS and time.monotonic() - started > _SECONDS
-        )
-        if is_enough or case.target != PAGE:
-            return Result(statistics.median(samples), own_peak or nova.peak())
+        is_enough = case.target != PAGE or len(samples) >= _MIN_ROUNDS
+        if is_enough and time.monotonic() - started > _SECONDS:
+            break
+    control = statistics.median([*control, *_control(site)])
+    return Result(statistics.median(samples), own_peak or nova.peak(), control)
+
+
+def _control(site):
+    return timeit.repeat(
+        lambda: site.user.compute.get('/flavors'), number=1, repeat=_CONTROL_CALLS
+    )
 
 
 class _NovaApi:
@@ -100,22 +110,32 @@ class _NovaApi:
 
 def report(usual, large):
     timing.header(
-        'Case', 'Usual', 'Large', 'Ratio', 'Target', 'Peak MB', 'Ratio', 'Missed'
+        'Case',
+        'Usual',
+        'Large',
+        'Drift',
+        'Ratio',
+        'Target',
+        'Peak MB',
+        'Ratio',
+        'Missed',
     )
     for case, first in usual.items():
         label, second = re.sub('[{}]', '', f'`{case.label}`'), large[case]
         if failures := [
             each for each in (first, second) if isinstance(each, Exception)
         ]:
-            timing.row(label, *[''] * 6, f'Failed: {failures[0]!r}')
+            timing.row(label, *[''] * 7, f'Failed: {failures[0]!r}')
             continue
-        time_ratio = second.milliseconds / first.milliseconds
+        drift = second.control / first.control
+        time_ratio = second.milliseconds / first.milliseconds / drift
         memory_ratio = second.megabytes / first.megabytes
         limits = {'time': time_ratio / case.target, 'memory': memory_ratio / MEMORY}
         timing.row(
             label,
             timing.number(first.milliseconds),
             timing.number(second.milliseconds),
+            f'{drift:.2f}',
             f'{time_ratio:.2f}',
             case.target,
             f'{second.megabytes:.0f}',

@@ -4,7 +4,7 @@ import re
 
 from bench.scale import tag_data
 from bench.scale.case import PAGE, WHOLE, Case
-from bench.scale.site import BUDGET, RATES
+from bench.scale.site import BUDGET, RATES, Site
 from nova_tags.api.native import routes
 from nova_tags.model import protocol
 
@@ -133,8 +133,6 @@ _HISTORY_FILTERS = [
 ]
 
 CASES = [
-    # The control, which has nothing to do with tags.
-    page('GET /flavors'),
     page('GET tags/info'),
     page('GET tags/jobs', is_admin=True),
     page('GET tags/instance/{server}'),
@@ -222,7 +220,7 @@ CASES = [
     page(
         'DELETE tag-budgets/more', prepare=_put('tag-budgets/more', {'budget': BUDGET})
     ),
-    whole('POST tags/bills', _last_month, is_admin=True),
+    whole('POST tags/bills', _last_month, Site.remove_bills, is_admin=True),
     *in_both_scopes(page, 'GET tags/bills'),
     *in_both_scopes(whole, 'GET tags/bills/{bill}?key=team'),
     whole('GET tags/bills/{bill}/csv?key=team&by=resource&all_tenants=1'),

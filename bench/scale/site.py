@@ -55,10 +55,9 @@ class Site:
         addition = self.data.grow_to(size)
         copies.add(self.cloud.sandbox, self.user.project_id, self.real, addition)
         with self.data.engine.begin() as connection:
-            # So that "meter" takes over the past, and last month can be closed again.
-            for table in schema.metadata.tables.values():
-                if 'bill' in table.name or table in (schema.ledger, schema.coverage):
-                    connection.execute(table.delete())
+            # So that "meter" takes over the past again.
+            for table in (schema.ledger, schema.coverage):
+                connection.execute(table.delete())
             budget = connection.execute(sa.select(schema.budgets).limit(1)).one()
             connection.execute(
                 schema.budgets.insert(),
@@ -68,6 +67,11 @@ class Site:
         self.user.tags.set_policy('rules', tag_data.POLICY)
         self._note_values()
         self._write_files()
+
+    def remove_bills(self):
+        with self.data.engine.begin() as connection:
+            for table in (schema.bill_charges, schema.bill_accounts, schema.bills):
+                connection.execute(table.delete())
 
     def _note_values(self):
         this_month = times.month_start(times.now())

@@ -8,8 +8,8 @@ down_revision = '0010'
 _TABLE = 'ec2_tags_history'
 _INDEXES = {
     'of_tag': ['resource_id', 'tag_key', 'changed_at'],
-    'by_key': ['tag_key', 'project_id'],
-    'by_user': ['user_id', 'project_id'],
+    'by_key': ['tag_key', 'project_id', 'number'],
+    'by_user': ['user_id', 'number'],
     'by_user_name': ['user_name', 'user_id'],
     'by_name': ['resource_name', 'project_id'],
 }

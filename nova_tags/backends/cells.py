@@ -1,6 +1,7 @@
 """Which of Nova's cells a question about a project's servers depends on."""
 
 import datetime
+from collections.abc import Collection
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -38,3 +39,15 @@ def of_project(
         ids=[cell for cell, _ in rows],
         optional=[cell for cell, has_live_server in rows if not has_live_server],
     )
+
+
+def try_only_cell(uuids: Collection[str], query: sa.Executable) -> nova.Rows | None:
+    """Spare the lookup of servers' cells in a cloud that has only one.
+
+    Each row starts with a server's UUID. Return None unless every server has a row.
+    """
+    cell = nova.only_cell_id()
+    rows = (
+        [] if cell is None else nova.query_optional_cells({cell: query}).get(cell, [])
+    )
+    return rows if {uuid for uuid, *_ in rows} == set(uuids) else None

@@ -73,6 +73,12 @@ def cell0_ids() -> list[int]:
     return [cell.id for cell in _cached_cells() if cell.is_cell0()]
 
 
+def only_cell_id() -> int | None:
+    """By the cells that there were when this process started."""
+    ids = [cell.id for cell in _cached_cells() if not cell.is_cell0()]
+    return ids[0] if len(ids) == 1 else None
+
+
 def cell_uuids() -> list[str]:
     return [cell.uuid for cell in _all_cells() if not cell.is_cell0()]
 

@@ -14,6 +14,7 @@ _MAPPING = nova.instance_mappings.c
 _INSTANCE = nova.instances.c
 # Not the second copy that a server has while it moves between cells.
 _IS_SHOWN = sa.not_(sa.func.coalesce(_INSTANCE.hidden, sa.false(), type_=sa.Boolean))
+_SUMMARIES = sa.select(_INSTANCE.uuid, _INSTANCE.display_name, _INSTANCE.user_id)
 
 
 class Summary(NamedTuple):
@@ -23,6 +24,8 @@ class Summary(NamedTuple):
 
 def summaries(uuids: Collection[str], needs_cells: bool = True) -> dict[str, Summary]:
     """Unless ``needs_cells``, the servers of a cell that is down are left out."""
+    if rows := cells.try_only_cell(uuids, _SUMMARIES.where(_INSTANCE.uuid.in_(uuids))):
+        return {uuid: Summary(name, user_id) for uuid, name, user_id in rows}
     requests = nova.build_requests.c
     mappings = nova.query_api_database(
         sa.select(_MAPPING.instance_uuid, _MAPPING.cell_id, requests.instance)
@@ -39,9 +42,8 @@ def summaries(uuids: Collection[str], needs_cells: bool = True) -> dict[str, Sum
         elif unscheduled:
             fields = json.loads(unscheduled)['nova_object.data']
             found[uuid] = Summary(fields['display_name'], fields['user_id'])
-    query = sa.select(_INSTANCE.uuid, _INSTANCE.display_name, _INSTANCE.user_id)
     queries = {
-        cell: query.where(_INSTANCE.uuid.in_(members))
+        cell: _SUMMARIES.where(_INSTANCE.uuid.in_(members))
         for cell, members in by_cell.items()
     }
     for uuid, name, user_id in nova.query_cells(

@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from nova_tags.backends import cells, nova
-from nova_tags.model import ledger, paging, resource_types, server_periods
+from nova_tags.model import ledger, resource_types, server_periods
 from nova_tags.model.ledger import Time
 from nova_tags.model.meters import Size
 from nova_tags.model.records import ResourceKey
@@ -80,22 +80,41 @@ def read(
             conditions.append((server.deleted == 0) | (server.deleted_at >= since))
         return sa.select(*(server[name] for name in _SERVER_COLUMNS)).where(*conditions)
 
-    # One statement, so that a server which is being archived is read once.
-    everywhere = sa.union_all(*map(query, _PLACES))
     for cell in nova.cell_ids():
-        if required is None or cell in required:
-            rows = nova.query_cells({cell: everywhere})
-        elif cell in (answers := nova.query_optional_cells({cell: everywhere})):
-            rows = answers[cell]
-        else:
-            on_missing_cell()
-            continue
-        for batch in paging.batches(rows, _BATCH_SIZE):
-            yield from _with_details(cell, batch)
+        last_row = 0
+        while True:
+            page = {cell: _batch_after(last_row, query)}
+            if required is None or cell in required:
+                rows = nova.query_cells(page)
+            elif cell in (answers := nova.query_optional_cells(page)):
+                rows = answers[cell]
+            else:
+                on_missing_cell()
+                break
+            if rows:
+                yield from _with_details(cell, rows)
+            if len(rows) < _BATCH_SIZE:
+                break
+            last_row = rows[-1].id
+
+
+def _batch_after(
+    last_row: int, query: Callable[[_Place], sa.Select[Any]]
+) -> sa.Executable:
+    """One statement, so that a server which is being archived is read once.
+
+    A row keeps its number in the archive.
+    """
+    parts = []
+    for place in _PLACES:
+        number = place(nova.instances).c.id
+        part = query(place).where(number > last_row).order_by(number).limit(_BATCH_SIZE)
+        parts.append(sa.select(part.subquery()))
+    return sa.union_all(*parts).order_by('id').limit(_BATCH_SIZE)
 
 
 _SERVER_COLUMNS = [
-    *('uuid', 'project_id', 'display_name', 'vm_state', 'deleted'),
+    *('id', 'uuid', 'project_id', 'display_name', 'vm_state', 'deleted'),
     *('created_at', 'launched_at', 'updated_at', 'terminated_at', 'deleted_at'),
     *('instance_type_id', 'vcpus', 'memory_mb', 'root_gb', 'ephemeral_gb'),
 ]

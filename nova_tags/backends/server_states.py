@@ -23,6 +23,14 @@ _LIVE = sa.select(
     _SERVER.vm_state.not_in(['soft-delete', 'deleted']),
     sa.not_(sa.func.coalesce(_SERVER.hidden, sa.false(), type_=sa.Boolean)),
 )
+_DEVICE = nova.block_device_mapping.c
+_VOLUMES = sa.select(
+    _SERVER.uuid.label('instance_uuid'),
+    *(_DEVICE.volume_id, _DEVICE.boot_index, _DEVICE.delete_on_termination),
+).outerjoin(
+    nova.block_device_mapping,
+    sa.and_(_DEVICE.instance_uuid == _SERVER.uuid, _DEVICE.deleted + 0 == 0),
+)
 _POWER_ACTIONS = (*states.START_ACTIONS, *states.STOP_ACTIONS, *states.RESTART_ACTIONS)
 
 
@@ -53,18 +61,11 @@ def owner(uuid: str) -> str | None:
 
 def volumes(uuids: Collection[str]) -> list[Any]:
     """Return the rows of the servers' block devices that are Cinder's volumes."""
-    device = nova.block_device_mapping.c
-    query = sa.select(
-        device.instance_uuid,
-        device.volume_id,
-        device.boot_index,
-        device.delete_on_termination,
-    ).where(device.volume_id.is_not(None), device.deleted + 0 == 0)
-    return [
-        row
-        for batch in paging.batches(uuids, paging.BATCH_SIZE)
-        for row in _in_cells_of(batch, query.where(device.instance_uuid.in_(batch)))
-    ]
+    rows: list[Any] = []
+    for batch in paging.batches(uuids, paging.BATCH_SIZE):
+        query = _VOLUMES.where(_SERVER.uuid.in_(batch))
+        rows += cells.try_only_cell(batch, query) or _in_cells_of(batch, query)
+    return [row for row in rows if row.volume_id]
 
 
 def last_power_action(uuid: str) -> PowerAction:

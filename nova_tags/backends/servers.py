@@ -7,6 +7,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
+import cachetools.func
 import sqlalchemy as sa
 from oslo_utils import timeutils
 
@@ -29,6 +30,8 @@ _IS_LIVE = sa.and_(
 )
 _OBJECT_DATA = 'nova_object.data'
 _LARGEST_BATCH = 10_000
+# In servers, with the deleted ones that Nova has not archived.
+_LARGE_PROJECT = 10_000
 # How long a deleted server can still be asked for, as on AWS.
 _DELETED_VISIBLE_FOR = datetime.timedelta(hours=1)
 
@@ -153,7 +156,11 @@ def in_order(
     uuid = _MAPPING.instance_uuid
     query = _MAPPINGS.order_by(uuid)
     if project_id is not None:
-        query = query.where(_MAPPING.project_id == project_id)
+        # Nova has no index on both. A planner would sort a large project for each batch.
+        owner = (
+            _MAPPING.project_id + '' if _is_large(project_id) else _MAPPING.project_id
+        )
+        query = query.where(owner == project_id)
     while True:
         rows = nova.query_api_database(query.where(uuid > after).limit(batch_size))
         yield from _remaining(rows, _IS_LIVE).items()
@@ -161,6 +168,13 @@ def in_order(
             return
         # Nova keeps the mappings of deleted servers until they are archived.
         after, batch_size = rows[-1].instance_uuid, min(4 * batch_size, _LARGEST_BATCH)
+
+
+@cachetools.func.ttl_cache(maxsize=1000, ttl=60)
+def _is_large(project_id: str) -> bool:
+    """Only the speed of a query depends on this."""
+    query = sa.select(_MAPPING.id).where(_MAPPING.project_id == project_id)
+    return bool(nova.query_api_database(query.offset(_LARGE_PROJECT).limit(1)))
 
 
 def load_many(

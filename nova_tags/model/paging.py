@@ -57,17 +57,19 @@ def take_matching(
     matches: Callable[[T], bool],
     limit: int,
     position: Callable[[T], Sequence[str]],
+    max_examined: int,
 ) -> tuple[list[T], str | None]:
-    """Like ``take``, but the page ends once ``MAX_EXAMINED`` items were looked at."""
+    """Like ``take``, but the page can end before it is full, and the next be empty."""
     page: list[T] = []
     last: Sequence[str] = ()
-    for examined, item in enumerate(items):
-        is_match = matches(item)
-        if examined == MAX_EXAMINED or (is_match and len(page) == limit):
-            return page, encode(last)
-        if is_match:
+    for examined, item in enumerate(items, 1):
+        if matches(item):
+            if len(page) == limit:
+                return page, encode(last)
             page.append(item)
         last = position(item)
+        if examined == max_examined:
+            return page, encode(last)
     return page, None
 
 

@@ -1,7 +1,7 @@
 """Closing a period, and reading the bills that are closed."""
 
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from nova_tags import policy
@@ -27,7 +27,7 @@ from nova_tags.service.ledger_reader import LedgerReader, Reading
 from nova_tags.store.bills import BillStore
 from nova_tags.store.rates import RateStore
 
-Accounts = Iterator[tuple[Account, Sequence[Charge]]]
+Accounts = Iterator[tuple[Account, Iterable[Charge]]]
 
 
 class BillService:
@@ -118,7 +118,10 @@ class BillService:
         for bill in self._store.bills():
             if bill.id == bill_id.lower():
                 accounts = self._store.accounts(bill.id, caller.scope.project_id)
-                return bill, request_budget.throttled(accounts)
+                return bill, (
+                    (account, request_budget.throttled(charges))
+                    for account, charges in accounts
+                )
         raise errors.NoSuchBill(bill_id)
 
     def statement(

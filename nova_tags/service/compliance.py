@@ -63,9 +63,7 @@ class ComplianceService:
         after = [last_type, last_id]
         page: list[Finding] = []
         entries = self._inventory.owned(caller, check.search, after, limit + 1)
-        for examined, entry in enumerate(entries):
-            if examined == paging.MAX_EXAMINED:
-                return page, paging.encode([*after, *[''] * 5])
+        for examined, entry in enumerate(entries, 1):
             uuid = entry.resource_key.resource_id
             for violation in check.violations(entry):
                 if uuid == resume_id and list(violation.position) < resume_at:
@@ -74,6 +72,8 @@ class ComplianceService:
                     return page, paging.encode([*after, uuid, *violation.position])
                 page.append(self._finding(caller, check, entry, violation))
             after = list(entry.resource_key.position)
+            if examined == paging.MAX_EXAMINED:
+                return page, paging.encode([*after, *[''] * 5])
         return page, None
 
     def sorted_report(

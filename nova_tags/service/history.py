@@ -105,7 +105,10 @@ class HistoryService:
 
     def _user_ids(self, caller: Caller, users: Collection[str]) -> set[str]:
         """By id, since a user's older records may have another name, or none."""
-        user_ids = {*users, *self._store.user_ids_named(users)}
+        user_ids = {
+            *filter(self._store.has_user, users),
+            *self._store.user_ids_named(users),
+        }
         for user in users:
             user_ids |= self._directory.user_ids(caller, user)
         return user_ids

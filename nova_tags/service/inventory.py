@@ -86,6 +86,7 @@ class Inventory:
             search.matches,
             limit,
             lambda entry: entry.resource_key.position,
+            paging.MAX_EXAMINED,
         )
 
     def all_resources(

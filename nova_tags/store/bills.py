@@ -1,8 +1,9 @@
 """Closed bills. Nothing here changes or removes one that is complete."""
 
 import datetime
+import itertools
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -48,7 +49,8 @@ class BillStore:
 
     def accounts(
         self, bill_id: str, project_id: str | None
-    ) -> Iterator[tuple[Account, list[Charge]]]:
+    ) -> Iterator[tuple[Account, Iterator[Charge]]]:
+        """Read all of an account's charges before the next account."""
         query = sa.select(schema.bill_accounts).where(_ACCOUNT.bill_id == bill_id)
         if project_id is not None:
             query = query.where(_ACCOUNT.project_id == project_id)
@@ -58,7 +60,7 @@ class BillStore:
         for row in rows:
             total = row.total_cents * money.CENT
             account = Account(row.project_id, row.name, total, row.charge_count)
-            yield account, [next(charges) for _ in range(account.charge_count)]
+            yield account, itertools.islice(charges, account.charge_count)
 
     def require_no_overlap(self, span: Span) -> None:
         overlapping = self._overlapping(span)
@@ -66,7 +68,7 @@ class BillStore:
             _refuse_any(connection, overlapping)
 
     def add(
-        self, bill: Bill, accounts: Iterable[tuple[Account, Sequence[Charge]]]
+        self, bill: Bill, accounts: Iterable[tuple[Account, Iterable[Charge]]]
     ) -> None:
         """Write it in many transactions, of which only the last makes it visible."""
         self._remove_incomplete(_BILL.closed_at < bill.closed_at - _ABANDONED_AFTER)
@@ -88,7 +90,7 @@ class BillStore:
             raise
 
     def _add_accounts(
-        self, bill_id: str, accounts: Iterable[tuple[Account, Sequence[Charge]]]
+        self, bill_id: str, accounts: Iterable[tuple[Account, Iterable[Charge]]]
     ) -> None:
         account_rows = []
 

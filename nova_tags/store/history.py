@@ -108,6 +108,11 @@ class HistoryStore:
             rows = connection.execute(query.where(_ROW.user_name.in_(names)))
             return {user_id for _, user_id in rows if user_id}
 
+    def has_user(self, user_id: str) -> bool:
+        query = sa.select(_ROW.user_id).where(_ROW.user_id == user_id).limit(1)
+        with self._db.transaction() as connection:
+            return connection.scalar(query) is not None
+
     def resource_ids_named(
         self, project_id: str | None, names: Collection[str]
     ) -> set[str]:

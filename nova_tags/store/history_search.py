@@ -1,7 +1,7 @@
 """Searches the history in statements whose cost does not grow with its size.
 
 If an index finds few records for one of the filters, those are read and sorted.
-Otherwise the search goes through the history from its newest record, in windows.
+Otherwise the search goes through an index that has them in order, in windows.
 """
 
 import dataclasses
@@ -112,8 +112,9 @@ def _query_of_few(db: database.Database, wanted: Query) -> sa.Select[Any] | None
     query = sa.select(schema.history).order_by(_UNINDEXED_NUMBER.desc())
     query = query.where(*_filters(wanted), *_period(wanted, _UNINDEXED_TIME))
     if wanted.uuid_prefixes is not None or wanted.request_ids is not None:
-        return query.where(*_in_project(wanted, _ROW.project_id + ''))
-    for index in _filters_indexes(wanted):
+        return query
+    in_period = _by_time(wanted) if wanted.since or wanted.until else None
+    for index in filter(None, [_by_key(wanted), _by_user(wanted), in_period]):
         entries = index.select(sa.literal_column('1')).limit(FEW + 1).subquery()
         with db.transaction() as connection:
             count = connection.scalar(sa.select(sa.func.count()).select_from(entries))
@@ -123,33 +124,41 @@ def _query_of_few(db: database.Database, wanted: Query) -> sa.Select[Any] | None
     return None
 
 
-def _filters_indexes(wanted: Query) -> Iterator[_Index]:
-    in_project = _in_project(wanted, _ROW.project_id)
-    if wanted.keys and not wanted.keys.wild:
-        yield _Index(
-            'ec2_tags_history_by_key',
-            [_ROW.tag_key, _ROW.project_id],
-            [_leading(_ROW.tag_key, wanted.keys.exact), *in_project],
-        )
-    if wanted.user_ids is not None:
-        yield _Index(
-            'ec2_tags_history_by_user',
-            [_ROW.user_id, _ROW.project_id],
-            [_leading(_ROW.user_id, wanted.user_ids), *in_project],
-        )
-    if wanted.since or wanted.until:
-        yield _ordering_index(wanted, is_by_time=True)
+def _by_key(wanted: Query) -> _Index | None:
+    if not wanted.keys or wanted.keys.wild:
+        return None
+    return _Index(
+        'ec2_tags_history_by_key',
+        [_ROW.tag_key, _ROW.project_id, _ROW.number],
+        [_leading(_ROW.tag_key, wanted.keys.exact), *_in_project(wanted)],
+    )
 
 
-def _ordering_index(wanted: Query, is_by_time: bool) -> _Index:
-    order = [_ROW.changed_at, _ROW.number] if is_by_time else [_ROW.number]
-    period = _period(wanted, _ROW.changed_at) if is_by_time else []
+def _by_user(wanted: Query) -> _Index | None:
+    if wanted.user_ids is None:
+        return None
+    condition = _leading(_ROW.user_id, wanted.user_ids)
+    return _Index('ec2_tags_history_by_user', [_ROW.user_id, _ROW.number], [condition])
+
+
+def _by_time(wanted: Query) -> _Index:
+    order, period = [_ROW.changed_at, _ROW.number], _period(wanted, _ROW.changed_at)
     if wanted.project_id is None:
-        name = 'ec2_tags_history_by_time' if is_by_time else 'PRIMARY'
-        return _Index(name, order, period)
-    in_project = _leading(_ROW.project_id, [wanted.project_id])
-    name = 'ec2_tags_history_by_project' if is_by_time else 'ec2_tags_history_in_order'
-    return _Index(name, [_ROW.project_id, *order], [in_project, *period])
+        return _Index('ec2_tags_history_by_time', order, period)
+    conditions = [*_in_project(wanted), *period]
+    return _Index('ec2_tags_history_by_project', [_ROW.project_id, *order], conditions)
+
+
+def _by_number(wanted: Query) -> _Index:
+    """Return the narrowest index that has the records in order."""
+    if (index := _by_user(wanted)) and len(wanted.user_ids or ()) == 1:
+        return index
+    if wanted.project_id is None:
+        return _Index('PRIMARY', [_ROW.number], [])
+    if wanted.keys and len(wanted.keys.exact) == 1 and (index := _by_key(wanted)):
+        return index
+    order = [_ROW.project_id, _ROW.number]
+    return _Index('ec2_tags_history_in_order', order, _in_project(wanted))
 
 
 def _leading(column: sa.Column[str], values: Collection[str]) -> _Condition:
@@ -161,14 +170,13 @@ def _window(
     connection: sa.Connection, wanted: Query, before: Position | None, is_by_time: bool
 ) -> tuple[sa.Select[Any], Position | None]:
     """Return the query of the next window, and its last record if more may follow."""
-    index = _ordering_index(wanted, is_by_time)
+    index = _by_time(wanted) if is_by_time else _by_number(wanted)
     start = _before(before, _ROW.number)
-    others = [
-        *_filters(wanted),
-        *([] if is_by_time else _period(wanted, _UNINDEXED_TIME)),
-    ]
-    query = index.select(schema.history).where(*start, *others)
-    if not others:
+    query = index.select(schema.history).where(
+        *start, *_filters(wanted), *_period(wanted, _UNINDEXED_TIME)
+    )
+    if wanted == Query(wanted.project_id):
+        # Every record that the statement examines is in its batch.
         return query, None
     position = [_ROW.number, _ROW.changed_at] if is_by_time else [_ROW.number]
     last = index.select(*position).where(*start).offset(WINDOW_SIZE - 1).limit(1)
@@ -194,8 +202,10 @@ def _before(
     ]
 
 
-def _in_project(wanted: Query, project: sa.ColumnElement[str]) -> list[_Condition]:
-    return [] if wanted.project_id is None else [project == wanted.project_id]
+def _in_project(wanted: Query) -> list[_Condition]:
+    if wanted.project_id is None:
+        return []
+    return [_leading(_ROW.project_id, [wanted.project_id])]
 
 
 def _period(wanted: Query, time: sa.ColumnElement[Any]) -> list[_Condition]:
@@ -208,6 +218,8 @@ def _period(wanted: Query, time: sa.ColumnElement[Any]) -> list[_Condition]:
 
 
 def _filters(wanted: Query) -> Iterator[_Condition]:
+    if wanted.project_id is not None:
+        yield _ROW.project_id + '' == wanted.project_id
     if wanted.keys:
         yield sql.may_match(_ROW.tag_key + '', wanted.keys)
     if wanted.resource_types is not None:

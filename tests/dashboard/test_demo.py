@@ -109,9 +109,7 @@ def test_every_page_fits_a_phone_and_a_desktop(visit, cloud, manager, theme):
         )
         for number, page in enumerate(pages):
             user.go(panel + page)
-            has_material = (
-                user.page.locator('.material-header').count() > 0
-            )
+            has_material = user.page.locator('.material-header').count() > 0
             assert has_material == (theme == 'material')
             expect(user.ours.locator('[role=alert]')).to_have_count(0)
             for width in (1360, 390):

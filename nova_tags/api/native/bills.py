@@ -74,10 +74,11 @@ def download_focus(
 ) -> webob.Response:
     caller = wire.scoped(service, caller, wire.known_query(request, ['all_tenants']))
     bill, accounts = service.bills.get(caller, bill_id)
+    _, same_accounts = service.bills.get(caller, bill_id)
     name = finance_files.file_name('focus', bill.span)
     # The format's validator takes no other characters.
     return finance_files.csv_answer(
-        name, focus.COLUMNS, focus.rows(bill, accounts), 'ascii'
+        name, focus.COLUMNS, focus.rows(bill, accounts, same_accounts), 'ascii'
     )
 
 

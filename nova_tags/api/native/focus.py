@@ -1,15 +1,16 @@
 """A closed bill in FOCUS 1.2, the FinOps Foundation's format for cost and usage."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from nova_tags.client import cells
 from nova_tags.model import meters, money, resource_types
-from nova_tags.model.bills import Account, Bill
+from nova_tags.model.bills import Bill
 from nova_tags.model.ledger import Time
 from nova_tags.model.rates import Item
 from nova_tags.model.statements import Charge
+from nova_tags.service.bills import Accounts
 
 _COLUMNS = [
     *('BilledCost', 'BillingAccountId', 'BillingAccountName', 'BillingCurrency'),
@@ -32,18 +33,22 @@ _NO_CURRENCY = 'XXX'
 Row = dict[str, str | None]
 
 
-def rows(
-    bill: Bill, accounts: Iterable[tuple[Account, Sequence[Charge]]]
-) -> Iterator[Row]:
-    """Yield a row for each priced meter of each charge."""
+def rows(bill: Bill, accounts: Accounts, same_accounts: Accounts) -> Iterator[Row]:
+    """Yield a row for each priced meter of each charge.
+
+    The charges are read twice, so that only their costs are in memory.
+    """
     of_bill = _of_bill(bill)
-    for account, charges in accounts:
+    for (account, charges), (_, same_charges) in zip(
+        accounts, same_accounts, strict=True
+    ):
         of_account = {
             'SubAccountId': cells.escape_formula(account.project_id),
             'SubAccountName': cells.escape_formula(account.name or account.project_id),
         }
-        items = [(charge, item) for charge in charges for item in _shown(charge)]
-        billed = money.spread([item.cost for _, item in items], account.total)
+        costs = [item.cost for charge in same_charges for item in _shown(charge)]
+        items = ((charge, item) for charge in charges for item in _shown(charge))
+        billed = money.spread(costs, account.total)
         for (charge, item), cost in zip(items, billed, strict=True):
             yield (
                 of_bill | of_account | _of_charge(charge) | _of_item(charge, item, cost)

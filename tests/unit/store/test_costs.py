@@ -68,7 +68,8 @@ def test_of_bills_that_are_closed_at_once_only_one_stays(tag_database):
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         (bill,) = filter(None, pool.map(close, 'abcd'))
     assert store.bills() == [bill]
-    assert list(store.accounts(bill.id, None)) == [(account, charges)]
+    stored = [(each, list(its)) for each, its in store.accounts(bill.id, None)]
+    assert stored == [(account, charges)]
     assert store.totals('mine') == {bill.id: account.total}
 
 

@@ -124,7 +124,10 @@ class Finder:
 
         if not limit:
             return self._with_tags(service, caller, filter(matches, loaded)), None
-        page, token = paging.take_matching(loaded, matches, limit, _position)
+        # One more than the largest page, which then has a token only if more follow.
+        page, token = paging.take_matching(
+            loaded, matches, limit, _position, paging.MAX_EXAMINED + 1
+        )
         return self._with_tags(service, caller, page), token
 
     def _named(
