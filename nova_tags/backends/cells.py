@@ -11,6 +11,10 @@ from nova_tags.backends import nova
 _MAPPING = nova.instance_mappings.c
 # Set as a delete is asked for. It stays if that fails, so only the cell knows more.
 IS_QUEUED = sa.func.coalesce(_MAPPING.queued_for_delete, sa.false(), type_=sa.Boolean)
+# Not the second copy that a server has while it moves between cells.
+IS_SHOWN = sa.not_(
+    sa.func.coalesce(nova.instances.c.hidden, sa.false(), type_=sa.Boolean)
+)
 
 
 class ProjectCells(NamedTuple):

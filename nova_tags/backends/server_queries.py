@@ -12,8 +12,6 @@ from nova_tags.model import patterns
 
 _MAPPING = nova.instance_mappings.c
 _INSTANCE = nova.instances.c
-# Not the second copy that a server has while it moves between cells.
-_IS_SHOWN = sa.not_(sa.func.coalesce(_INSTANCE.hidden, sa.false(), type_=sa.Boolean))
 _SUMMARIES = sa.select(_INSTANCE.uuid, _INSTANCE.display_name, _INSTANCE.user_id)
 
 
@@ -61,7 +59,7 @@ def all_names(project_id: str | None) -> nova.Rows:
 
 def all_uuids() -> nova.Rows:
     """Return the project and UUID of each server."""
-    query = sa.select(_INSTANCE.project_id, _INSTANCE.uuid).where(_IS_SHOWN)
+    query = sa.select(_INSTANCE.project_id, _INSTANCE.uuid).where(cells.IS_SHOWN)
     return _in_every_cell(query, None)
 
 

@@ -21,15 +21,19 @@ _LIVE = sa.select(
 ).where(
     _SERVER.deleted + 0 == 0,
     _SERVER.vm_state.not_in(['soft-delete', 'deleted']),
-    sa.not_(sa.func.coalesce(_SERVER.hidden, sa.false(), type_=sa.Boolean)),
+    cells.IS_SHOWN,
 )
 _DEVICE = nova.block_device_mapping.c
-_VOLUMES = sa.select(
-    _SERVER.uuid.label('instance_uuid'),
-    *(_DEVICE.volume_id, _DEVICE.boot_index, _DEVICE.delete_on_termination),
-).outerjoin(
-    nova.block_device_mapping,
-    sa.and_(_DEVICE.instance_uuid == _SERVER.uuid, _DEVICE.deleted + 0 == 0),
+_VOLUMES = (
+    sa.select(
+        _SERVER.uuid.label('instance_uuid'),
+        *(_DEVICE.volume_id, _DEVICE.boot_index, _DEVICE.delete_on_termination),
+    )
+    .outerjoin(
+        nova.block_device_mapping,
+        sa.and_(_DEVICE.instance_uuid == _SERVER.uuid, _DEVICE.deleted + 0 == 0),
+    )
+    .where(_SERVER.deleted + 0 == 0)
 )
 _POWER_ACTIONS = (*states.START_ACTIONS, *states.STOP_ACTIONS, *states.RESTART_ACTIONS)
 
@@ -64,7 +68,9 @@ def volumes(uuids: Collection[str]) -> list[Any]:
     rows: list[Any] = []
     for batch in paging.batches(uuids, paging.BATCH_SIZE):
         query = _VOLUMES.where(_SERVER.uuid.in_(batch))
-        rows += cells.try_only_cell(batch, query) or _in_cells_of(batch, query)
+        rows += cells.try_only_cell(batch, query.where(cells.IS_SHOWN)) or _in_cells_of(
+            batch, query
+        )
     return [row for row in rows if row.volume_id]
 
 

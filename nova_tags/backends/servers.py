@@ -156,7 +156,7 @@ def in_order(
     uuid = _MAPPING.instance_uuid
     query = _MAPPINGS.order_by(uuid)
     if project_id is not None:
-        # Nova has no index on both. A planner would sort a large project for each batch.
+        # Nova has no index on both, and a large project is too slow to sort.
         owner = (
             _MAPPING.project_id + '' if _is_large(project_id) else _MAPPING.project_id
         )
