@@ -101,7 +101,7 @@ class Cloud:
 def send_with_retry(
     http: session.Session, url: str, method: str, **arguments: Any
 ) -> Any:
-    """Send a request that changes nothing, again if the connection fails.
+    """Send a request that is safe to repeat, again if the connection fails.
 
     A healthy service may close an idle connection just as we use it.
     """

@@ -124,20 +124,30 @@ class Remote:
         body: ApiRecord | None = None,
         as_service: bool = False,
         more_headers: Mapping[str, str] | None = None,
+        is_repeatable: bool = False,
     ) -> ApiRecord:
-        """Send a write once. It is Unavailable only if it was never sent."""
-        headers = {**self._headers(service, as_service), 'Connection': 'close'}
-        headers |= more_headers or {}
+        """Send a write. It is Unavailable only if it was never sent.
+
+        Unless it is repeatable, it is sent once, on a connection of its own.
+        """
+        headers = {**self._headers(service, as_service), **(more_headers or {})}
+        if not is_repeatable:
+            headers['Connection'] = 'close'
         url = self._cloud.location(service).url(self.token)
         is_sent = False
         try:
             with self._cloud.calling(
-                service, self._budget, own_connection=True
+                service, self._budget, own_connection=not is_repeatable
             ) as http:
                 if not url:
                     raise exceptions.EndpointNotFound("The token's catalog lacks it.")
                 is_sent = True
-                response = http.request(
+                send = (
+                    functools.partial(cloud.send_with_retry, http)
+                    if is_repeatable
+                    else http.request
+                )
+                response = send(
                     url + path,
                     method,
                     json=body,

@@ -53,7 +53,9 @@ class TagApi:
         if nova.catalog_lacks(_NOVA):
             raise NotInstalled
         try:
-            return nova.change(_NOVA, 'POST', f'/os-ec2-tags/{path}', dict(body))
+            return nova.change(
+                _NOVA, 'POST', f'/os-ec2-tags/{path}', dict(body), is_repeatable=True
+            )
         except errors.PartlyDone as error:
             raise errors.Unavailable('The tag API') from error
         except remote.RequestRejected as rejection:
