@@ -172,21 +172,22 @@ def _window(
     """Return the query of the next window, and its last record if more may follow."""
     index = _by_time(wanted) if is_by_time else _by_number(wanted)
     start = _before(before, _ROW.number)
-    query = index.select(schema.history).where(
-        *start, *_filters(wanted), *_period(wanted, _UNINDEXED_TIME)
-    )
     if wanted == Query(wanted.project_id):
         # Every record that the statement examines is in its batch.
-        return query, None
+        return index.select(schema.history).where(*start), None
+    conditions = [*start, *_filters(wanted), *_period(wanted, _UNINDEXED_TIME)]
     position = [_ROW.number, _ROW.changed_at] if is_by_time else [_ROW.number]
     last = index.select(*position).where(*start).offset(WINDOW_SIZE - 1).limit(1)
-    if not (row := connection.execute(last).first()):
-        return query, None
-    end = Position(*row)
-    if end.changed_at is None:
-        return query.where(_ROW.number >= end.number), end
-    is_not_earlier = (_ROW.changed_at > end.changed_at) | (_ROW.number >= end.number)
-    return query.where(_ROW.changed_at >= end.changed_at, is_not_earlier), end
+    row = connection.execute(last).first()
+    end = Position(*row) if row else None
+    if end and end.changed_at:
+        # Given two lower bounds of an index, SQLite can stop at the wider one.
+        index = _by_time(dataclasses.replace(wanted, since=end.changed_at))
+        is_later = _ROW.changed_at > end.changed_at
+        conditions.append(is_later | (_ROW.number >= end.number))
+    elif end:
+        conditions.append(_ROW.number >= end.number)
+    return index.select(schema.history).where(*conditions), end
 
 
 def _before(

@@ -80,10 +80,10 @@ def test_a_search_that_makes_no_sense_is_refused(visit, project):
 
 
 def test_many_tags_are_folded_and_the_stack_name_is_not(visit, project):
-    server = project.create_server({'a': '1'})
+    server = project.create_server({'a': '1'}, name='first')
     automatic = {protocol.STACK_NAME: 'shop', protocol.STACK_ID: 'id'}
     project.with_service_token().update('instance', server, automatic)
-    project.create('volume', {f'k{number}': '' for number in range(8)})
+    project.create('volume', {f'k{number}': '' for number in range(8)}, name='second')
     user = visit(project)
     assert user.texts('//summary') == ['1 more', '2 more']
     assert user.texts('//details/a/span[1]') == [protocol.STACK_ID, 'k6', 'k7']
