@@ -59,7 +59,8 @@ def _outbound_options() -> list[cfg.Opt]:
             'request_deadline',
             min=0.1,
             help='Seconds that one request may wait for other services, over all of '
-            'its calls. Unset, three times "timeout".',
+            'its calls. Each resource that a service lists adds 10 ms. Unset, three '
+            'times "timeout".',
         ),
         cfg.IntOpt(
             'worker_threads',

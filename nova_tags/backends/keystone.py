@@ -1,4 +1,4 @@
-"""Has Keystone check a signature. Nothing is cached, so a deleted key stops at once."""
+"""Has Keystone check each request's signature, so a deleted key stops at once."""
 
 import json
 import re

@@ -98,7 +98,9 @@ def test_a_bulk_change_is_made_and_undone_by_keyboard_alone(visit, project):
     keyboard.press('Space')
     press_on(user.control('Edit Selected'))
     user.tab_to(user.field('Key'))
-    keyboard.type('team\tblue')
+    keyboard.type('team')
+    keyboard.press('Tab')
+    keyboard.type('blue')
     press_on(user.control('Preview'))
     press_on(user.control('Apply'))
     assert project.tags.get('instance', web) == {'team': 'blue'}

@@ -22,11 +22,21 @@ _FITS = """ours => [ours, ...ours.querySelectorAll('table')].every(
 
 
 @pytest.fixture(scope='module')
-def manager(cloud, sandbox, dashboard_url):
-    output = cloud.admin.run('nova-tags-sandbox', 'demo', sandbox.root).stdout
-    assert dashboard_url + PANEL in output
+def demo_output(cloud, sandbox, dashboard_url):
+    return cloud.admin.run('nova-tags-sandbox', 'demo', sandbox.root).stdout
+
+
+@pytest.fixture(scope='module')
+def manager(cloud, sandbox, demo_output):
     cloud.run_jobs('meter', 'adopt', 'inherit', 'budgets', 'expire', 'schedule')
     return User(cloud, clients.connect(sandbox, 'manager'))
+
+
+def test_the_demo_shows_a_stack_and_the_dashboard(demo_output, dashboard_url):
+    assert demo_output.count(' aws:cloudformation:stack-name = shop') == 4
+    assert demo_output.count('aws:autoscaling:groupName = shop-Web-') == 2
+    assert demo_output.count('  shop-Web-') == 2
+    assert dashboard_url + PANEL in demo_output
 
 
 def test_the_overview_leads_to_compliance_costs_budgets_and_expiry(visit, manager):
@@ -109,8 +119,8 @@ def test_every_page_fits_a_phone_and_a_desktop(visit, cloud, manager, theme):
         )
         for number, page in enumerate(pages):
             user.go(panel + page)
-            has_material = user.page.locator('.material-header').count() > 0
-            assert has_material == (theme == 'material')
+            font = user.ours.evaluate('ours => getComputedStyle(ours).fontFamily')
+            assert ('Roboto' in font) == (theme == 'material')
             expect(user.ours.locator('[role=alert]')).to_have_count(0)
             for width in (1360, 390):
                 user.page.set_viewport_size({'width': width, 'height': 800})

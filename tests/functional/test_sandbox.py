@@ -10,16 +10,6 @@ from nova_tags.sandbox import layout, processes
 from tests.support.cloud import wait_for
 
 
-def test_the_demo(sandbox, cloud):
-    output = cloud.admin.run('nova-tags-sandbox', 'demo', sandbox.root).stdout
-    assert output.count(' aws:cloudformation:stack-name = shop') == 4
-    assert (
-        output.count('aws:autoscaling:groupName = shop-Web-')
-        == output.count('  shop-Web-')
-        == 2
-    )
-
-
 @pytest.mark.parametrize('zone', layout.COMPUTE_ZONES.values())
 def test_each_zone_has_its_own_volume_backend(cloud, project, zone):
     cinder = cloud.admin.sdk.block_storage

@@ -11,6 +11,13 @@ def prepare(sandbox: layout.Sandbox) -> None:
     """Horizon has no database."""
 
 
+def theme_cache_key(key: str) -> str:
+    """Horizon 27 would give every theme the style sheet that it compiled first."""
+    from horizon.utils import scss_filter
+
+    return f'django_compressor.{scss_filter.theme()}.{key}'
+
+
 def serve(sandbox: layout.Sandbox) -> support.Applications:
     """Give Horizon its settings and enabled files, with no write to its package."""
     from django.contrib.staticfiles import handlers
