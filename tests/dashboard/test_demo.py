@@ -16,6 +16,8 @@ _ADMIN_PAGES = [
     *('', 'compliance/', 'policies/create/', 'usage/rates/', 'usage/close/'),
     *('history/', 'jobs/'),
 ]
+# Shows which theme's style sheet a page has.
+_LETTER_SPACING = {'default': 'normal', 'material': '0.1px'}
 # Bootstrap's rows reach 15 pixels past their parents.
 _FITS = """ours => [ours, ...ours.querySelectorAll('table')].every(
     part => part.scrollWidth <= ours.clientWidth + 16)"""
@@ -119,8 +121,7 @@ def test_every_page_fits_a_phone_and_a_desktop(visit, cloud, manager, theme):
         )
         for number, page in enumerate(pages):
             user.go(panel + page)
-            font = user.ours.evaluate('ours => getComputedStyle(ours).fontFamily')
-            assert ('Roboto' in font) == (theme == 'material')
+            expect(user.ours).to_have_css('letter-spacing', _LETTER_SPACING[theme])
             expect(user.ours.locator('[role=alert]')).to_have_count(0)
             for width in (1360, 390):
                 user.page.set_viewport_size({'width': width, 'height': 800})
