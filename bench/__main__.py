@@ -29,6 +29,7 @@ from tests.support.cloud import Cloud
 # These work on the whole cloud, so each gets one of its own.
 ALONE = {
     'jobs': jobs.run,
+    'guards': lifecycle.run_guards,
     'lifecycle': lifecycle.run,
     'bills': bills.run,
     'scale': everything.run,

@@ -13,6 +13,7 @@ import sys
 import time
 import uuid
 
+import sqlalchemy as sa
 import webob
 
 from bench import timing
@@ -26,29 +27,31 @@ from nova_tags.store.regions import Region
 PROJECTS, RESOURCES = 5000, 100_000
 FIRST_MONTH = datetime.datetime(2025, 1, 1, tzinfo=datetime.UTC)
 RATES = {'currency': 'EUR', **dict.fromkeys(meters.METERS, '0.0123')}
+# The database that keeps one month, so that the two can be read in turns.
+_COPY = 'one_month'
+_TURNS = 5
 
 
 def run(cloud):
-    def measure(task):
-        command = [
-            sys.executable,
-            '-W',
-            'ignore',
-            '-m',
-            'bench.bills',
-            cloud.sandbox.config_file('nova'),
-            task,
-        ]
-        done = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True)
+    twelve_months = [cloud.sandbox.config_file('nova')]
+    one_month = [*twelve_months, cloud.sandbox.root / 'one-month.conf']
+    url = sa.make_url(cloud.sandbox.database_url).set(database=_COPY)
+    one_month[-1].write_text(f'[ec2_tags_database]\nconnection = {url}\n')
+
+    def measure(task, config_files=twelve_months):
+        command = [sys.executable, '-W', 'ignore', '-m', 'bench.bills', task]
+        done = subprocess.run(
+            [*command, *config_files], check=True, stdout=subprocess.PIPE, text=True
+        )
         return json.loads(done.stdout.splitlines()[-1])
 
     cloud.admin.tags.costs.set_rates(RATES)
-    measure('store_first_month')
-    usual = {task: measure(task) for task in ('cloud_usage', 'project_usage')}
-    measure('store_other_months')
+    for task in ('store_first_month', 'copy_database', 'store_other_months'):
+        measure(task)
     timing.header('Usage of a month', 'One month stored', 'Twelve', 'Ratio', 'Target')
-    for task, (one, _) in usual.items():
-        twelve, _ = measure(task)
+    for task in ('cloud_usage', 'project_usage'):
+        turns = [(measure(task, one_month)[0], measure(task)[0]) for _ in range(_TURNS)]
+        one, twelve = map(statistics.median, zip(*turns, strict=True))
         timing.row(
             task,
             f'{one * 1000:,.0f}',
@@ -63,12 +66,12 @@ def run(cloud):
 
 
 class Tasks:
-    def __init__(self, config_file):
+    def __init__(self, config_files):
         from nova_tags.backends import nova
         from nova_tags.service import wiring
         from nova_tags.store import database
 
-        self.service = wiring.for_command([config_file], [])
+        self.service = wiring.for_command(config_files, [])
         self.admin = self.service.authentication.as_admin('bench')
         self.admin.context.roles, self.admin.context.project_id = ['admin'], f'{0:032x}'
         self.db = database.Database.from_config(self.service.conf, no_timeout=True)
@@ -79,6 +82,15 @@ class Tasks:
         for type_name in meters.type_names():
             self.store.cover(type_name, ledger.Span(FIRST_MONTH, times.now()))
         self._store(self.month)
+
+    def copy_database(self):
+        with self.db.transaction() as connection:
+            connection.exec_driver_sql(f'CREATE DATABASE {_COPY}')
+            for table in connection.exec_driver_sql('SHOW TABLES').scalars().all():
+                copy = f'{_COPY}.{table}'
+                connection.exec_driver_sql(f'CREATE TABLE {copy} LIKE {table}')
+                connection.exec_driver_sql(f'INSERT INTO {copy} SELECT * FROM {table}')
+                connection.exec_driver_sql(f'ANALYZE TABLE {copy}')
 
     def store_other_months(self):
         """Copy the first month, with other resources and later times."""
@@ -155,7 +167,7 @@ class Tasks:
         self._settle()
 
     def cloud_usage(self):
-        return self._usage(self.admin, 3, PROJECTS)
+        return self._usage(self.admin, 1, PROJECTS)
 
     def project_usage(self):
         return self._usage(self.admin.in_own_project(), 50, 1)
@@ -193,7 +205,7 @@ class Tasks:
 
 
 if __name__ == '__main__':
-    tasks = Tasks(sys.argv[1])
+    tasks = Tasks(sys.argv[2:])
     started = time.monotonic()
-    seconds = getattr(tasks, sys.argv[2])() or time.monotonic() - started
+    seconds = getattr(tasks, sys.argv[1])() or time.monotonic() - started
     print(json.dumps([seconds, timing.peak_megabytes('self')]))

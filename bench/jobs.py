@@ -13,10 +13,11 @@ from tests.support import clones
 SIZES = (1000, 10_000)
 # In a process of its own, as the agent is. It prints seconds: the job, its listings.
 _TIME_A_JOB = """
-import sys, time, warnings
+import sys, time, warnings, webob
 warnings.simplefilter('ignore')
 from nova_tags.service import wiring
 service = wiring.for_command([sys.argv[1]], [])
+from nova_tags.api.native import wire
 from nova_tags.jobs import agent
 from nova_tags.model import patterns, resource_types
 from nova_tags.providers import registry
@@ -25,6 +26,9 @@ def listings():
     admin = service.authentication.as_admin('bench')
     if sys.argv[2] in ('expire', 'schedule'):
         admin.context.roles, admin.context.project_id = ['admin'], 'any'
+        if sys.argv[3] == 'with tags':
+            identity = wire.identity(webob.Request.blank('/?resource_type=instance'))
+            return list(service.inventory.all_resources(admin, identity, []))
         return list(registry.BY_TYPE['instance'].list_all_projects(admin, ''))
     is_adopt = sys.argv[2] == 'adopt'
     for name in resource_types.TYPES if is_adopt else resource_types.children():
@@ -34,7 +38,7 @@ def job():
     assert agent.Agent(service, [sys.argv[2]], False).run_once(str)
 
 listings()
-for work in [job, listings] * 4:
+for work in [job, listings] * 8:
     started = time.monotonic()
     work()
     print('seconds', time.monotonic() - started)
@@ -65,13 +69,14 @@ def run(cloud):
         assert fleet.user.tags.summary('snapshot')['env']['prod'] >= size // 2
 
 
-def time_job(cloud, name, size):
+def time_job(cloud, name, size, listing='plain'):
     command = [
         sys.executable,
         '-c',
         _TIME_A_JOB,
         cloud.sandbox.config_file('nova'),
         name,
+        listing,
     ]
     printed = subprocess.run(
         command, check=True, stdout=subprocess.PIPE, text=True
@@ -79,7 +84,7 @@ def time_job(cloud, name, size):
     first, *seconds = map(float, re.findall(r'^seconds (\S+)', printed, re.M))
     listings, later = statistics.median(seconds[::2]), statistics.median(seconds[1::2])
     timing.row(
-        f'`{name}` at {size:,} resources',
+        f'`{name}` at {size:,} resources, listed {listing}',
         f'{later:.2f} s',
         f'{listings:.2f} s',
         f'{later / listings:.2f}',

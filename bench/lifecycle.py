@@ -7,11 +7,10 @@ import time
 from bench import jobs, timing
 from bench.fleet import Fleet
 
-DELETES, SERVERS = 40, 10_000
+DELETES, SERVERS = 100, 10_000
 
 
 def run(cloud):
-    _guards(cloud)
     fleet = Fleet(cloud)
     fleet.grow_to(SERVERS)
     policy = {
@@ -22,10 +21,11 @@ def run(cloud):
     fleet.user.colleague('manager').tags.set_policy('life', policy)
     timing.header('Job', 'Run', 'Its listings', 'Ratio', 'Target', 'First run')
     for name in ('expire', 'schedule'):
-        jobs.time_job(cloud, name, SERVERS)
+        for listing in ('with tags', 'plain'):
+            jobs.time_job(cloud, name, SERVERS, listing)
 
 
-def _guards(cloud):
+def run_guards(cloud):
     """Both projects' deletes succeed, and they take turns."""
     plain, guarded = cloud.new_member(), cloud.new_member()
     policy = {'mode': 'enforce', 'guards': [{'match': {'env': 'prod'}}]}

@@ -55,13 +55,11 @@ class Schedule:
         if len(texts) > _MAX_WINDOWS:
             raise errors.InvalidInput(f'running can have {_MAX_WINDOWS} entries')
         self._windows = list(map(_window, texts))
-        self._last_phase = Phase(False, None, None)
+        # A run asks the same for each of its servers.
+        self.phase = functools.lru_cache(maxsize=4)(self._phase)
 
-    def phase(self, now: Time) -> Phase:
+    def _phase(self, now: Time) -> Phase:
         """Windows become instants first, so that daylight saving skips none."""
-        known = self._last_phase
-        if known.since and known.until and known.since <= now < known.until:
-            return known
         changes: list[Time] = []
         for start, end in sorted(self._running_times(now)):
             if changes and start <= changes[-1]:
@@ -73,9 +71,7 @@ class Schedule:
         if is_running and len(changes) == 2 and changes[1] - changes[0] > 8 * _DAY:
             return Phase(True, None, None)
         future = changes[len(past) :]
-        phase = Phase(is_running, max(past, default=None), min(future, default=None))
-        self._last_phase = phase
-        return phase
+        return Phase(is_running, max(past, default=None), min(future, default=None))
 
     def _running_times(self, now: Time) -> Iterator[tuple[Time, Time]]:
         today = Time.combine(

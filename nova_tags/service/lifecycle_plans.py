@@ -183,6 +183,10 @@ class Planner:
         )
         return {resource: Switch(**document) for resource, document in stored.items()}
 
+    def all_switches(self) -> dict[ResourceKey, Switch]:
+        stored = self._sources.of_type(sources.SWITCH, SERVER)
+        return {key: Switch(**source.document) for key, source in stored.items()}
+
     def reasons_to_spare(
         self,
         enforced: PolicyIndex,

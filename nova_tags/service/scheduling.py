@@ -42,10 +42,9 @@ class Scheduling:
         enforced, now = self._planner.enforced(None), times.now()
         rules = [rule for policy in enforced.all for rule in policy.schedules]
         servers = self._planner.servers(None, rules)
+        switches = self._planner.all_switches() if servers else {}
         due, unchanged = [], {}
-        for plan in self._planner.schedule_plans(
-            enforced, servers, self._planner.switches(servers)
-        ):
+        for plan in self._planner.schedule_plans(enforced, servers, switches):
             phase = plan.rule.phase(now)
             if _needs_step(plan, phase):
                 due.append(plan.server)
