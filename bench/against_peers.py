@@ -87,7 +87,7 @@ READS = [
     (
         'DescribeInstances by tag, 10 found',
         100,
-        200,
+        170,
         lambda e: e.ec2.describe_instances(Filters=aws_filters({'tag:group': 'g7'})),
     ),
     ('DescribeInstances, all 1,000', 10_000, 10, lambda e: e.raw('DescribeInstances')),
