@@ -64,7 +64,7 @@ def live(
 ) -> Iterator[tuple[str, str]]:
     """Yield the UUID and the project of each live server that a UUID prefix names.
 
-    With ``or_ended``, those that were deleted lately count too, so their cells must
+    With ``include_deleted``, those deleted lately count too, so their cells must
     answer.
     """
     for batch in paging.batches(uuid_prefixes, paging.BATCH_SIZE):
