@@ -120,10 +120,10 @@ class TagStore:
         query = sa.select(schema.tags).where(
             _TAG.tag_key.in_(keys), _TAG.project_id.in_(project_ids)
         )
+        query = sql.force_index(query, schema.tags, 'ec2_tags_by_key')
         if len(resource_keys) <= _MAX_IDS_LISTED:
-            # The sum keeps planners off the index by resource.
             uuids = [resource.resource_id for resource in resource_keys]
-            query = query.where((_TAG.resource_id + '').in_(uuids))
+            query = query.where(_TAG.resource_id.in_(uuids))
         found: dict[ResourceKey, Tags] = {}
         with self._db.transaction() as connection:
             for *resource, key, value in connection.execute(query).all():
