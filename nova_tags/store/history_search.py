@@ -70,8 +70,9 @@ class Batch(NamedTuple):
 class _Index(NamedTuple):
     name: str
     columns: Sequence[sa.Column[Any]]
-    # What it can answer alone.
+    # What it can answer alone, as SQL and as a search.
     conditions: Sequence[_Condition]
+    answers: Query
 
     def select(self, *columns: Any) -> sa.Select[Any]:
         """Only this index has this order, so PostgreSQL too takes no other."""
@@ -131,22 +132,28 @@ def _by_key(wanted: Query) -> _Index | None:
         'ec2_tags_history_by_key',
         [_ROW.tag_key, _ROW.project_id, _ROW.number],
         [_leading(_ROW.tag_key, wanted.keys.exact), *_in_project(wanted)],
+        Query(wanted.project_id, keys=wanted.keys),
     )
 
 
 def _by_user(wanted: Query) -> _Index | None:
     if wanted.user_ids is None:
         return None
-    condition = _leading(_ROW.user_id, wanted.user_ids)
-    return _Index('ec2_tags_history_by_user', [_ROW.user_id, _ROW.number], [condition])
+    return _Index(
+        'ec2_tags_history_by_user',
+        [_ROW.user_id, _ROW.number],
+        [_leading(_ROW.user_id, wanted.user_ids)],
+        Query(None, user_ids=wanted.user_ids),
+    )
 
 
 def _by_time(wanted: Query) -> _Index:
     order, period = [_ROW.changed_at, _ROW.number], _period(wanted, _ROW.changed_at)
+    answers = Query(wanted.project_id, since=wanted.since, until=wanted.until)
     if wanted.project_id is None:
-        return _Index('ec2_tags_history_by_time', order, period)
-    conditions = [*_in_project(wanted), *period]
-    return _Index('ec2_tags_history_by_project', [_ROW.project_id, *order], conditions)
+        return _Index('ec2_tags_history_by_time', order, period, answers)
+    order, conditions = [_ROW.project_id, *order], [*_in_project(wanted), *period]
+    return _Index('ec2_tags_history_by_project', order, conditions, answers)
 
 
 def _by_number(wanted: Query) -> _Index:
@@ -154,11 +161,16 @@ def _by_number(wanted: Query) -> _Index:
     if (index := _by_user(wanted)) and len(wanted.user_ids or ()) == 1:
         return index
     if wanted.project_id is None:
-        return _Index('PRIMARY', [_ROW.number], [])
+        return _Index('PRIMARY', [_ROW.number], [], Query(None))
     if wanted.keys and len(wanted.keys.exact) == 1 and (index := _by_key(wanted)):
         return index
     order = [_ROW.project_id, _ROW.number]
-    return _Index('ec2_tags_history_in_order', order, _in_project(wanted))
+    return _Index(
+        'ec2_tags_history_in_order',
+        order,
+        _in_project(wanted),
+        Query(wanted.project_id),
+    )
 
 
 def _leading(column: sa.Column[str], values: Collection[str]) -> _Condition:
@@ -172,7 +184,7 @@ def _window(
     """Return the query of the next window, and its last record if more may follow."""
     index = _by_time(wanted) if is_by_time else _by_number(wanted)
     start = _before(before, _ROW.number)
-    if wanted == Query(wanted.project_id):
+    if wanted == index.answers:
         # Every record that the statement examines is in its batch.
         return index.select(schema.history).where(*start), None
     conditions = [*start, *_filters(wanted), *_period(wanted, _UNINDEXED_TIME)]

@@ -94,8 +94,7 @@ def test_a_search_finds_all_in_statements_that_examine_little(
     for before in (None, Position(2000, at(666) if is_period else None)):
         with rows_examined.counting(db.engine) as work:
             next(store.search_in_batches(query, before, 20))
-        # PostgreSQL may read a window's whole range of numbers, if that costs less.
-        assert work.rows < ROWS / (3 if db.engine.name == 'postgresql' else 8)
+        assert work.rows < ROWS / 8
 
 
 def test_a_rare_key_is_in_the_first_batch(store):
