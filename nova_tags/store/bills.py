@@ -151,7 +151,7 @@ class BillStore:
             yield from (_charge(row.document) for row in rows)
             if len(rows) < _BATCH_SIZE:
                 return
-            page = query.where(sql.follows(order, rows[-1]))
+            page = query.where(sql.follows(self._db.engine.name, order, rows[-1]))
 
     def _insert(self, table: sa.Table, rows: Iterable[dict[str, Any]]) -> None:
         for batch in paging.batches(rows, _BATCH_SIZE):

@@ -180,7 +180,7 @@ class HistoryStore:
                         schema.history.delete().where(_ROW.number.in_(old))
                     )
             yield len(old)
-            page = query.where(sql.follows(order, rows[-1]))
+            page = query.where(sql.follows(self._db.engine.name, order, rows[-1]))
 
     def _go_on_after(
         self, request_ids: Collection[str], horizon: datetime.datetime

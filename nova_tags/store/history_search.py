@@ -128,10 +128,14 @@ def _query_of_few(db: database.Database, wanted: Query) -> sa.Select[Any] | None
 def _by_key(wanted: Query) -> _Index | None:
     if not wanted.keys or wanted.keys.wild:
         return None
+    conditions = [_leading(_ROW.tag_key, wanted.keys.exact)]
+    if wanted.project_id is not None:
+        # PostgreSQL seeks to a list of values only in an index's first column.
+        conditions.append(_ROW.project_id == wanted.project_id)
     return _Index(
         'ec2_tags_history_by_key',
         [_ROW.tag_key, _ROW.project_id, _ROW.number],
-        [_leading(_ROW.tag_key, wanted.keys.exact), *_in_project(wanted)],
+        conditions,
         Query(wanted.project_id, keys=wanted.keys),
     )
 

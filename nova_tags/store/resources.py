@@ -52,7 +52,9 @@ class ResourceStore:
                 for project_id, type_name, uuid, *mark in rows
             }
             yield marks
-            page = query.where(sql.follows(order, next(reversed(marks))))
+            page = query.where(
+                sql.follows(self._db.engine.name, order, next(reversed(marks)))
+            )
 
     def mark(self, resource_keys: Collection[ResourceKey]) -> None:
         """Record that these are in this process's region."""

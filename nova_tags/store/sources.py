@@ -73,7 +73,7 @@ class SourceStore:
                 found[resource] = Source(json.loads(text), recorded_at)
             if len(rows) < _PAGE_SIZE:
                 return found
-            page = query.where(sql.follows(order, rows[-1]))
+            page = query.where(sql.follows(self._db.engine.name, order, rows[-1]))
 
     def of_resources(
         self, kind: str, resource_keys: Collection[ResourceKey]

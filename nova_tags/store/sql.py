@@ -66,15 +66,16 @@ def now(connection: sa.Connection) -> datetime.datetime:
 
 
 def follows(
-    columns: Sequence[sa.Column[str]], position: Sequence[str]
+    dialect_name: str, columns: Sequence[sa.Column[str]], position: Sequence[str]
 ) -> sa.ColumnElement[bool]:
-    # Spelled out, since MariaDB uses no index for a comparison of row values.
+    """Select the rows after a position, in the form that the database can seek to."""
     column, value = columns[0], position[0]
     if len(columns) == 1:
         return column > value
-    later = sa.or_(
-        column > value, sa.and_(column == value, follows(columns[1:], position[1:]))
-    )
+    if dialect_name not in schema.MYSQL_DIALECTS:
+        return sa.tuple_(*columns) > tuple(position[: len(columns)])
+    rest_follows = follows(dialect_name, columns[1:], position[1:])
+    later = sa.or_(column > value, sa.and_(column == value, rest_follows))
     return sa.and_(column >= value, later)
 
 

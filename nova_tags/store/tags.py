@@ -84,8 +84,11 @@ class TagStore:
         while True:
             page = query.limit(batch_size)
             if after:
-                order = _PRIMARY_KEY[first : len(after)]
-                page = page.where(sql.follows(order, after[first:]))
+                # Planners seek to a position only if its fixed columns are left out.
+                in_only_type = len(after) > 2 and set(resource_types) == {after[1]}
+                start = 2 if project_id is not None and in_only_type else first
+                order, dialect = _PRIMARY_KEY[start : len(after)], self._db.engine.name
+                page = page.where(sql.follows(dialect, order, after[start:]))
             with self._db.transaction() as connection:
                 rows = connection.execute(page).all()
             by_resource = dict(itertools.starmap(packing.unpack, rows))

@@ -1,0 +1,29 @@
+"""A page of tags examines few rows, however deep it is."""
+
+from nova_tags.store import schema
+from nova_tags.store.tags import TagStore
+from tests.support import rows_examined
+
+SERVERS = 4000
+
+
+def server(number):
+    return f'{number:08x}-0000-4000-8000-000000000000'
+
+
+def test_a_deep_page_does_not_read_the_earlier_ones(db):
+    shared = {'project_id': 'mine', 'resource_type': 'instance', 'tag_value': ''}
+    rows = [
+        shared | {'resource_id': server(number), 'tag_key': 'env'}
+        for number in range(SERVERS)
+    ]
+    with db.transaction() as connection:
+        connection.execute(schema.tags.insert(), rows)
+        connection.exec_driver_sql(
+            f'ANALYZE {"TABLE" if db.engine.name == "mysql" else ""} ec2_tags'
+        )
+    after = ['mine', 'instance', server(3000), 'env']
+    with rows_examined.counting(db.engine) as work:
+        page = next(TagStore(db).scan('mine', ['instance'], None, [], after, 10))
+    assert [key.resource_id for key in page] == list(map(server, range(3001, 3011)))
+    assert work.rows < SERVERS / 20
