@@ -125,5 +125,6 @@ def test_every_page_fits_a_phone_and_a_desktop(visit, cloud, manager, theme):
             expect(user.ours.locator('[role=alert]')).to_have_count(0)
             for width in (1360, 390):
                 user.page.set_viewport_size({'width': width, 'height': 800})
+                # Material's side bar slides away as the window narrows.
+                user.page.wait_for_function(_FITS, arg=user.ours.element_handle())
                 user.picture(f'{theme}-{width}-{panel.partition("/")[0]}-{number:02}')
-                assert user.ours.evaluate(_FITS), (page, width)
