@@ -22,6 +22,7 @@ def run(cloud):
     large.grow_to(10_000)
     large.settle()
     _compliance(small, large)
+    _allowed_values(small)
     _usage(large)
     _searching(large)
 
@@ -82,6 +83,27 @@ def _compliance(small, large):
 
         name = f'A page of compliance, {what}, at 10,000 servers'
         timing.compare(name, page(large), 'At 1,000', page(small), 1)
+
+
+def _allowed_values(fleet):
+    """Every server has another value, so each violation names the nearest one."""
+
+    def page(count):
+        allowed = [f'CC-{number:05}-dept' for number in range(count)]
+        draft = {'resource_types': ['instance'], 'keys': {'env': {'values': allowed}}}
+
+        def call():
+            answer = fleet.user.compute.post(
+                '/os-ec2-tags/compliance?limit=100',
+                json={'policy': draft},
+                raise_exc=True,
+            )
+            assert len(answer.json()['violations']) == 100
+
+        return call
+
+    name = 'A page of compliance against 1,000 allowed values'
+    timing.compare(name, page(1000), 'Against 10', page(10), 1.5)
 
 
 def _usage(fleet):

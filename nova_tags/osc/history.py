@@ -100,14 +100,15 @@ class History(base.TagLister):
             since=since and since.start,
             until=until and until.start,
         )
-        if not (changes := list(itertools.islice(found, parsed_args.limit))):
+        changes = itertools.islice(found, parsed_args.limit)
+        rows = [_row(change, parsed_args.formatter) for change in changes]
+        if not rows:
             self.warn('No recorded change matches.')
             self.warn(*hints.about_keys(parsed_args.key or (), '--key'))
             self.warn_of_one_project()
         columns = ['Changed At', *_CHANGE_COLUMNS, 'User ID', 'Request ID']
         if parsed_args.long:
             columns += ['Via', 'Service User ID']
-        rows = [_row(change, parsed_args.formatter) for change in changes]
         columns += [*self.project_columns, 'Name', 'User']
         return self.table(parsed_args, columns, rows, _BRIEF_COLUMNS)
 
