@@ -59,10 +59,9 @@ def _cases(db, data):
     def write():
         tags.update([first], lambda _, held: held | {'k': next(values)}, Origin())
 
-    def scan():
-        next(
-            tags.scan(project, ['instance'], None, [], [project, 'instance', deep], 100)
-        )
+    def scan(project_id):
+        types, after = list(tag_data.RESOURCES), [project, 'instance', deep, '']
+        return lambda: next(tags.scan(project_id, types, None, [], after, 100))
 
     def matching(key, value):
         wanted = [filters.tag_condition(filters.Filter(f'tag:{key}', [value]))]
@@ -74,7 +73,8 @@ def _cases(db, data):
 
     yield 'One write', PAGE, write
     yield "A project's policies", PAGE, lambda: policies.read([project])
-    yield 'A deep page of tags', PAGE, scan
+    yield "A deep page of the project's tags", PAGE, scan(project)
+    yield "A deep page of the cloud's tags", PAGE, scan(None)
     yield 'Ids by a rare tag', PAGE, matching('Name', servers[0][:13])
     yield 'Ids by a common tag', PAGE, matching('env', 'test')
     yield (

@@ -100,17 +100,19 @@ class History(base.TagLister):
             since=since and since.start,
             until=until and until.start,
         )
+        # Each row is made as it is needed: a month's history can be large.
         changes = itertools.islice(found, parsed_args.limit)
-        rows = [_row(change, parsed_args.formatter) for change in changes]
-        if not rows:
-            self.warn('No recorded change matches.')
-            self.warn(*hints.about_keys(parsed_args.key or (), '--key'))
-            self.warn_of_one_project()
+        rows = (_row(change, parsed_args.formatter) for change in changes)
         columns = ['Changed At', *_CHANGE_COLUMNS, 'User ID', 'Request ID']
         if parsed_args.long:
             columns += ['Via', 'Service User ID']
         columns += [*self.project_columns, 'Name', 'User']
-        return self.table(parsed_args, columns, rows, _BRIEF_COLUMNS)
+        shown_columns, cells = self.table(parsed_args, columns, rows, _BRIEF_COLUMNS)
+        if not cells:
+            self.warn('No recorded change matches.')
+            self.warn(*hints.about_keys(parsed_args.key or (), '--key'))
+            self.warn_of_one_project()
+        return shown_columns, cells
 
     def _resource_filter(
         self, name_or_id: str | None, types: list[str] | None

@@ -2,6 +2,7 @@
 
 import pytest
 
+from nova_tags.model import resource_types
 from nova_tags.store import schema
 from nova_tags.store.tags import TagStore
 from tests.support import rows_examined
@@ -13,7 +14,8 @@ def server(number):
     return f'{number:08x}-0000-4000-8000-000000000000'
 
 
-def test_a_deep_page_does_not_read_the_earlier_ones(db):
+@pytest.fixture(scope='module')
+def store(db):
     if db.engine.name == 'sqlite':
         pytest.skip('SQLite sorts all later rows, and serves no large cloud')
     shared = {'project_id': 'mine', 'resource_type': 'instance', 'tag_value': ''}
@@ -26,8 +28,14 @@ def test_a_deep_page_does_not_read_the_earlier_ones(db):
         connection.exec_driver_sql(
             f'ANALYZE {"TABLE" if db.engine.name == "mysql" else ""} ec2_tags'
         )
+    return TagStore(db)
+
+
+@pytest.mark.parametrize('project_id', ['mine', None])
+@pytest.mark.parametrize('types', [['instance'], list(resource_types.TYPES)])
+def test_a_deep_page_does_not_read_the_earlier_ones(db, store, project_id, types):
     after = ['mine', 'instance', server(3000), 'env']
     with rows_examined.counting(db.engine) as work:
-        page = next(TagStore(db).scan('mine', ['instance'], None, [], after, 10))
+        page = next(store.scan(project_id, types, None, [], after, 10))
     assert [key.resource_id for key in page] == list(map(server, range(3001, 3011)))
     assert work.rows < SERVERS / 20
