@@ -185,8 +185,9 @@ class PolicySet:
             return value
         alike = {
             allowed
-            for allowed in self.allowed_values(key)
-            if normalize(allowed) == normalize(value)
+            for policy_key in self._about(key)
+            for allowed in policy_key.rules.suggested_spellings(value)
+            if self._allows(key, allowed)
         }
         return alike.pop() if len(alike) == 1 else None
 

@@ -9,7 +9,7 @@ from nova_tags.model import request_budget, rules
 
 _ANY_LENGTH = sys.maxsize
 # A backslash escapes a wildcard or itself; anywhere else it is an ordinary character.
-_TOKEN = re.compile(r'\\[*?\\]|.', re.S)
+_TOKEN = re.compile(r'[^*?\\]+|\\[*?\\]|.', re.S)
 
 
 def escape(text: str) -> str:
@@ -25,7 +25,7 @@ class Pattern:
         self._gaps: list[int] = []
         for token in _TOKEN.findall(text):
             if token not in ('*', '?'):
-                self.pieces[-1] += token[-1]
+                self.pieces[-1] += token[-1] if token.startswith('\\') else token
                 continue
             if self.pieces[-1] or not self._gaps:
                 self.pieces.append('')

@@ -18,7 +18,7 @@ from nova_tags.client import arguments, bulk, hints, records, terminal, type_nam
 from nova_tags.model import errors, resource_types
 from nova_tags.osc import output
 
-Table = tuple[Sequence[str], Sequence[Sequence[Any]]]
+Table = tuple[Sequence[str], Iterable[Sequence[Any]]]
 _Parsed = TypeVar('_Parsed')
 
 STANDARD_STREAM = '-'

@@ -6,8 +6,9 @@ import sqlalchemy as sa
 
 from bench.scale import everything
 from nova_tags import client
-from nova_tags.model import paging
+from nova_tags.model import paging, project_tags
 from nova_tags.model.policies import Policy
+from nova_tags.model.rule_kinds.values import Values
 
 
 def test_the_nearest_of_many_values_is_found_among_a_few(project, monkeypatch):
@@ -26,6 +27,30 @@ def test_the_nearest_of_many_values_is_found_among_a_few(project, monkeypatch):
         "'CC-00417-dept'."
     ] * 2
     assert max(compared) <= 20
+
+
+def test_a_violation_does_not_go_through_the_allowed_values(project, monkeypatch):
+    looked_at = []
+
+    def counting(function):
+        def counted(*arguments):
+            looked_at.append(arguments)
+            return function(*arguments)
+
+        return counted
+
+    monkeypatch.setattr(Values, 'problem', counting(Values.problem))
+    monkeypatch.setattr(project_tags, 'keys_in', counting(project_tags.keys_in))
+    values = [f'CC-{number:05}-dept' for number in range(1000)]
+    manager = project.colleague('manager')
+    manager.tags.set_policy('cost', {'keys': {'cost': {'values': values}}})
+    project.create_server({'cost': ' cc-00417-DEPT'})
+    # The first request parses the policy.
+    list(project.tags.compliance())
+    looked_at.clear()
+    (violation,) = project.tags.compliance()
+    assert violation.repair == {'cost': 'CC-00417-dept'}
+    assert 0 < len(looked_at) < 20
 
 
 def test_a_history_search_that_finds_nothing_takes_few_statements(project):

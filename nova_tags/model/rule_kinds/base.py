@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from nova_tags.model.errors import quoted
 from nova_tags.model.project_tags import ProjectTags
+from nova_tags.model.text import normalize
 from nova_tags.model.variables import Variables
 
 # The problem of a tag that is absent, and of one whose value is not allowed.
@@ -117,6 +118,17 @@ class KeyRules:
 
     def suggested_values(self) -> set[str]:
         return {value for rule in self for value in rule.suggested_values()}
+
+    def suggested_spellings(self, value: str) -> Sequence[str]:
+        """Return the suggested values that differ only in letter case or spaces."""
+        return self._suggested_by_normalized.get(normalize(value), ())
+
+    @functools.cached_property
+    def _suggested_by_normalized(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for value in self.suggested_values():
+            spellings.setdefault(normalize(value), []).append(value)
+        return spellings
 
     def default(self, variables: Variables) -> str | None:
         defaults = (rule.default(variables) for rule in self)

@@ -95,6 +95,10 @@ class Values(Rule):
         return self._allowed.exact
 
     def project_keys(self) -> set[str]:
+        return self._project_keys
+
+    @functools.cached_property
+    def _project_keys(self) -> set[str]:
         return {key for value in self.setting for key in project_tags.keys_in(value)}
 
     def for_project(self, tags: project_tags.ProjectTags) -> Rule:
