@@ -182,7 +182,8 @@ class MariaDB(_Database):
         ]
 
     def _options(self):
-        return ['--no-defaults', f'--datadir={self.home}/data']
+        # As it starts, a server deletes all temporary tables in its tmpdir.
+        return ['--no-defaults', f'--datadir={self.home}/data', f'--tmpdir={self.home}']
 
     def url(self, name):
         # Three-byte UTF-8, as in the URLs of most Nova deployments.
