@@ -36,6 +36,8 @@ _STOPPED_IN_STATE = {
 }
 # How long Nova may still add to its record of a moment, and hosts' clocks may differ.
 SETTLING_TIME = datetime.timedelta(hours=1)
+# Nova cuts a server's time to the second, so it can seem older than its own flavor.
+_NOVA_PRECISION = datetime.timedelta(seconds=1)
 
 
 class Flavor(NamedTuple):
@@ -83,7 +85,8 @@ class Flavors:
 
     def size(self, row_id: int, chosen_at: Time) -> Size | None:
         known = self._by_id.get(row_id, [])
-        existing = [flavor for flavor in known if flavor.created_at <= chosen_at]
+        latest = chosen_at + _NOVA_PRECISION
+        existing = [flavor for flavor in known if flavor.created_at <= latest]
         return (existing or known)[-1].size if known else None
 
 
