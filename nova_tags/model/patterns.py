@@ -67,6 +67,11 @@ class AnyOf:
         }
         self.wild = [pattern for pattern in patterns if len(pattern.pieces) > 1]
 
+    @property
+    def has_leading_wildcard(self) -> bool:
+        """No index finds what ``*text`` matches. A lone ``*`` needs none."""
+        return any(pattern.shortest and not pattern.pieces[0] for pattern in self.wild)
+
     def matches(self, text: str) -> bool:
         if text in self.exact or not self.wild:
             return text in self.exact

@@ -132,13 +132,22 @@ class Inheritance:
         }
         parent_type = resource_types.ancestors(type_name)[0]
         project_id = caller.scope.project_id
-        tags = self._tags.with_keys(project_id, [parent_type, type_name], every_key)
-        recorded = self._sources.of_type(sources.DERIVED, type_name, project_id)
         listing = registry.BY_TYPE[type_name].list_owned(caller, None, '')
+        with_parents = {
+            key: resource
+            for key, resource in sweeps.owned(
+                type_name, request_budget.throttled(listing)
+            )
+            if resource.parent_ids and keys_of(key.project_id)
+        }
+        concerned = set(with_parents)
+        for key, resource in with_parents.items():
+            concerned.update(inventory.parent_keys(key, resource.parent_ids))
+        tagged = self._tags.with_keys(project_id, [parent_type, type_name], every_key)
+        tags = {key: held for key, held in tagged if key in concerned}
+        recorded = self._sources.of_type(sources.DERIVED, type_name, project_id)
         children = {}
-        for key, resource in sweeps.owned(type_name, request_budget.throttled(listing)):
-            if not (resource.parent_ids and keys_of(key.project_id)):
-                continue
+        for key, resource in with_parents.items():
             parents = {
                 parent.resource_id: tags.get(parent, {})
                 for parent in inventory.parent_keys(key, resource.parent_ids)

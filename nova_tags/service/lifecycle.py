@@ -93,7 +93,7 @@ class LifecycleService:
         )
         found = [
             (resource, policy, guard.deny)
-            for resource, tags in request_budget.throttled(tagged.items())
+            for resource, tags in request_budget.throttled(tagged)
             for policy in policies.of(resource.project_id)
             if policy.binds(resource.project_id)
             and policy.covers(resource.resource_type)

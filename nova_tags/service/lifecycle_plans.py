@@ -95,12 +95,11 @@ class Planner:
         if not (keys := {key for rule in rules for key in rule.match.keys}):
             return []
         keys |= {expiry.KEY, protocol.STACK_ID}
-        tags = self._tags.with_keys(project_id, [SERVER], keys)
-        servers = server_states.live(project_id)
+        live = {server.resource: server for server in server_states.live(project_id)}
         return [
-            (server, tags[server.resource])
-            for server in servers
-            if server.resource in tags
+            (live[resource], tags)
+            for resource, tags in self._tags.with_keys(project_id, [SERVER], keys)
+            if resource in live
         ]
 
     def reread(self, resource: ResourceKey) -> Tagged:

@@ -35,6 +35,19 @@ class TagSearch:
                 aliased = filters.Filter(_ALIASES.get(name, name), values)
                 self.conditions.append(filters.tag_condition(aliased))
 
+    @property
+    def needs_window(self) -> bool:
+        """Tell whether filling a page could take all of the tags to be read."""
+        if self.uuid_prefixes is not None:
+            return False
+        has_wild_id = any(wanted.wild for _, wanted in self._id_filters)
+        return has_wild_id or any(
+            part.has_leading_wildcard
+            for condition in self.conditions
+            for part in (condition.keys, condition.values)
+            if part
+        )
+
     def matches(self, resource_key: ResourceKey) -> bool:
         return all(
             uuid_prefixes[resource_key.resource_type].intersection(

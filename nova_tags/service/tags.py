@@ -110,13 +110,17 @@ class TagService:
         filters.check_limits(given)
         after = paging.decode(marker, 4) if marker else None
         search = TagSearch(caller, given)
+        project_id, until = caller.scope.project_id, None
+        if limit and search.needs_window:
+            until = self._store.window_end(project_id, search.types, after)
         batches = self._store.scan(
-            caller.scope.project_id,
+            project_id,
             search.types,
             search.uuid_prefixes,
             search.conditions,
             after,
             batch_size=min(limit + 1, _FIRST_BATCH) if limit else paging.BATCH_SIZE,
+            until=until,
         )
         live: _LiveCheck = functools.partial(lookup.live, caller)
         if caller.scope.is_all_projects and not limit:
@@ -129,6 +133,8 @@ class TagService:
         if not limit:
             return found, None
         tags, marker = paging.take(flatten(found), limit, lambda tag: tag.position)
+        if until and not marker:
+            marker = paging.encode(until)
         page: dict[ResourceKey, Tags] = {}
         for tag in tags:
             page.setdefault(tag.resource_key, {})[tag.key] = tag.value

@@ -23,6 +23,8 @@ _PRIMARY_KEY = list(schema.tags.primary_key)
 _MAX_SUBQUERIES = 3
 _MAX_IDS_LISTED = 5000
 _SCAN_SIZE = 10_000
+# The tags that one page examines, if no index serves its filters.
+WINDOW_SIZE = 10_000
 _EXAMPLES_AT_ONCE = paging.MAX_PAGE_SIZE + 1
 
 _TAGS_OF = (
@@ -67,10 +69,12 @@ class TagStore:
         conditions: Sequence[filters.TagCondition],
         after: Sequence[str] | None,
         batch_size: int,
+        until: Sequence[str] | None = None,
     ) -> Iterator[dict[ResourceKey, Tags]]:
         """Yield the tags that meet every condition, in a stable order.
 
-        They start ``after`` a tag's position, and come in batches of resources.
+        They start ``after`` a tag's position, go ``until`` the end of a window, and
+        come in batches of resources.
         """
         first = 0 if project_id is None else 1
         query = (
@@ -81,14 +85,12 @@ class TagStore:
         )
         if uuid_prefixes is not None:
             query = query.where(sql.starts_with_any(_TAG.resource_id, uuid_prefixes))
+        if until:
+            query = query.where(~self._follows(project_id, resource_types, until))
         while True:
             page = query.limit(batch_size)
             if after:
-                # Planners seek to a position only if its fixed columns are left out.
-                in_only_type = len(after) > 2 and set(resource_types) == {after[1]}
-                start = 2 if project_id is not None and in_only_type else first
-                order, dialect = _PRIMARY_KEY[start : len(after)], self._db.engine.name
-                page = page.where(sql.follows(dialect, order, after[start:]))
+                page = page.where(self._follows(project_id, resource_types, after))
             with self._db.transaction() as connection:
                 rows = connection.execute(page).all()
             by_resource = dict(itertools.starmap(packing.unpack, rows))
@@ -100,17 +102,52 @@ class TagStore:
                 _next_batch_size(batch_size, paging.BATCH_SIZE),
             )
 
+    def window_end(
+        self,
+        project_id: str | None,
+        resource_types: Collection[str],
+        after: Sequence[str] | None,
+    ) -> list[str] | None:
+        """Return the position ``WINDOW_SIZE`` tags further on, if there are so many."""
+        query = (
+            sa.select(*_PRIMARY_KEY)
+            .where(_in_project(project_id), _TAG.resource_type.in_(resource_types))
+            .order_by(*_PRIMARY_KEY)
+            .offset(WINDOW_SIZE - 1)
+            .limit(1)
+        )
+        if after:
+            query = query.where(self._follows(project_id, resource_types, after))
+        with self._db.transaction() as connection:
+            row = connection.execute(query).first()
+        return list(row) if row else None
+
+    def _follows(
+        self,
+        project_id: str | None,
+        resource_types: Collection[str],
+        position: Sequence[str],
+    ) -> sa.ColumnElement[bool]:
+        """Planners seek to a position only if its fixed columns are left out."""
+        if project_id is None:
+            start = 0
+        else:
+            start = 2 if set(resource_types) == {position[1]} else 1
+        columns = _PRIMARY_KEY[start : len(position)]
+        return sql.follows(self._db.engine.name, columns, position[start:])
+
     def with_keys(
         self, project_id: str | None, type_names: Collection[str], keys: Collection[str]
-    ) -> dict[ResourceKey, Tags]:
-        """Return just the tags with these keys, of every resource that has any."""
+    ) -> Iterator[tuple[ResourceKey, Tags]]:
+        """Yield just the tags with these keys, of every resource that has any.
+
+        Until they are purged, most may be of deleted resources.
+        """
         wanted = filters.TagCondition(patterns.AnyOf(map(patterns.escape, keys)))
-        found: dict[ResourceKey, Tags] = {}
         for batch in self.scan(
             project_id, type_names, None, [wanted], None, _SCAN_SIZE
         ):
-            found |= batch
-        return found
+            yield from batch.items()
 
     def of_keys(
         self, resource_keys: Collection[ResourceKey], keys: Collection[str]

@@ -6,6 +6,7 @@ from nova_tags.model.records import flatten
 from nova_tags.model.rules import Edit
 from nova_tags.model.scope import ALL_PROJECTS
 from nova_tags.providers import lookup
+from nova_tags.store import tags as tag_store
 
 
 def list_tags(tags, *arguments):
@@ -88,6 +89,32 @@ def test_a_page_counts_tags_however_resources_share_them(tags, things, caller, l
         page, marker = list_tags(tags, caller(), [], limit, marker)
         assert list(page) == everything[start : start + limit]
     assert marker is None
+
+
+@pytest.mark.parametrize('limit', [1, 1000])
+@pytest.mark.parametrize('window_size', [1, 2, 4, 27])
+def test_a_page_that_no_index_serves_ends_early_and_loses_nothing(
+    tags, things, caller, monkeypatch, window_size, limit
+):
+    monkeypatch.setattr(tag_store, 'WINDOW_SIZE', window_size)
+    made = sorted(things.add() for _ in range(9))
+    tags.change(caller(), references(*made), Edit(dict.fromkeys('abc', 'web')))
+    tags.change(caller(), references(*made[-2:]), Edit(dict.fromkeys('ac', 'my-db')))
+
+    def pages(*given):
+        page, marker = list_tags(tags, caller(), given, limit)
+        yield [(tag.resource_id, tag.key) for tag in page]
+        while marker:
+            page, marker = list_tags(tags, caller(), given, limit, marker)
+            yield [(tag.resource_id, tag.key) for tag in page]
+
+    expected = [(each, key) for each in made[-2:] for key in 'ac']
+    by_end = list(pages(Filter('value', ['*db'])))
+    assert [tag for page in by_end for tag in page] == expected
+    assert len(by_end) > 27 // window_size - 1
+    by_id = pages(Filter('resource-id', [f'*{made[-1][-12:]}']))
+    assert [key for page in by_id for _, key in page] == ['a', 'b', 'c']
+    assert next(pages(Filter('value', ['my*']))) == expected[:limit]
 
 
 def test_selectors_combine_and_negate(tags, things, caller):

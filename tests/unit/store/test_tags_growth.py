@@ -2,8 +2,8 @@
 
 import pytest
 
-from nova_tags.model import resource_types
-from nova_tags.store import schema
+from nova_tags.model import filters, patterns, resource_types
+from nova_tags.store import schema, tags
 from nova_tags.store.tags import TagStore
 from tests.support import rows_examined
 
@@ -39,3 +39,18 @@ def test_a_deep_page_does_not_read_the_earlier_ones(db, store, project_id, types
         page = next(store.scan(project_id, types, None, [], after, 10))
     assert [key.resource_id for key in page] == list(map(server, range(3001, 3011)))
     assert work.rows < SERVERS / 20
+
+
+@pytest.mark.parametrize('project_id', ['mine', None])
+@pytest.mark.parametrize('types', [['instance'], list(resource_types.TYPES)])
+def test_a_leading_wildcard_reads_only_its_window(
+    db, store, monkeypatch, project_id, types
+):
+    monkeypatch.setattr(tags, 'WINDOW_SIZE', 50)
+    after = ['mine', 'instance', server(2000), 'env']
+    nothing = [filters.TagCondition(values=patterns.AnyOf(['*zzz']))]
+    with rows_examined.counting(db.engine) as work:
+        until = store.window_end(project_id, types, after)
+        batches = list(store.scan(project_id, types, None, nothing, after, 10, until))
+    assert (until, batches) == (['mine', 'instance', server(2050), 'env'], [{}])
+    assert work.rows < SERVERS / 10
