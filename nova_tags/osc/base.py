@@ -141,6 +141,19 @@ class TagLister(TagCommand, command.Lister):
         rows: Iterable[Mapping[str, Any]],
         brief_columns: Sequence[str] | None = None,
     ) -> Table:
+        """Read all rows first, so that a command which fails prints none."""
+        shown_columns, cells = self.streamed_table(
+            parsed_args, columns, rows, brief_columns
+        )
+        return shown_columns, list(cells)
+
+    def streamed_table(
+        self,
+        parsed_args: argparse.Namespace,
+        columns: Sequence[str],
+        rows: Iterable[Mapping[str, Any]],
+        brief_columns: Sequence[str] | None = None,
+    ) -> Table:
         """Pick the columns from rows, which hold their cells by heading.
 
         People get ``brief_columns`` and OpenStack's words. Programs get every column,
@@ -162,12 +175,12 @@ class TagLister(TagCommand, command.Lister):
                 return resource_types.noun(row[column])
             return row[column]
 
-        return columns, [[cell(row, column) for column in columns] for row in rows]
+        return columns, ([cell(row, column) for column in columns] for row in rows)
 
     def produce_output(
         self, parsed_args: argparse.Namespace, column_names: Any, data: Any
     ) -> int:
-        rows = [self.as_text(row, parsed_args.formatter) for row in data]
+        rows = (self.as_text(row, parsed_args.formatter) for row in data)
         headings = self.as_text(column_names, parsed_args.formatter)
         status = super().produce_output(parsed_args, headings, rows)
         if self.footer:

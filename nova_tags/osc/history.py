@@ -100,19 +100,21 @@ class History(base.TagLister):
             since=since and since.start,
             until=until and until.start,
         )
-        # Each row is made as it is needed: a month's history can be large.
         changes = itertools.islice(found, parsed_args.limit)
-        rows = (_row(change, parsed_args.formatter) for change in changes)
+        if not (newest := list(itertools.islice(changes, 1))):
+            self.warn('No recorded change matches.')
+            self.warn(*hints.about_keys(parsed_args.key or (), '--key'))
+            self.warn_of_one_project()
+        rows = (
+            _row(change, parsed_args.formatter)
+            for change in itertools.chain(newest, changes)
+        )
         columns = ['Changed At', *_CHANGE_COLUMNS, 'User ID', 'Request ID']
         if parsed_args.long:
             columns += ['Via', 'Service User ID']
         columns += [*self.project_columns, 'Name', 'User']
-        shown_columns, cells = self.table(parsed_args, columns, rows, _BRIEF_COLUMNS)
-        if not cells:
-            self.warn('No recorded change matches.')
-            self.warn(*hints.about_keys(parsed_args.key or (), '--key'))
-            self.warn_of_one_project()
-        return shown_columns, cells
+        # A month's history can be too large to hold.
+        return self.streamed_table(parsed_args, columns, rows, _BRIEF_COLUMNS)
 
     def _resource_filter(
         self, name_or_id: str | None, types: list[str] | None
