@@ -66,8 +66,16 @@ TAGGABLE_TYPES = {
     SERVER: TaggableType('instance', NATIVE_TAGS),
 }
 
-# The types whose Tags stock Heat implements. Some others accept only an empty list.
+# The types whose Tags stock Heat implements.
 TYPES_WITH_STOCK_TAGS = (INSTANCE, AWS_VOLUME, *INSTANCE_GROUPS)
+# The types for which stock Heat accepts Tags, but no entry in the list.
+TYPES_WITH_EMPTY_STOCK_TAGS = (
+    INTERNET_GATEWAY,
+    'AWS::EC2::NetworkInterface',
+    'AWS::EC2::RouteTable',
+    'AWS::EC2::Subnet',
+    'AWS::EC2::VPC',
+)
 # The types whose metering tags are copied to their metadata.
 TYPES_WITH_METADATA_COPIES = (INSTANCE, AWS_VOLUME, SERVER)
 

@@ -159,8 +159,9 @@ class TemplateChecker:
             )
 
     def _unsupported_by_stock(self, type_name: str, props: Properties) -> Iterator[str]:
+        accepts_empty_list = type_name in heat.TYPES_WITH_EMPTY_STOCK_TAGS
         for name in heat.added_properties(type_name):
-            if name in props:
+            if name in props and not (accepts_empty_list and props[name] == []):
                 yield f'Stock Heat refuses the property {name}: {_REFUSED}'
         if type_name == heat.AUTOMATIC_TAGS_TYPE:
             yield f'Stock Heat lacks the type {type_name}: the stack cannot be loaded'

@@ -14,6 +14,7 @@ from tests.support import stacks
 from tests.support.stacks import hot, instance, resource, resource_group, server
 
 INDEX = '%index%'
+ONE_TAG = {'Key': 'a', 'Value': '1'}
 PICKED = {'get_param': ['names', INDEX]}
 PARAMETERS = {
     'names': ('comma_delimited_list', 'ant,bee'),
@@ -167,7 +168,7 @@ def test_a_guest_may_read_tags_in_metadata():
         (resource_group(0, server(ec2_tags={'a': '1'})), 'it/*: Stock Heat refuses'),
         (resource('My::Server', ec2_tags={}), 'property ec2_tags'),
         (stacks.security_group({'a': '1'}), 'property Tags'),
-        ({'Type': 'AWS::EC2::VPC', 'Properties': {'Tags': []}}, 'property Tags'),
+        ({'Type': 'AWS::EC2::VPC', 'Properties': {'Tags': [ONE_TAG]}}, 'property Tags'),
         (stacks.volume({'a': 1.5}), 'unquoted fraction'),
         (group([{'Key': 'a', 'Value': '', 'PropagateAtLaunch': True}]), 'Propagate'),
         (instance(), 'default network'),
@@ -180,7 +181,7 @@ def test_a_guest_may_read_tags_in_metadata():
         (server(name={'Fn::GetAtt': ['zoned', 'AvailabilityZone']}), 'attribute Av'),
         (resource('OS::Neutron::Router', ec2_tags={}), 'property ec2_tags'),
         (resource_group(0, server(), ec2_tags={}), 'property ec2_tags'),
-        (resource('AWS::EC2::InternetGateway', Tags=[]), 'property Tags'),
+        (resource('AWS::EC2::InternetGateway', Tags=[ONE_TAG]), 'property Tags'),
         (resource('AWS::EC2::EIP', Tags=[]), 'property Tags'),
         (server(propagate_ec2_tags_to_volumes=False), 'property propagate'),
         (instance(SubnetId='s', PropagateTagsToVolumeOnCreation=1), 'property Prop'),
@@ -203,6 +204,8 @@ def test_what_stock_heat_lacks(subject, effect):
         group(LoadBalancerNames=['lb', {'Ref': 'lb'}]),
         resource('AWS::IAM::User', Policies=[{'PolicyName': 'p', 'Document': {}}]),
         resource('nested.yaml', ec2_tags={'a': '1'}),
+        resource('AWS::EC2::VPC', Tags=[]),
+        resource('AWS::EC2::InternetGateway', Tags=[]),
         server(name={'get_attr': ['lb', 'DNSName']}),
         stacks.volume([{'if': ['never', {}]}]),
     ],

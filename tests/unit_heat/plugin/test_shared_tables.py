@@ -1,6 +1,8 @@
 """The tables that ``stack preflight`` reads say exactly what the plugin does."""
 
 import pytest
+from heat.common import exception
+from heat.engine import properties
 from heat.engine.cfn import template as cfn
 from heat.engine.hot import template as hot
 
@@ -47,6 +49,24 @@ def test_the_added_properties(overridden):
     names = {*overridden, *heat.TAGGABLE_TYPES, *heat._OTHER_ADDED_PROPERTIES}
     declared = {name: heat.added_properties(name) for name in names}
     assert without_empty(found) == without_empty(declared)
+
+
+def test_the_types_whose_stock_tags_must_be_empty(overridden):
+    def accepts(ours, tags):
+        schema = stock_class(ours).properties_schema.get(heat.AWS_TAGS)
+        schemas = {heat.AWS_TAGS: schema} if schema else {}
+        try:
+            properties.Properties(schemas, {heat.AWS_TAGS: tags}).validate()
+        except exception.StackValidationFailed:
+            return False
+        return True
+
+    found = {
+        name
+        for name, ours in overridden.items()
+        if accepts(ours, []) and not accepts(ours, [{'Key': 'a', 'Value': '1'}])
+    }
+    assert found == set(heat.TYPES_WITH_EMPTY_STOCK_TAGS)
 
 
 def test_the_added_attributes(overridden):
