@@ -37,7 +37,7 @@ class TagSearch:
 
     @property
     def needs_window(self) -> bool:
-        """Tell whether filling a page could take all of the tags to be read."""
+        """Tell whether no index serves the filters, so a page could read every tag."""
         if self.uuid_prefixes is not None:
             return False
         has_wild_id = any(wanted.wild for _, wanted in self._id_filters)

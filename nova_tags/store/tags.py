@@ -73,7 +73,7 @@ class TagStore:
     ) -> Iterator[dict[ResourceKey, Tags]]:
         """Yield the tags that meet every condition, in a stable order.
 
-        They start ``after`` a tag's position, go ``until`` the end of a window, and
+        They start ``after`` one tag's position, end at the position ``until``, and
         come in batches of resources.
         """
         first = 0 if project_id is None else 1
@@ -128,7 +128,7 @@ class TagStore:
         resource_types: Collection[str],
         position: Sequence[str],
     ) -> sa.ColumnElement[bool]:
-        """Planners seek to a position only if its fixed columns are left out."""
+        # Planners seek to a position only if its fixed columns are left out.
         if project_id is None:
             start = 0
         else:

@@ -2,6 +2,7 @@ import uuid
 
 import pytest
 
+from nova_tags.store import tags as tag_store
 from tests.support.cloud import ec2_id
 from tests.support.native import batch, fault, path
 
@@ -34,6 +35,15 @@ def test_a_batch_changes_all_or_nothing(owner, servers):
     )
     owner.compute.post('/os-ec2-tags', json=batch(servers, remove=['b']))
     assert [owner.tags.get('instance', each) for each in servers] == [{'a': '1'}] * 2
+
+
+def test_the_client_goes_on_past_an_empty_page(owner, server, monkeypatch):
+    monkeypatch.setattr(tag_store, 'WINDOW_SIZE', 1)
+    owner.tags.update('instance', server, {'a': 'web', 'b': 'web', 'c': 'my-db'})
+    first_page = owner.compute.get('/os-ec2-tags?value=*db').json()
+    assert first_page['tags'] == []
+    assert [link['rel'] for link in first_page['tags_links']] == ['next']
+    assert [tag.key for tag in owner.tags.list(value='*db')] == ['c']
 
 
 def test_the_list_filters_and_pages(owner, servers):
