@@ -4,7 +4,15 @@ import datetime
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from nova_tags.model import errors, expiry, notices, resource_types, schedules, times
+from nova_tags.model import (
+    errors,
+    expiry,
+    notices,
+    resource_types,
+    schedules,
+    states,
+    times,
+)
 from nova_tags.model.expiry import Expiry
 from nova_tags.model.policies import Policy
 from nova_tags.model.records import ResourceKey
@@ -17,7 +25,6 @@ NOTICE, STOP, DELETE, START = 'notice', 'stop', 'delete', 'start'
 BEGUN, DONE, FAILED = 'begun', 'done', 'failed'
 
 _NOT_RUNNING = ('stopped', 'shelved', 'shelved_offloaded', 'paused', 'suspended')
-_POWER_STATE_RUNNING = 1
 
 
 class ServerState(NamedTuple):
@@ -28,13 +35,13 @@ class ServerState(NamedTuple):
     created_at: Time
     vm_state: str | None = 'active'
     task_state: str | None = None
-    power_state: int | None = _POWER_STATE_RUNNING
+    power_state: int | None = states.POWER_RUNNING
     is_locked: bool = False
 
     @property
     def is_running(self) -> bool:
         if self.vm_state == 'error':
-            return self.power_state == _POWER_STATE_RUNNING
+            return self.power_state == states.POWER_RUNNING
         return self.vm_state not in _NOT_RUNNING
 
     @property
@@ -42,6 +49,10 @@ class ServerState(NamedTuple):
         """Nova would refuse to stop it, or to start it, for now."""
         is_at_rest = self.vm_state in ('active', 'error', *_NOT_RUNNING)
         return bool(self.task_state) or not is_at_rest
+
+    @property
+    def is_being_deleted(self) -> bool:
+        return self.task_state in states.DELETE_TASKS
 
 
 class PowerAction(NamedTuple):

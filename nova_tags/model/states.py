@@ -32,6 +32,9 @@ BY_VM_STATE = {
 }
 _UNKNOWN_VM_STATE = (RUNNING, STOPPED, PENDING)
 
+# Nova answers a delete at once, and lists the server with such a task until it is done.
+DELETE_TASKS = ('deleting', 'soft-deleting')
+
 # What a task makes of each state that the server would have without it.
 _CREATES = dict.fromkeys([RUNNING, STOPPED], PENDING)
 _STARTS = {STOPPED: PENDING}
@@ -65,8 +68,7 @@ BY_TASK_STATE = {
     'shelving_image_pending_upload': _STOPS_IF_RUNNING,
     'shelving_image_uploading': _STOPS_IF_RUNNING,
     'shelving_offloading': _STOPS_IF_RUNNING,
-    'deleting': _DELETES,
-    'soft-deleting': _DELETES,
+    **dict.fromkeys(DELETE_TASKS, _DELETES),
     'image_snapshot': _NO_CHANGE,
     'image_snapshot_pending': _NO_CHANGE,
     'image_pending_upload': _NO_CHANGE,

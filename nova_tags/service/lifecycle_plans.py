@@ -29,6 +29,7 @@ from nova_tags.store.tags import TagStore
 SERVER = resource_types.INSTANCE.name
 IN_STACK = 'it belongs to a stack'
 _LOCKED = 'it is locked'
+_BEING_DELETED = 'Nova is deleting it'
 
 Tagged = Sequence[tuple[ServerState, Tags]]
 
@@ -203,9 +204,12 @@ class Planner:
             for action in actions
             for refusal in self._guards.find(policies, action, resources)
         }
-        return reasons | {
-            server.resource: _LOCKED for server in servers if server.is_locked
-        }
+        for server in servers:
+            if server.is_being_deleted:
+                reasons[server.resource] = _BEING_DELETED
+            elif server.is_locked:
+                reasons[server.resource] = _LOCKED
+        return reasons
 
     def steps(
         self,

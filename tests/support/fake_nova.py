@@ -91,6 +91,8 @@ class ServerStates:
         self.calls = collections.defaultdict(list)
         # Servers for which Nova fails.
         self.broken = set()
+        # Servers that a delete only puts in this task state.
+        self.slow_to_delete = {}
 
     def change(self, server, **fields):
         self._changes[server] |= fields
@@ -133,4 +135,7 @@ class ServerStates:
 
     def delete(self, remote, server):
         self.calls[server].append('delete')
-        del self._provider.existing[server]
+        if server in self.slow_to_delete:
+            self.change(server, task_state=self.slow_to_delete[server])
+        else:
+            del self._provider.existing[server]

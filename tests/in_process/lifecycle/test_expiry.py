@@ -119,6 +119,25 @@ def test_a_running_server_is_never_deleted(cloud, clock, project, enforce):
     assert taken(project)[1:] == [(15, 'stop'), (22, 'stop'), (29, 'delete')]
 
 
+@pytest.mark.parametrize('task_state', ['deleting', 'soft-deleting'])
+def test_a_server_gets_no_new_notice_while_nova_deletes_it(
+    cloud, clock, project, enforce, task_state
+):
+    server = project.create_server(SANDBOX)
+    cloud.servers.slow_to_delete[server] = task_state
+    enforce(expiry=[RULE])
+    run_daily(cloud, clock, 23)
+    assert 'Nova is deleting it' in cloud.run_jobs('expire')
+    assert taken(project) == [(12, 'notice'), (15, 'stop'), (22, 'delete')]
+    assert coming(project) == []
+
+    # The deletion has failed, or the server was restored.
+    cloud.servers.change(server, task_state=None)
+    cloud.run_jobs('expire')
+    assert taken(project)[3:] == [(24, 'notice')]
+    assert cloud.servers.calls[server] == ['os-stop', 'delete']
+
+
 def test_what_is_spared_is_reported_and_later_gets_a_new_notice(
     cloud, clock, project, enforce
 ):
