@@ -102,7 +102,17 @@ def _database_options() -> list[cfg.Opt]:
     return [*options, timeout]
 
 
-OUTBOUND_OPTIONS = _outbound_options()
+# nova-api and the filter in Cinder both have these.
+SHARED_OPTIONS = [
+    *_outbound_options(),
+    cfg.StrOpt(
+        'spool_directory',
+        default='$state_path/ec2-tags-spool',
+        help='A directory, on this host, for use while the tag database is down. It '
+        'holds the list of the projects that policies bind, and the tags of servers '
+        'that are launched or changed.',
+    ),
+]
 DATABASE_OPTIONS = _database_options()
 API_OPTIONS = [
     cfg.StrOpt(
@@ -149,12 +159,6 @@ API_OPTIONS = [
         'metrics_directory',
         help="Turns metrics on. A directory, on this host, in which nova-api's "
         'workers keep them.',
-    ),
-    cfg.StrOpt(
-        'spool_directory',
-        default='$state_path/ec2-tags-spool',
-        help='A directory, on this host, in which nova-api keeps the tags of servers '
-        'that are launched or changed while the tag database is down.',
     ),
     cfg.IntOpt(
         'max_ec2_request_size',
@@ -262,6 +266,6 @@ def inherited(conf: cfg.ConfigOpts, name: str, ours: str, *novas: str) -> Any:
 
 def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
     return [
-        (GROUP, OUTBOUND_OPTIONS + API_OPTIONS + AGENT_OPTIONS),
+        (GROUP, SHARED_OPTIONS + API_OPTIONS + AGENT_OPTIONS),
         (DATABASE_GROUP, DATABASE_OPTIONS),
     ]

@@ -9,6 +9,7 @@ import functools
 import json
 import threading
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -41,7 +42,8 @@ class TagFilter:
         self._service_roles = set(roles or ['service'])
         # Connections of its own, so that the requests' limits do not hold it up.
         source = nova_api.BoundProjectsSource(cloud.Cloud(conf))
-        self.bound = BoundProjects(lambda: source, service=resource_types.CINDER)
+        spool = Path(conf[options.GROUP].spool_directory)
+        self.bound = BoundProjects(lambda: source, spool, service=resource_types.CINDER)
         self.retries = Retries()
 
     def start_tasks(self) -> None:
@@ -232,7 +234,7 @@ def _delete_once_created(exchange: Exchange, resource_id: str) -> bool:
 
 def filter_factory(global_conf: Any, **local_conf: str) -> Callable[..., TagFilter]:
     def wrap(application: WSGIApplication) -> TagFilter:
-        cfg.CONF.register_opts(options.OUTBOUND_OPTIONS, options.GROUP)
+        cfg.CONF.register_opts(options.SHARED_OPTIONS, options.GROUP)
         tag_filter = TagFilter(cfg.CONF, application)
         # In the background, since Cinder must start while Keystone or Nova is down.
         threading.Thread(target=tag_filter.start_tasks, daemon=True).start()

@@ -7,6 +7,7 @@ from the tag database, and the filter in Cinder from nova-api.
 import itertools
 import time
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from oslo_log import log
@@ -14,6 +15,7 @@ from oslo_log import log
 from nova_tags.model import compliance, errors, resource_types
 from nova_tags.model.policies import GUARDS, KEYS, Policy
 from nova_tags.service import background
+from nova_tags.service.saved_policies import ByOwner, SavedPolicies
 
 LOG = log.getLogger(__name__)
 
@@ -31,9 +33,7 @@ POLLING = {resource_types.NOVA: Polling(0.5, 1.5), resource_types.CINDER: Pollin
 
 
 class Source(Protocol):
-    def changed_since(
-        self, known: Mapping[str, str]
-    ) -> Mapping[str, tuple[str, list[Policy]]]:
+    def changed_since(self, known: Mapping[str, str]) -> ByOwner:
         """Return the revision and the policies of each owner that has a new one."""
 
     def was_never_created(self) -> bool: ...
@@ -77,11 +77,13 @@ class BoundProjects:
     def __init__(
         self,
         connect: Callable[[], Source],
+        spool_directory: Path,
         clock: Callable[[], float] = time.monotonic,
         service: str = resource_types.NOVA,
     ) -> None:
         """``connect`` returns a source that shares no connection with our requests."""
         self._connect = connect
+        self._saved = SavedPolicies(spool_directory, service)
         self._clock = clock
         self._polling = POLLING[service]
         self._revisions: dict[str, str] = {}
@@ -93,7 +95,7 @@ class BoundProjects:
         self._read_at: float | None = None
         # The start of the first read that has failed or has not ended yet.
         self._waiting_since: float | None = None
-        self._has_logged_failure = False
+        self._has_failed = False
         self.task = background.PeriodicTask(
             'policies', self._polling.interval, self.refresh, prepare=self.connect
         )
@@ -109,12 +111,16 @@ class BoundProjects:
         try:
             self._read()
         except errors.Unavailable as error:
-            if not self._has_logged_failure:
+            if not self._has_failed:
                 LOG.error('Tag policies cannot be read: %r', error.__cause__ or error)
-            self._has_logged_failure = True
+            self._has_failed = True
+            self._share_copy()
             return
+        may_end_outage = self._has_failed or self._read_at is None
         self._asked_at, self._read_at = asked_at, self._clock()
-        self._waiting_since, self._has_logged_failure = None, False
+        self._waiting_since, self._has_failed = None, False
+        if may_end_outage:
+            self._saved.remove()
 
     def may_be_bound(self, project_id: str, type_name: str) -> bool:
         return self._is_unreliable or binds(
@@ -162,6 +168,22 @@ class BoundProjects:
             if self._revisions or not self._source.was_never_created():
                 raise
             return
+        self._update(changed)
+
+    def _share_copy(self) -> None:
+        """Save a reliable copy for the host's other workers, or else take theirs."""
+        if not self._is_unreliable:
+            self._saved.save(
+                {
+                    owner: (revision, self._scopes[owner or None])
+                    for owner, revision in self._revisions.items()
+                }
+            )
+        elif (saved := self._saved.load()) is not None:
+            self._update(saved)
+            self._read_at = self._waiting_since
+
+    def _update(self, changed: ByOwner) -> None:
         for owner, (revision, policies) in changed.items():
             enforced = compliance.enforced(policies)
             self._scopes[owner or None] = [

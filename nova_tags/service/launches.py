@@ -26,8 +26,8 @@ from nova_tags.service.bound_projects import BoundProjects
 from nova_tags.service.enforcement import WriteContext, WriteValidator
 from nova_tags.service.launch_admission import Admission
 from nova_tags.service.writer import Writer
+from nova_tags.spool import Spool
 from nova_tags.store.launches import AlreadyFinished, LaunchStore
-from nova_tags.store.spool import Spool
 from nova_tags.store.tags import TagStore
 
 LOG = log.getLogger(__name__)

@@ -19,9 +19,9 @@ from nova_tags.service.access import Access
 from nova_tags.service.bound_projects import BoundProjects
 from nova_tags.service.enforcement import WriteContext, WriteValidator
 from nova_tags.service.writer import Writer
+from nova_tags.spool import Document, Spool
 from nova_tags.store.history import HistoryStore
 from nova_tags.store.history_search import Query
-from nova_tags.store.spool import Document, Spool
 
 
 class StringTags:

@@ -46,6 +46,7 @@ from nova_tags.service.throttle import Throttle
 from nova_tags.service.undo import UndoService
 from nova_tags.service.usage import UsageService
 from nova_tags.service.writer import Writer
+from nova_tags.spool import Spool
 from nova_tags.store import database
 from nova_tags.store.bills import BillStore
 from nova_tags.store.budgets import BudgetStore
@@ -61,7 +62,6 @@ from nova_tags.store.rates import RateStore
 from nova_tags.store.regions import Region
 from nova_tags.store.resources import ResourceStore
 from nova_tags.store.sources import SourceStore
-from nova_tags.store.spool import Spool
 from nova_tags.store.steps import StepStore
 from nova_tags.store.tags import TagStore
 
@@ -118,7 +118,7 @@ def build(conf: cfg.ConfigOpts) -> Service:
     directory = Directory(connections)
     publisher = notifications.Publisher(conf)
     writer = Writer(tag_store, policy_store, publisher, directory)
-    bound = BoundProjects(lambda: PolicyStore(polling_database(conf)))
+    bound = BoundProjects(lambda: PolicyStore(polling_database(conf)), spool)
     launches = Launches(
         LaunchStore(db), Spool(spool / 'launches'), tag_store, writer, bound
     )

@@ -328,17 +328,24 @@ def test_in_an_outage_bound_projects_get_503_and_the_others_launch(
         wait_for(lambda port=port: post_at(bound, port, tags=['team=blue']).ok)
 
 
-def test_a_restart_in_an_outage_loses_no_tags_and_then_refuses_every_launch(
-    two_workers, mariadb, project
+def test_a_restart_in_an_outage_loses_no_tags_and_refuses_only_bound_projects(
+    cloud, two_workers, mariadb, project
 ):
-    renamed = project.create_server()
+    renamed, doomed = project.create_server(), project.create_server()
+    bound = cloud.new_member()
+    guarded = bound.create_server({'env': 'prod'})
+    guards = [{'match': {'env': 'prod'}}]
+    bound.colleague('manager').tags.set_policy('p', TEAM | {'guards': guards})
     with stopped(mariadb):
         launched = project.post_server(tags=['team=blue']).json()['server']['id']
         path = f'/servers/{renamed}/tags/team=red'
         assert project.compute.put(path, microversion='2.67').status_code == 201
         project.wait_for_server(launched)
         sandbox_cloud.restart(two_workers, ['nova'], print)
-        assert project.post_server().status_code == 503
+        assert bound.post_server(tags=['team=blue']).status_code == 503
+        assert bound.compute.delete(f'/servers/{guarded}').status_code == 503
+        assert project.post_server().status_code == 202
+        assert project.compute.delete(f'/servers/{doomed}').status_code == 204
 
     def tags_once_back():
         with contextlib.suppress(client.Unavailable):

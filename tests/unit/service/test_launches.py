@@ -13,10 +13,10 @@ from nova_tags.model.records import ResourceKey
 from nova_tags.model.rules import Option
 from nova_tags.service.launch_admission import LaunchAdmission
 from nova_tags.service.launches import Accepted, Launches, Recorded
+from nova_tags.spool import Spool
 from nova_tags.store.history import HistoryStore
 from nova_tags.store.history_search import Query
 from nova_tags.store.launches import LaunchStore
-from nova_tags.store.spool import Spool
 
 ACCEPTED = Accepted('the first', None, 1)
 POLICY = {'mode': 'enforce', 'keys': {'team': {'required': True, 'values': ['blue']}}}

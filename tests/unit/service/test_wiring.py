@@ -10,7 +10,7 @@ def test_a_process_that_reaches_novas_database_knows_the_policies_in_it(
     monkeypatch.setattr(nova, 'api_engine', lambda: tag_database.engine)
     conf = nova_conf(f'[api_database]\nconnection = sqlite:///{tmp_path}/no/way.db')
     store = PolicyStore(wiring.polling_database(conf))
-    bound = BoundProjects(lambda: store, clock=lambda: 0)
+    bound = BoundProjects(lambda: store, tmp_path, clock=lambda: 0)
     bound.connect()
     assert not bound.may_be_bound('mine', 'instance')
     policies.set(caller('manager'), 'p', {'mode': 'enforce', 'keys': {'k': {}}})

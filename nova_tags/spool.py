@@ -1,4 +1,4 @@
-"""Files on this host for the work that waits for the tag database to come back."""
+"""Files on this host for what must outlast a restart while the tag database is down."""
 
 import contextlib
 import fcntl
@@ -23,10 +23,10 @@ class Spool:
     def __init__(self, directory: Path) -> None:
         self._directory = directory
 
-    def add(self, request_id: str, document: Document) -> bool:
+    def add(self, name: str, document: Document) -> bool:
         """Return whether the document is on disk."""
-        path = self._path(request_id)
-        unfinished = path.with_suffix('.new')
+        path = self._path(name)
+        unfinished = path.with_suffix(f'.{os.getpid()}.new')
         try:
             self._directory.mkdir(mode=0o700, parents=True, exist_ok=True)
             with unfinished.open('w') as file:
@@ -39,6 +39,12 @@ class Spool:
             return False
         return True
 
+    def read(self, name: str) -> Document | None:
+        try:
+            return json.loads(self._path(name).read_text())
+        except (OSError, ValueError):
+            return None
+
     def is_writable(self) -> bool:
         """The directory is created when it is first needed."""
         nearest = next(
@@ -48,8 +54,9 @@ class Spool:
         )
         return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
 
-    def remove(self, request_id: str) -> None:
-        self._path(request_id).unlink(missing_ok=True)
+    def remove(self, name: str) -> None:
+        if os.path.exists(path := self._path(name)):
+            path.unlink(missing_ok=True)
 
     def drain(self, handle: Callable[[Document], None]) -> None:
         """Handle and remove each document, up to the first that still has to wait."""
@@ -65,8 +72,8 @@ class Spool:
                 with contextlib.suppress(FileNotFoundError):
                     _handle_file(path, handle)
 
-    def _path(self, request_id: str) -> Path:
-        return self._directory / f'{request_id}.json'
+    def _path(self, name: str) -> Path:
+        return self._directory / f'{name}.json'
 
 
 def _handle_file(path: Path, handle: Callable[[Document], None]) -> None:

@@ -1,7 +1,7 @@
 import pytest
 
 from nova_tags.model import errors
-from nova_tags.store.spool import Spool
+from nova_tags.spool import Spool
 
 
 @pytest.fixture
