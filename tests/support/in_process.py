@@ -28,8 +28,7 @@ from nova_tags.jobs import agent
 from nova_tags.model import times
 from nova_tags.providers import registry
 from nova_tags.service import bound_projects, wiring
-from nova_tags.store import database
-from tests.support import fake_nova
+from tests.support import fake_nova, tag_databases
 from tests.support.cloud import unique
 from tests.support.fake_providers import FakeProvider
 
@@ -87,6 +86,8 @@ class Cloud:
     @contextlib.contextmanager
     def serving(self):
         server = wsgi.Server(('127.0.0.1', 0), self._application, shutdown_timeout=0)
+        # The server takes this long to notice that it is to stop.
+        server.expiration_interval = 0.02
         server.prepare()
         self.url = f'http://127.0.0.1:{server.bind_addr[1]}'
         self.admin = self.new_user(self._new_project(), 'admin')
@@ -119,7 +120,7 @@ class Cloud:
         conf = options.outside_nova()
         notifications.register_opts(conf)
         conf([], default_config_files=[str(path)], default_config_dirs=[])
-        database.Database(url, sqlite_synchronous=False).migrate()
+        tag_databases.create(self.database_file)
         self.tag_service = wiring.build(conf)
         # They would outlive the test.
         self.tag_service.periodic_tasks.clear()

@@ -12,6 +12,7 @@ from nova_tags.providers import registry
 from nova_tags.providers.caller import Caller
 from nova_tags.store import database
 from nova_tags.store.known_ids import KnownIds
+from tests.support import tag_databases
 from tests.support.fake_providers import FakeProvider
 
 
@@ -31,9 +32,8 @@ def things():
 
 @pytest.fixture
 def tag_database(tmp_path):
-    made = database.Database(f'sqlite:///{tmp_path}/tags.db', sqlite_synchronous=False)
-    made.migrate()
-    return made
+    tag_databases.create(path := tmp_path / 'tags.db')
+    return database.Database(f'sqlite:///{path}', sqlite_synchronous=False)
 
 
 @pytest.fixture

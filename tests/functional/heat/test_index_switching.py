@@ -1,5 +1,7 @@
 """Members that stock Heat gave empty values change only when a user asks."""
 
+import concurrent.futures
+
 import pytest
 
 from tests.functional.heat.test_index import NAME, value
@@ -62,8 +64,8 @@ def old(sandbox, module_project):
         for stack in made.values():
             stack.wait('CREATE_COMPLETE')
     yield made
-    for stack in made.values():
-        stack.delete()
+    with concurrent.futures.ThreadPoolExecutor(len(made)) as pool:
+        list(pool.map(Stack.delete, made.values()))
 
 
 def ids(stack, *kind):
