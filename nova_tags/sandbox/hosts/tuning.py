@@ -53,6 +53,7 @@ def apply_to_loaded(service: str) -> None:
         _choose_among_fewer_addresses()
     if service == 'nova':
         _reuse_schema_validators()
+        _skip_reading_allocations()
     if service in ('cinder', 'heat', 'nova'):
         _wake_rpc_listeners()
     if service == 'heat':
@@ -89,6 +90,16 @@ def _reuse_schema_validators() -> None:
         return classes[key]
 
     vars(jsonschema.validators)['extend'] = extend_once
+
+
+def _skip_reading_allocations() -> None:
+    """To build or delete one server, Nova asks Placement about each on the host.
+
+    Only PCI devices and a driver's reshape need the answers, and we have neither.
+    """
+    from nova.scheduler.client import report
+
+    report.SchedulerReportClient.get_allocations_for_provider_tree = lambda *_: {}
 
 
 def _wake_rpc_listeners() -> None:
