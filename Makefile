@@ -29,7 +29,7 @@ bench: .venv-tox/installed
 	@touch $@
 
 .tox/all/installed: .venv-tox/installed pyproject.toml tox.ini *requirements.txt
-	.venv-tox/bin/tox run -e all --notest
+	.venv-tox/bin/tox run-parallel --parallel-no-spinner -e all,pep8 --notest
 	@touch $@
 
 .venv-tox/installed: constraints.txt
