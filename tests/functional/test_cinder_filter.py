@@ -227,3 +227,23 @@ def test_an_outage_stops_only_the_projects_that_are_bound(sandbox, project, boun
             project.tags.get('volume', each) == {'team': 'blue'} for each in created
         )
     )
+
+
+@pytest.mark.disruptive
+def test_a_cinder_that_restarts_while_nova_is_down_knows_who_is_bound(
+    sandbox, project, bound
+):
+    volume = project.create_volume()
+    saved = sandbox.data('cinder') / 'ec2-tags-spool' / 'policies' / 'cinder.json'
+    wait_for(lambda: not saved.exists())
+    sandbox_cloud.down(sandbox, ['nova'])
+    try:
+        wait_for(saved.exists)
+        sandbox_cloud.restart(sandbox, ['cinder'], str)
+        # The filter loads the saved copy in the background.
+        wait_for(lambda: post_volume(project).status_code == 202)
+        assert cinder(project, 'DELETE', f'/volumes/{volume}').status_code == 202
+        assert post_volume(bound, env='dev').status_code == 503
+    finally:
+        sandbox_cloud.restart(sandbox, ['nova'], str)
+    wait_for(lambda: not saved.exists())

@@ -12,7 +12,6 @@ from heatclient import exc as heat_exceptions
 
 from nova_tags.api.native import guarded_calls as in_nova
 from nova_tags.cinder_filter import guarded_calls as in_cinder
-from nova_tags.sandbox import cloud as sandbox_cloud
 from tests.support import REPOSITORY, faults, stacks
 from tests.support.cloud import ec2_error, ec2_id, wait_for
 from tests.support.stacks import Stack, hot, resource
@@ -270,10 +269,6 @@ def test_an_outage_stops_only_the_guarded_projects(sandbox, guarded, project):
         for user in (guarded, project)
     }
     with faults.tag_table_missing(sandbox, 'ec2_tags_policies'):
-        # A worker that starts now gets the copy that this one saves.
-        saved = 'data/cinder/ec2-tags-spool/policies/cinder.json'
-        wait_for((sandbox.root / saved).exists)
-        sandbox_cloud.restart(sandbox, ['cinder'], str)
         statuses = [
             (
                 user.compute.delete(f'/servers/{server}').status_code,
