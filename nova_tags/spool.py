@@ -55,6 +55,7 @@ class Spool:
         return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
 
     def remove(self, name: str) -> None:
+        # unlink() alone would raise if the directory cannot be read.
         if os.path.exists(path := self._path(name)):
             path.unlink(missing_ok=True)
 
