@@ -36,10 +36,10 @@ class Span(NamedTuple):
 
 
 def clip(periods: Iterable[Period], start: Time, end: Time) -> Iterator[Period]:
-    for period in periods:
-        first, last = max(period.start, start), min(period.end, end)
+    for resource, first, last, size, name, is_estimated in periods:
+        first, last = max(first, start), min(last, end)
         if first < last:
-            yield Period(period.resource, first, last, *period[3:])
+            yield Period(resource, first, last, size, name, is_estimated)
 
 
 def joined(periods: Iterable[Period]) -> list[Period]:

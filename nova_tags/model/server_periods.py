@@ -109,6 +109,15 @@ def updated(
 
 
 def periods(server: ServerRecord, flavors: Flavors) -> list[Period]:
+    start, end = server.launched_at, server.ended_at
+    is_stopped = _STOPPED_IN_STATE.get(server.vm_state)
+    if start < end and not (server.resizes or server.events or is_stopped):
+        # Most servers are never resized or stopped.
+        return [Period(server.resource, start, end, server.size, server.name)]
+    return _periods_between_changes(server, flavors)
+
+
+def _periods_between_changes(server: ServerRecord, flavors: Flavors) -> list[Period]:
     sizes, powers = _sizes(server, flavors), _powers(server)
     changes = {at for at, _, _ in sizes} | {at for at, _ in powers}
     inside = (at for at in changes if server.launched_at < at < server.ended_at)

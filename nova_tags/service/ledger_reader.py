@@ -14,7 +14,7 @@ from nova_tags.model import (
     usage,
 )
 from nova_tags.model.ledger import Period, Span, Time
-from nova_tags.model.records import ResourceKey
+from nova_tags.model.records import ResourceKey, Tags
 from nova_tags.model.usage import TaggedPeriod
 from nova_tags.service.history import HistoryService
 from nova_tags.service.metering import SERVERS, Metering
@@ -173,21 +173,42 @@ class Reading:
         restate: bool,
     ) -> Iterator[TaggedPeriod]:
         used = sorted(resource for resource in periods if periods[resource])
-        store = self._reader.tags
+        if not used:
+            return
         # The tags first: a change that comes between the two reads is then rewound.
-        tags = store.of_keys(used, keys) if keys and used else {}
-        for batch in paging.batches(used, paging.BATCH_SIZE):
-            if keys is None:
-                tags = store.tags_of(batch)
-            uuids = [resource.resource_id for resource in batch]
-            records = self._reader.records.of_resources(uuids, keys, self._span.start)
+        if keys is None:
+            for batch in paging.batches(used, paging.BATCH_SIZE):
+                tags = self._reader.tags.tags_of(batch)
+                yield from self._split(batch, periods, tags, keys, restate)
+        else:
+            tags = self._reader.tags.of_keys(used, keys) if keys else {}
+            yield from self._split(used, periods, tags, keys, restate)
+
+    def _split(
+        self,
+        resources: Sequence[ResourceKey],
+        periods: Mapping[ResourceKey, list[Period]],
+        tags: Mapping[ResourceKey, Tags],
+        keys: Collection[str] | None,
+        restate: bool,
+    ) -> Iterator[TaggedPeriod]:
+        store, start = self._reader.records, self._span.start
+        project_ids = {resource.project_id for resource in resources}
+        # In a quiet month, most resources need not be looked up in the history.
+        changed = store.changed_resource_ids(project_ids, start, limit=len(resources))
+        for batch in paging.batches(resources, paging.BATCH_SIZE):
+            uuids = {resource.resource_id for resource in batch}
+            if changed is not None:
+                uuids &= changed
+            records = store.of_resources(uuids, keys, start) if uuids else {}
             for resource in request_budget.throttled(batch):
-                if any(period.is_estimated for period in periods[resource]):
-                    self.estimated.add(resource.resource_id)
+                for period in periods[resource]:
+                    if period.is_estimated:
+                        self.estimated.add(resource.resource_id)
                 yield from usage.split(
                     periods[resource],
                     tags.get(resource, {}),
-                    records.get(resource, []),
+                    records.get(resource, ()),
                     restate,
                 )
 

@@ -99,9 +99,10 @@ class Metering:
     ) -> Iterator[tuple[ServerRecord, Sequence[Period], Sequence[Period]]]:
         """Yield each server with its periods in the ledger, and as they now are."""
         flavors = Flavors({*self._store.flavors(), *server_records.flavors()})
+        is_empty = self._store.is_empty()
         for batch in paging.batches(servers, paging.BATCH_SIZE):
             uuids = [server.resource.resource_id for server in batch]
-            recorded = self._store.of_resources(SERVERS, uuids)
+            recorded = {} if is_empty else self._store.of_resources(SERVERS, uuids)
             for server in batch:
                 old = recorded.get(server.resource.resource_id, [])
                 yield (

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Collection, Iterable, Iterator, MutableMapping
+from typing import Any
 
 import cachetools
 import sqlalchemy as sa
@@ -82,6 +83,23 @@ class HistoryStore:
             for found in map(history_search.record_of, connection.execute(query).all()):
                 records.setdefault(found.resource_key, []).append(found)
         return records
+
+    def changed_resource_ids(
+        self, project_ids: Collection[str], since: datetime.datetime, limit: int
+    ) -> set[str] | None:
+        """Return None if the projects have more than ``limit`` changes since then."""
+        conditions = _ROW.project_id.in_(project_ids), _ROW.changed_at >= since
+
+        def changes(column: sa.ColumnElement[Any]) -> sa.Select[Any]:
+            query = sa.select(column).where(*conditions)
+            return sql.force_index(query, schema.history, 'ec2_tags_history_by_project')
+
+        entries = changes(_ROW.changed_at).limit(limit + 1).subquery()
+        with self._db.transaction() as connection:
+            count = connection.scalar(sa.select(sa.func.count()).select_from(entries))
+            if (count or 0) > limit:
+                return None
+            return set(connection.scalars(changes(_ROW.resource_id).distinct()))
 
     def last_names(self, resource_keys: Collection[ResourceKey]) -> Names:
         """Return the name that each resource had at its last change with a name."""

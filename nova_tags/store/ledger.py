@@ -30,6 +30,9 @@ class LedgerStore:
         self._db = db
         self._region = region
 
+    def is_empty(self) -> bool:
+        return self._earliest_month() is None
+
     def counts_by_project(self, span: Span) -> dict[str, int]:
         """Return about how many periods each project has in a time."""
         query = (
@@ -127,15 +130,17 @@ class LedgerStore:
             self._upsert(schema.flavors, 'document', rows)
 
     def _months(self, span: Span) -> list[Time]:
-        first = sa.select(sa.func.min(_ROW.month)).where(
-            _ROW.region_id == self._region.id
-        )
-        ((earliest,),) = self._read(first)
-        months, month = [OPEN], times.month_start(max(span.start, earliest or OPEN))
+        earliest = self._earliest_month() or OPEN
+        months, month = [OPEN], times.month_start(max(span.start, earliest))
         while month < min(span.end, OPEN):
             months.append(month)
             month = times.month_end(month)
         return months
+
+    def _earliest_month(self) -> Time | None:
+        query = sa.select(sa.func.min(_ROW.month))
+        ((earliest,),) = self._read(query.where(_ROW.region_id == self._region.id))
+        return earliest
 
     def _are_of(
         self, type_name: str, resource_ids: Collection[str]

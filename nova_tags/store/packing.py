@@ -28,6 +28,15 @@ QUERY = sa.select(_ended(*RESOURCE_KEY) + _PAIRS, sa.func.count()).group_by(
     *RESOURCE_KEY
 )
 
+# One row for each tag, which spares the database the grouping.
+SINGLE_TAGS = sa.select(_ended(*RESOURCE_KEY, _TAG.tag_key, _TAG.tag_value))
+
+
+def unpack_single(text: str) -> tuple[ResourceKey, str, str]:
+    """Take a row of ``SINGLE_TAGS``. Return the resource, the key and the value."""
+    project_id, resource_type, resource_id, key, value, _ = text.split(_END)
+    return ResourceKey(project_id, resource_type, resource_id), key, value
+
 
 def unpack(text: str, count: int) -> tuple[ResourceKey, Tags]:
     """Take a row of ``QUERY``. The tags come back sorted by key."""

@@ -157,7 +157,7 @@ class TagStore:
         The index by key has all that is needed, with each project's rows side by side.
         """
         project_ids = {resource.project_id for resource in resource_keys}
-        query = sa.select(schema.tags).where(
+        query = packing.SINGLE_TAGS.where(
             _TAG.tag_key.in_(keys), _TAG.project_id.in_(project_ids)
         )
         query = sql.force_index(query, schema.tags, 'ec2_tags_by_key')
@@ -166,8 +166,9 @@ class TagStore:
             query = query.where(_TAG.resource_id.in_(uuids))
         found: dict[ResourceKey, Tags] = {}
         with self._db.transaction() as connection:
-            for *resource, key, value in connection.execute(query).all():
-                found.setdefault(ResourceKey(*resource), {})[key] = value
+            texts = connection.scalars(query).all()
+        for resource, key, value in map(packing.unpack_single, texts):
+            found.setdefault(resource, {})[key] = value
         return found
 
     def examples(

@@ -39,6 +39,7 @@ def test_periods_come_back_whole_and_stay_with_their_region(tag_database):
     assert store('a').of_resources('volume', ['v']) == {'v': periods}
     assert ledger.joined(store('a').of_projects(['mine'], SPAN)) == periods[:1]
     assert store('a').open_periods('volume') == {'v': periods[1]}
+    assert store('other').is_empty() and not store('a').is_empty()
     assert store('other').of_resources('volume', ['v']) == {}
     tags = TagStore(tag_database)
     tags.update([key], lambda *_: {'k': 'v', 'other': ''}, history.Origin())

@@ -123,3 +123,13 @@ def test_trimming_looks_a_large_request_up_once(db, store):
         batches = store.trim(at(2000), 100, dry_run=True)
         assert sum(itertools.islice(batches, 30)) == 3000
     assert work.statements == 30 + 1
+
+
+def test_the_changed_resources_are_listed_only_while_the_changes_are_few(db, store):
+    late = [row(number) for number in range(3 * 3995, ROWS)]
+    mine = [each['resource_id'] for each in late if each['project_id'] == 'mine']
+    with rows_examined.counting(db.engine) as work:
+        assert store.changed_resource_ids(['mine'], at(3995), len(mine)) == set(mine)
+        assert store.changed_resource_ids(['mine'], at(3995), len(mine) - 1) is None
+        assert store.changed_resource_ids(['mine'], at(0), 40) is None
+    assert work.rows < ROWS / 10
