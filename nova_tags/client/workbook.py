@@ -1,4 +1,8 @@
-"""The records of an Excel workbook, from its header on."""
+"""The records of an Excel workbook, from its header on.
+
+openpyxl is imported only where it is used. It is slow to load, and ``openstack`` loads
+every plugin's modules for every command.
+"""
 
 import contextlib
 import datetime
@@ -9,11 +13,6 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
-
-import openpyxl
-from openpyxl import styles, utils
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.worksheet.datavalidation import DataValidation
 
 from nova_tags.client import exceptions, sheet_limits
 from nova_tags.client.sheet_limits import BadRows, Record
@@ -38,6 +37,8 @@ class DropDown(NamedTuple):
 def write(
     table: Sequence[Sequence[str]], drop_downs: Iterable[DropDown], hidden_column: int
 ) -> bytes:
+    import openpyxl
+
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet('Tags')
     header, *rows = table
@@ -52,7 +53,7 @@ def write(
     _add_drop_downs(book, sheet, drop_downs)
     headings = _text_cells(sheet, header)
     for heading in filter(None, headings):
-        heading.font = styles.Font(bold=True)
+        heading.font = openpyxl.styles.Font(bold=True)
     sheet.append(headings)
     for row in rows:
         sheet.append(_text_cells(sheet, row))
@@ -63,6 +64,8 @@ def write(
 
 def _add_drop_downs(book: Any, sheet: Any, drop_downs: Iterable[DropDown]) -> None:
     """The values are on a sheet of their own, as a list in place holds 255 bytes."""
+    from openpyxl.worksheet.datavalidation import DataValidation
+
     lists = book.create_sheet(_LISTS_SHEET)
     lists.sheet_state = 'hidden'
     validations: dict[tuple[str, ...], Any] = {}
@@ -81,6 +84,8 @@ def _add_drop_downs(book: Any, sheet: Any, drop_downs: Iterable[DropDown]) -> No
 
 
 def _text_cells(sheet: Any, texts: Iterable[str]) -> list[Any]:
+    from openpyxl.cell import WriteOnlyCell
+
     cells: list[Any] = []
     for text in texts:
         if not text:
@@ -95,6 +100,8 @@ def _text_cells(sheet: Any, texts: Iterable[str]) -> list[Any]:
 
 
 def _letter(index: int) -> str:
+    from openpyxl import utils
+
     return utils.get_column_letter(index + 1)
 
 
@@ -133,6 +140,8 @@ def _refuse_if_damaged() -> Iterator[None]:
 
 
 def _open(content: bytes, formulas: bool) -> Any:
+    import openpyxl
+
     parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
     if sum(part.file_size for part in parts) > _MAX_UNPACKED_BYTES:
         sheet_limits.refuse(f'{_MAX_UNPACKED_BYTES >> 20} MiB when unpacked')
