@@ -4,7 +4,7 @@ PORT ?=
 
 PIP_INSTALL = -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: bench demo down test unit
+.PHONY: bench demo down test test-env unit
 
 demo: .venv/installed
 	@.venv/bin/nova-tags-sandbox up "$(SANDBOX)" --with dashboard --with agent $(if $(PORT),--port $(PORT))
@@ -13,7 +13,9 @@ demo: .venv/installed
 down: .venv/installed
 	@.venv/bin/nova-tags-sandbox down "$(SANDBOX)"
 
-unit: .tox/all/installed
+test-env: .tox/all/installed
+
+unit: test-env
 	.venv-tox/bin/tox run-parallel --parallel-no-spinner -m unit
 
 test: unit

@@ -19,13 +19,11 @@ def run(cloud):
     seconds = {False: [], True: []}
     earlier = log.read_text().count('/os-ec2-tags')
     for ours in [False, True, True, False] * (ROUNDS // 2):
-        faults.reconfigure(cloud.sandbox, 'heat', ours=ours)
-        started = time.monotonic()
-        stack = stacks.Stack(user, template)
-        seconds[ours].append(time.monotonic() - started)
+        with faults.reconfigured(cloud.sandbox, 'heat', ours=ours):
+            started = time.monotonic()
+            stack = stacks.Stack(user, template)
+            seconds[ours].append(time.monotonic() - started)
         # Servers that stay would slow the next stack. Only ours can delete this one.
-        if not ours:
-            faults.reconfigure(cloud.sandbox, 'heat')
         stack.delete()
     calls = (log.read_text().count('/os-ec2-tags') - earlier) / (SIZE * ROUNDS)
     stock, ours = (statistics.median(each) for each in seconds.values())

@@ -22,6 +22,7 @@ SANDBOX_VARIABLE = 'NOVA_TAGS_SANDBOX'
 FIRST_PORT = os.environ.get('NOVA_TAGS_TEST_PORT', '18100')
 HEAT_TESTS = pathlib.Path(__file__).parent / 'functional' / 'heat'
 MAIN_HEAT_TESTS = 'test_instances.py'
+TESTS_WITHOUT_HEAT = pathlib.Path(__file__).parent / 'clients'
 
 hypothesis.settings.register_profile(
     'seeded', derandomize=True, database=None, deadline=None
@@ -63,6 +64,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent == HEAT_TESTS and item.path.name != MAIN_HEAT_TESTS:
             item.add_marker('stacks')
+        if item.get_closest_marker('restarts_heat'):
+            item.add_marker('disruptive')
     items.sort(key=lambda item: bool(item.get_closest_marker('disruptive')))
 
 
@@ -73,15 +76,25 @@ def locked(name, mode):
         yield
 
 
+def locks_of(item):
+    """Return how a test holds the sandbox as a whole, and how it holds Heat."""
+    if item.get_closest_marker('restarts_heat'):
+        return {'use': fcntl.LOCK_SH, 'heat': fcntl.LOCK_EX}
+    if item.get_closest_marker('disruptive'):
+        return {'use': fcntl.LOCK_EX}
+    if item.path.is_relative_to(TESTS_WITHOUT_HEAT):
+        return {'use': fcntl.LOCK_SH}
+    return {'use': fcntl.LOCK_SH, 'heat': fcntl.LOCK_SH}
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
     with contextlib.ExitStack() as stack:
         if 'sandbox' in item.fixturenames:
-            alone = item.get_closest_marker('disruptive')
             # The queue keeps newcomers from passing a test that waits to be alone.
             with locked('queue', fcntl.LOCK_EX):
-                mode = fcntl.LOCK_EX if alone else fcntl.LOCK_SH
-                stack.enter_context(locked('use', mode))
+                for name, mode in locks_of(item).items():
+                    stack.enter_context(locked(name, mode))
         return (yield)
 
 

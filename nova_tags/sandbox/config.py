@@ -15,6 +15,8 @@ from nova_tags.sandbox import layout
 
 STOCK_ETC = Path(sys.prefix, 'etc')
 CINDER_PASTE = 'cinder-paste.ini'
+# The sandbox's copies of the paste files that we install into.
+_PASTE_FILES = {'nova': 'api-paste.ini', 'cinder': CINDER_PASTE}
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader('nova_tags.sandbox', 'etc'),
@@ -39,15 +41,18 @@ def render(sandbox: layout.Sandbox, template: str, **values: object) -> str:
 def write_stock(sandbox: layout.Sandbox) -> None:
     """Configure a cloud that has none of our parts."""
     for service in layout.SERVICES:
-        text = render(
-            sandbox, f'{service}.conf', service=service, data=sandbox.data(service)
-        )
-        sandbox.config_file(service).write_text(text)
-    shutil.copy(STOCK_ETC / 'nova/api-paste.ini', sandbox.etc)
-    shutil.copy(STOCK_ETC / 'cinder/api-paste.ini', sandbox.etc / CINDER_PASTE)
+        write_stock_service(sandbox, service)
     for name in ('aodh-paste.ini', 'heat-policy.yaml', 'load-balancer.yaml'):
         (sandbox.etc / name).write_text(render(sandbox, name))
     (sandbox.root / 'clouds.yaml').write_text(render(sandbox, 'clouds.yaml'))
+
+
+def write_stock_service(sandbox: layout.Sandbox, service: str) -> None:
+    data = sandbox.data(service)
+    text = render(sandbox, f'{service}.conf', service=service, data=data)
+    sandbox.config_file(service).write_text(text)
+    if paste_name := _PASTE_FILES.get(service):
+        shutil.copy(STOCK_ETC / service / 'api-paste.ini', sandbox.etc / paste_name)
 
 
 def install_into_nova(sandbox: layout.Sandbox) -> None:

@@ -90,45 +90,41 @@ def change_row(sandbox, service, table, where, **values):
         assert changed.rowcount == 1
 
 
-def reconfigure(sandbox, service, ours=True, settings=''):
-    config.write_stock(sandbox)
-    for name, install in [
-        ('nova', config.install_into_nova),
-        ('cinder', config.install_into_cinder),
-        ('heat', config.install_into_heat),
-    ]:
-        if ours or name != service:
-            install(sandbox)
-    with sandbox.config_file(service).open('a') as file:
-        file.write(settings)
-    cloud.restart(sandbox, [service], str)
+@contextlib.contextmanager
+def reconfigured(sandbox, service, ours=True, settings=''):
+    """Run Nova or Heat without our parts, or with more settings in our group."""
+    with files_restored(sandbox, [service]):
+        if not ours:
+            config.write_stock_service(sandbox, service)
+        with sandbox.config_file(service).open('a') as file:
+            file.write(f'[ec2_tags]\n{settings}' if settings else '')
+        cloud.restart(sandbox, [service], str)
+        yield
 
 
 @contextlib.contextmanager
-def reconfigured(sandbox, service, **arguments):
-    """Run Nova or Heat without our parts, or with more settings in our group."""
+def files_restored(sandbox, services):
+    """At the end, restart the services with the configuration that they had."""
+    originals = {
+        path: path.read_text() for path in sandbox.etc.iterdir() if path.is_file()
+    }
     try:
-        reconfigure(sandbox, service, **arguments)
         yield
     finally:
-        reconfigure(sandbox, service)
+        for path, text in originals.items():
+            if path.read_text() != text:
+                path.write_text(text)
+        cloud.restart(sandbox, services, str)
 
 
 @contextlib.contextmanager
 def edited(sandbox, settings_by_service):
     """Add to configuration files; at the end, restart the services without that."""
-    files = {
-        sandbox.config_file(name): text for name, text in settings_by_service.items()
-    }
-    originals = {path: path.read_text() for path in files}
-    try:
-        for path, text in files.items():
-            path.write_text(f'{originals[path]}\n{text}')
+    with files_restored(sandbox, settings_by_service):
+        for service, settings in settings_by_service.items():
+            with sandbox.config_file(service).open('a') as file:
+                file.write(f'\n{settings}')
         yield
-    finally:
-        for path, text in originals.items():
-            path.write_text(text)
-        cloud.restart(sandbox, settings_by_service, str)
 
 
 @contextlib.contextmanager

@@ -232,7 +232,7 @@ def test_a_colleagues_policy_scales_a_group_and_refreshes_its_stack(project):
     scale_a_colleagues_group(project)
 
 
-@pytest.mark.disruptive
+@pytest.mark.restarts_heat
 def test_a_colleagues_policy_spares_credentials_that_can_be_redelegated(
     sandbox, project
 ):

@@ -165,7 +165,7 @@ def test_within_one_stack_a_port_needs_no_subnet(project):
     assert set(stack.events('port')) == {'state changed'}
 
 
-@pytest.mark.disruptive
+@pytest.mark.restarts_heat
 def test_the_wait_is_bounded(sandbox, project):
     with faults.reconfigured(sandbox, 'heat', settings='cross_stack_wait = 2\n'):
         source, let_go = network_with_late_subnet(project)

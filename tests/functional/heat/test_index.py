@@ -218,7 +218,7 @@ def test_a_short_list_is_refused_and_hidden_values_stay_hidden(project):
     assert 's3cret' not in repr(shown)
 
 
-@pytest.mark.disruptive
+@pytest.mark.restarts_heat
 def test_the_first_update_fills_in_what_stock_heat_left_empty(sandbox, project):
     template = named(['ann', 'bob'])
     template['resources']['working'] = resource_group(

@@ -17,7 +17,7 @@ from tests.support import faults, stacks
 from tests.support.cloud import wait_for
 from tests.support.stacks import Stack, hot, resource, resource_group
 
-pytestmark = pytest.mark.disruptive
+pytestmark = pytest.mark.restarts_heat
 
 SERVER = 'OS::Nova::Server'
 PAIR = resource_group(2, value(NAME))

@@ -203,7 +203,7 @@ def test_an_unhealthy_server_is_still_replaced(project):
     assert stack['box'] != server
 
 
-@pytest.mark.disruptive
+@pytest.mark.restarts_heat
 def test_without_a_default_network_there_must_be_only_one(sandbox, project):
     with faults.reconfigured(sandbox, 'heat', settings='default_network =\n'):
         project.sdk.network.create_network(name='has-no-subnet')

@@ -7,9 +7,8 @@ from tests.support import faults, stacks
 from tests.support.cloud import wait_for
 from tests.support.stacks import Stack, hot, instance, user_tags
 
-pytestmark = pytest.mark.disruptive
 
-
+@pytest.mark.restarts_heat
 def test_stacks_from_stock_heat_get_their_tags_with_nothing_replaced(
     sandbox, cloud, project
 ):
@@ -63,6 +62,7 @@ def test_stacks_from_stock_heat_get_their_tags_with_nothing_replaced(
     assert project.sdk.block_storage.get_volume(disk).metadata == {'stays': '1'}
 
 
+@pytest.mark.restarts_heat
 def test_stacks_still_delete_with_the_plugin_off(sandbox, project):
     propagated = [{'Key': 'a', 'Value': 1.5, 'PropagateAtLaunch': True}]
     resources = {
@@ -78,6 +78,7 @@ def test_stacks_still_delete_with_the_plugin_off(sandbox, project):
     assert not list(project.sdk.compute.servers())
 
 
+@pytest.mark.restarts_heat
 def test_an_option_copies_all_tags_to_metadata(sandbox, project):
     with faults.reconfigured(
         sandbox, 'heat', settings='copy_tags_to_metadata = true\n'
@@ -90,6 +91,7 @@ def test_an_option_copies_all_tags_to_metadata(sandbox, project):
         assert project.server(stack['box'])['metadata'] == {'a': '2'}
 
 
+@pytest.mark.restarts_heat
 def test_tags_can_be_had_without_the_other_features(sandbox, project):
     with faults.reconfigured(sandbox, 'heat', settings='features = tags\n'):
         template = named(['ann'])
@@ -100,6 +102,7 @@ def test_tags_can_be_had_without_the_other_features(sandbox, project):
         assert stack.output('values') == {'0': ''}
 
 
+@pytest.mark.restarts_heat
 def test_a_count_past_heats_limit_is_refused(sandbox, project):
     limit = '[DEFAULT]\nmax_resources_per_stack = 1000\n'
     with faults.reconfigured(sandbox, 'heat', settings=limit):
@@ -107,6 +110,7 @@ def test_a_count_past_heats_limit_is_refused(sandbox, project):
     assert 'max_resources_per_stack is 1000' in message
 
 
+@pytest.mark.disruptive
 def test_while_the_tag_api_is_down_no_stack_fails(sandbox, project):
     def template(tags):
         group = stacks.scaling_group(tags)
@@ -134,6 +138,7 @@ def test_while_the_tag_api_is_down_no_stack_fails(sandbox, project):
     assert [tag.value for tag in project.tags.list('instance', key='a')] == ['1'] * 4
 
 
+@pytest.mark.disruptive
 def test_with_no_compute_endpoint_no_stack_fails(cloud):
     with faults.not_in_catalog(cloud, 'compute'):
         template = hot({'firewall': stacks.security_group({'a': '1'})})
@@ -142,6 +147,7 @@ def test_with_no_compute_endpoint_no_stack_fails(cloud):
     assert 'no compute API' in stack.warnings('firewall')[0]
 
 
+@pytest.mark.restarts_heat
 def test_the_legacy_engine_is_said_to_be_unsupported(sandbox, cloud, project):
     legacy = '[DEFAULT]\nconvergence_engine = false\n'
     template = hot({'firewall': stacks.security_group({'a': '1'})})

@@ -16,7 +16,7 @@ import pytest
 from tests.support import faults, lives, stacks
 from tests.support.stacks import Stack, hot, resource, resource_group, server
 
-pytestmark = pytest.mark.disruptive
+pytestmark = pytest.mark.restarts_heat
 
 NO_PORT_DELETE = 'stock Heat lets no member delete an instance that has a SubnetId'
 MENDED_TAG = "the first member's metering tags change in place, to the group's Ref"

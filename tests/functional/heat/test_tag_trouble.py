@@ -159,7 +159,7 @@ def test_guest_access_survives_a_build_that_heat_retries(project):
     assert project.tags.guest_access(stack['box']).enabled
 
 
-@pytest.mark.disruptive
+@pytest.mark.restarts_heat
 def test_a_missing_service_role_costs_only_the_aws_tags(sandbox, cloud, project):
     old = Stack(project, on_a_port(user_data='1'))
     enforce(project, OWNER, resource_types=['instance'])

@@ -58,7 +58,7 @@ def test_the_install_guide_leads_from_stock_to_working_and_back(
         sandbox_cloud.restart(sandbox, ['nova', 'heat'], print)
 
     keystone.delete_service(next(keystone.services(type='ec2')))
-    try:
+    with faults.files_restored(sandbox, ['nova', 'heat']):
         make_stock()
         assert set(failed_checks(cloud)) == {
             'Native API filter',
@@ -112,9 +112,6 @@ def test_the_install_guide_leads_from_stock_to_working_and_back(
         with pytest.raises(client.NotInstalled):
             stack.tags('box')
         stack.delete()
-    finally:
-        faults.reconfigure(sandbox, 'nova')
-        faults.reconfigure(sandbox, 'heat')
 
 
 def test_the_check_finds_subtler_mistakes(sandbox, cloud, tmp_path):
