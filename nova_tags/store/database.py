@@ -1,6 +1,7 @@
 """Connections to the tag database, and its migrations."""
 
 import contextlib
+import os
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
@@ -28,6 +29,21 @@ T = TypeVar('T')
 _Errors = type[Exception] | tuple[()]
 
 
+class _Connections:
+    """What one process has of a database."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.process_id = os.getpid()
+        self.facade = enginefacade.transaction_context()
+        self.facade.configure(max_retries=0, **settings)
+        self.facade.append_on_engine_create(_allow_long_texts)
+        if settings.get('mysql_wsrep_sync_wait') is None:
+            self.facade.append_on_engine_create(_wait_for_galera)
+        # None until the first attempt.
+        self.is_reachable: bool | None = None
+        self.probe = threading.Lock()
+
+
 class Database:
     """Connects on first use, so that nova-api starts while the database is down."""
 
@@ -48,20 +64,11 @@ class Database:
             engine_options['pool_timeout'] = (
                 engine_options.get('pool_timeout') or timeout
             )
-        self._facade = enginefacade.transaction_context()
-        self._facade.configure(
-            connection=parsed.render_as_string(hide_password=False),
-            max_retries=0,
-            **engine_options,
-        )
-        self._facade.append_on_engine_create(_allow_long_texts)
-        if engine_options.get('mysql_wsrep_sync_wait') is None:
-            self._facade.append_on_engine_create(_wait_for_galera)
-        self._get_engine: Callable[[], sa.Engine] = self._facade.writer.get_engine
+        connection = parsed.render_as_string(hide_password=False)
+        self._settings = {'connection': connection, **engine_options}
+        self._last_connections = _Connections(self._settings)
+        self._get_shared_engine: Callable[[], sa.Engine] | None = None
         self._timeout = timeout or -1
-        # None until the first attempt.
-        self._reachable: bool | None = None
-        self._probe = threading.Lock()
 
     @classmethod
     def from_config(
@@ -71,7 +78,7 @@ class Database:
         threads: int = 1,
         is_quiet: bool = False,
     ) -> 'Database':
-        """A patient database has no timeouts, which would cut a migration short."""
+        """``no_timeout`` is for migrations, which a timeout would cut short."""
         ours = options.DATABASE_GROUP
         # Nova's URL comes with its TLS settings and the like; another URL with none.
         novas = [] if conf[ours].connection else [options.API_DATABASE_GROUP]
@@ -91,28 +98,37 @@ class Database:
 
     @property
     def engine(self) -> sa.Engine:
-        return self._get_engine()
+        if self._get_shared_engine:
+            return self._get_shared_engine()
+        return self._connections.facade.writer.get_engine()
+
+    @property
+    def _connections(self) -> _Connections:
+        # A fork copies the locks that other threads hold, and none would release them.
+        if self._last_connections.process_id != os.getpid():
+            self._last_connections = _Connections(self._settings)
+        return self._last_connections
 
     def use_engine(self, get_engine: Callable[[], sa.Engine]) -> None:
         """Share another's connections to the same database."""
-        self._get_engine = get_engine
+        self._get_shared_engine = get_engine
 
     @contextlib.contextmanager
     def transaction(self, passing: _Errors = ()) -> Iterator[sa.Connection]:
-        """Turn any database error into Unavailable, but for those in tracked."""
+        """Turn any database error into Unavailable, but for those in ``passing``."""
         is_quiet = self._is_quiet
         measured = (
             contextlib.nullcontext() if is_quiet else metrics.call('tag-database')
         )
         try:
             with measured, unavailable_on_failure(NAME, passing, is_quiet):
-                if not self._reachable:
+                if not self._connections.is_reachable:
                     self._connect_alone()
                 with self.engine.begin() as connection:
                     yield connection
         except errors.Unavailable as error:
             if isinstance(error.__cause__, db_exception.DBConnectionError):
-                self._reachable = False
+                self._connections.is_reachable = False
             raise
 
     def write(self, work: Callable[[sa.Connection], T]) -> T:
@@ -141,16 +157,18 @@ class Database:
 
     def _connect_alone(self) -> None:
         """Let one thread wait on a database that hangs: nova-api needs the others."""
-        if not self._probe.acquire(
-            timeout=self._timeout if self._reachable is None else 0
+        connections = self._connections
+        is_first_attempt = connections.is_reachable is None
+        if not connections.probe.acquire(
+            timeout=self._timeout if is_first_attempt else 0
         ):
             raise errors.Unavailable(NAME)
         try:
             with self.engine.connect():
-                self._reachable = True
+                connections.is_reachable = True
         finally:
-            self._reachable = bool(self._reachable)
-            self._probe.release()
+            connections.is_reachable = bool(connections.is_reachable)
+            connections.probe.release()
 
     def migrate(self, revision: str = 'head') -> None:
         config = _alembic_config()

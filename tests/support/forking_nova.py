@@ -6,7 +6,10 @@ Usage: ``python -m tests.support.forking_nova PORT``.
 import os
 import socketserver
 import sys
+from unittest import mock
 from wsgiref import simple_server
+
+from nova_tags.service import background
 
 
 class Server(socketserver.ThreadingMixIn, simple_server.WSGIServer):
@@ -15,7 +18,9 @@ class Server(socketserver.ThreadingMixIn, simple_server.WSGIServer):
 
 def main():
     port = int(sys.argv.pop())
-    from nova.wsgi import osapi_compute
+    # As under uWSGI's lazy-apps, only the workers run our threads.
+    with mock.patch.object(background.PeriodicTask, 'ensure_started'):
+        from nova.wsgi import osapi_compute
 
     server = simple_server.make_server(
         '127.0.0.1', port, osapi_compute.application, Server

@@ -27,5 +27,5 @@ def test_the_database_ends_a_slow_statement_and_stays_in_use(db):
     with pytest.raises(errors.Unavailable), brisk.transaction() as connection:
         connection.exec_driver_sql(slow)
     # Other threads are refused while one tries a database that is taken for down.
-    with brisk._probe, brisk.transaction() as connection:
+    with brisk._connections.probe, brisk.transaction() as connection:
         assert connection.exec_driver_sql(running).scalar() == 0
