@@ -19,7 +19,7 @@ unit: test-env
 	.venv-tox/bin/tox run-parallel --parallel-no-spinner -m unit
 
 test: unit
-	.venv-tox/bin/tox
+	.venv-tox/bin/tox --skip-pkg-install
 
 bench: .venv-tox/installed
 	.venv-tox/bin/tox -e bench
