@@ -85,9 +85,9 @@ class Cloud:
 
     @property
     def project_choices(self) -> list[tuple[str, str]]:
-        return sorted(
-            self.project_names.items(), key=lambda choice: choice[1].casefold()
-        )
+        names = self.project_names
+        in_order = sorted(names, key=lambda project_id: names[project_id].casefold())
+        return [(project_id, names[project_id]) for project_id in in_order]
 
     def url(self, name: str, *arguments: str) -> str:
         return urls.reverse(f'horizon:{self.dashboard}:ec2_tags:{name}', args=arguments)

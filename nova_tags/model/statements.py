@@ -96,7 +96,7 @@ def lines_of_project(
             line.unrounded_cost += item.cost
 
     groups = [
-        sorted(by_value[value].values(), key=lambda line: line.subject[:2])
+        sorted(by_value[value].values(), key=_type_and_id)
         for value in sorted(by_value, key=_untagged_last)
     ]
     sums = [
@@ -125,6 +125,10 @@ def across_projects(lines: Iterable[Line]) -> list[Line]:
 
 def total(lines: Iterable[Line]) -> Decimal:
     return money.rounded(sum((line.cost for line in lines), money.ZERO))
+
+
+def _type_and_id(line: Line) -> tuple[str, str]:
+    return line.subject.resource_type, line.subject.resource_id
 
 
 def _untagged_last(value: str | None) -> tuple[bool, str]:

@@ -193,7 +193,8 @@ class _Edit(Change):
         if not found:
             nouns = ' or '.join(map(resource_types.noun, wanted))
             raise client.NotFound(f'No {nouns} has the name or id {name_or_id!r}.', 404)
-        return found.popitem()[1]
+        (resource,) = found.values()
+        return resource
 
 
 class SetTags(_Edit):

@@ -51,17 +51,17 @@ def find(sandbox: layout.Sandbox, service: str) -> psutil.Process | None:
 
 
 def stop(sandbox: layout.Sandbox, services: Iterable[str]) -> None:
-    doomed = []
+    running = []
     for service in services:
         if process := find(sandbox, service):
             with contextlib.suppress(psutil.NoSuchProcess):
-                doomed += [process, *process.children(recursive=True)]
+                running += [process, *process.children(recursive=True)]
         sandbox.pid_file(service).unlink(missing_ok=True)
-    for process in doomed:
+    for process in running:
         with contextlib.suppress(psutil.NoSuchProcess):
             # All state is in SQLite's journals, which survive this.
             process.kill()
-    psutil.wait_procs(doomed, timeout=5)
+    psutil.wait_procs(running, timeout=5)
 
 
 def check_ports_are_free(sandbox: layout.Sandbox, services: Iterable[str]) -> None:

@@ -15,6 +15,11 @@ from nova_tags.service.policies import PolicyService
 from nova_tags.service.search import TagSearch
 from nova_tags.service.sorting import SortedPage
 
+# A marker has the type and id of the last resource that is done. Then it has the id of
+# the resource that the page ended in, and the position of that one's next violation.
+_NOTHING_BEGUN = ['', '', '', '', '']
+_FIRST_MARKER = ['', '', *_NOTHING_BEGUN]
+
 
 class Finding(NamedTuple):
     entry: Entry
@@ -57,9 +62,8 @@ class ComplianceService:
     ) -> tuple[list[Finding], str | None]:
         """Return a page of findings, and the next page's marker."""
         check = self._check(caller, identity, names, draft)
-        # A marker is the last resource done, then how far the page got into the next.
-        position = paging.decode(marker, 7) if marker else [''] * 7
-        last_type, last_id, resume_id, *resume_at = position
+        start = paging.decode(marker, len(_FIRST_MARKER)) if marker else _FIRST_MARKER
+        last_type, last_id, resume_id, *resume_at = start
         after = [last_type, last_id]
         page: list[Finding] = []
         entries = self._inventory.owned(caller, check.search, after, limit + 1)
@@ -73,7 +77,7 @@ class ComplianceService:
                 page.append(self._finding(caller, check, entry, violation))
             after = list(entry.resource_key.position)
             if examined == paging.MAX_EXAMINED:
-                return page, paging.encode([*after, *[''] * 5])
+                return page, paging.encode([*after, *_NOTHING_BEGUN])
         return page, None
 
     def sorted_report(

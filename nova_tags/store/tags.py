@@ -129,12 +129,13 @@ class TagStore:
         position: Sequence[str],
     ) -> sa.ColumnElement[bool]:
         # Planners seek to a position only if its fixed columns are left out.
+        _, type_at_position, *_ = position
         if project_id is None:
-            start = 0
+            fixed = 0
         else:
-            start = 2 if set(resource_types) == {position[1]} else 1
-        columns = _PRIMARY_KEY[start : len(position)]
-        return sql.follows(self._db.engine.name, columns, position[start:])
+            fixed = 2 if set(resource_types) == {type_at_position} else 1
+        columns = _PRIMARY_KEY[fixed : len(position)]
+        return sql.follows(self._db.engine.name, columns, position[fixed:])
 
     def with_keys(
         self, project_id: str | None, type_names: Collection[str], keys: Collection[str]

@@ -31,7 +31,9 @@ MAX_PRESIGNED_SECONDS = 7 * 24 * 3600
 _V4 = 'AWS4-HMAC-SHA256'
 _V4_FIELDS = ('Credential', 'SignedHeaders', 'Signature')
 _V4_DATE = re.compile(r'[0-9]{8}T[0-9]{6}Z')
-_V4_CREDENTIAL = re.compile(r'([^/\s,=]+)/([0-9]{8})/[^/\s,=]*/[^/\s,=]*/aws4_request')
+_V4_CREDENTIAL = re.compile(
+    r'(?P<key>[^/\s,=]+)/(?P<date>[0-9]{8})/[^/\s,=]*/[^/\s,=]*/aws4_request'
+)
 _V4_SIGNED_HEADERS = re.compile(r'[a-z0-9_.-]+(;[a-z0-9_.-]+)*')
 _V2_PARAMETERS = {
     'AWSAccessKeyId',
@@ -206,7 +208,7 @@ def _version_4(
         raise _incomplete('X-Amz-Date must have the form YYYYMMDDTHHMMSSZ')
     _check_age(_moment(date))
     scope = _V4_CREDENTIAL.fullmatch(fields['Credential'])
-    if not scope or not date.startswith(scope[2]):
+    if not scope or not date.startswith(scope['date']):
         raise _incomplete(
             'Credential must be KEY/DATE/REGION/SERVICE/aws4_request, with the '
             "request's date"
@@ -217,7 +219,7 @@ def _version_4(
     if not all(name in request.headers for name in names):
         raise _refused('A header that was signed is missing from the request')
     return {
-        'access': scope[1],
+        'access': scope['key'],
         'signature': fields['Signature'],
         # Version 4 encodes the path once more than it is on the wire.
         'path': parse.quote(_path(request)),
