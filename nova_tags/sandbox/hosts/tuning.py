@@ -49,8 +49,6 @@ def _close_cursors(connection: Any, record: Any) -> None:
 
 def apply_to_loaded(service: str) -> None:
     _cache_file_searches()
-    if service == 'keystone':
-        _look_up_roles_faster()
     if service == 'neutron':
         _choose_among_fewer_addresses()
     if service == 'nova':
@@ -69,20 +67,6 @@ def _cache_file_searches() -> None:
 
     find_file = functools.cache(cfg.CONF.find_file)
     vars(cfg.CONF)['find_file'] = find_file
-
-
-def _look_up_roles_faster() -> None:
-    """Each new user or project empties Keystone's cache of everyone's roles.
-
-    A project's parents never change, and the tests put no user in a group.
-    """
-    from keystone.assignment import core
-    from keystone.resource.backends import sql
-
-    sql.Resource.list_project_parents = functools.cache(
-        sql.Resource.list_project_parents
-    )
-    core.Manager._get_group_ids_for_user_id = lambda *_: []
 
 
 def _choose_among_fewer_addresses() -> None:
