@@ -94,10 +94,8 @@ class HistoryStore:
             query = sa.select(column).where(*conditions)
             return sql.force_index(query, schema.history, 'ec2_tags_history_by_project')
 
-        entries = changes(_ROW.changed_at).limit(limit + 1).subquery()
         with self._db.transaction() as connection:
-            count = connection.scalar(sa.select(sa.func.count()).select_from(entries))
-            if (count or 0) > limit:
+            if sql.has_more_rows(connection, changes(_ROW.changed_at), limit):
                 return None
             return set(connection.scalars(changes(_ROW.resource_id).distinct()))
 

@@ -116,10 +116,10 @@ def _query_of_few(db: database.Database, wanted: Query) -> sa.Select[Any] | None
         return query
     in_period = _by_time(wanted) if wanted.since or wanted.until else None
     for index in filter(None, [_by_key(wanted), _by_user(wanted), in_period]):
-        entries = index.select(sa.literal_column('1')).limit(FEW + 1).subquery()
+        entries = index.select(sa.literal_column('1'))
         with db.transaction() as connection:
-            count = connection.scalar(sa.select(sa.func.count()).select_from(entries))
-        if (count or 0) <= FEW:
+            has_many = sql.has_more_rows(connection, entries, FEW)
+        if not has_many:
             query = query.where(*index.conditions)
             return sql.force_index(query, schema.history, index.name)
     return None

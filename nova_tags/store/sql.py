@@ -55,6 +55,13 @@ def force_index(query: sa.Select[Any], table: sa.Table, name: str) -> sa.Select[
     return query
 
 
+def has_more_rows(connection: sa.Connection, query: sa.Select[Any], limit: int) -> bool:
+    """Count no further than the limit, so that the cost is bounded."""
+    rows = query.limit(limit + 1).subquery()
+    count = connection.scalar(sa.select(sa.func.count()).select_from(rows))
+    return (count or 0) > limit
+
+
 def now(connection: sa.Connection) -> datetime.datetime:
     """Return the time by the database's clock, which is the same for every worker."""
     if connection.dialect.name == 'sqlite':

@@ -93,11 +93,9 @@ def change_row(sandbox, service, table, where, **values):
 @contextlib.contextmanager
 def reconfigured(sandbox, service, ours=True, settings=''):
     """Run Nova or Heat without our parts, or with more settings in our group."""
-    with files_restored(sandbox, [service]):
+    with edited(sandbox, {service: f'[ec2_tags]\n{settings}'}):
         if not ours:
             config.write_stock_service(sandbox, service)
-        with sandbox.config_file(service).open('a') as file:
-            file.write(f'[ec2_tags]\n{settings}' if settings else '')
         cloud.restart(sandbox, [service], str)
         yield
 
